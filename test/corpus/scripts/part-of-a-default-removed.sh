@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# The source leaves a struct to its schema default, and somebody removes one field of it; the live value is no longer the default, so it is drift.
+# Exits 0 when kubedrift is right, 1 when it is wrong, 2 when staging failed.
+# Needs KUBECONFIG (a throwaway cluster with controllers) and kubectl on PATH. KUBEDRIFT says how to start the product.
+set -u
+KUBEDRIFT=${KUBEDRIFT:-kubedrift}
+ns=script-$RANDOM$RANDOM dir=$(mktemp -d)
+cleanup() { [[ -n ${server:-} ]] && kill "$server"; [[ -f $dir/crd.yaml ]] && kubectl delete --wait=false -f "$dir/crd.yaml"; kubectl delete namespace "$ns" --wait=false; rm -rf "$dir"; }
+trap 'cleanup >/dev/null 2>&1' EXIT
+stage() { "$@" >/dev/null || { echo "staging failed: $*"; exit 2; }; }
+wrong() { echo "WRONG: $*"; exit 1; }
+cd "$dir" && stage kubectl create namespace "$ns"
+
+cat >crd.yaml <<YAML
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: upstreams.$ns.example.com
+spec:
+  group: $ns.example.com
+  scope: Namespaced
+  names: {kind: Upstream, plural: upstreams}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                host: {type: string}
+                tls:
+                  type: object
+                  default: {verify: true, minVersion: "1.3"}
+                  properties:
+                    verify: {type: boolean}
+                    minVersion: {type: string}
+YAML
+printf '%s\n' --- "{apiVersion: $ns.example.com/v1, kind: Upstream, metadata: {name: main}, spec: {host: shop}}" >app.yaml
+stage kubectl apply -f crd.yaml
+stage kubectl wait --for=condition=Established -f crd.yaml
+sleep 2
+stage kubectl -n "$ns" apply -f app.yaml
+stage $KUBEDRIFT diff -f app.yaml -n "$ns" 2>/dev/null
+stage kubectl -n "$ns" patch "upstreams.$ns.example.com/main" --type=merge -p '{"spec":{"tls":{"verify":null}}}'
+$KUBEDRIFT diff -f app.yaml -n "$ns" >/dev/null 2>&1; code=$?
+(( code == 2 )) || wrong "exit $code for $(kubectl -n "$ns" get -f app.yaml -o 'jsonpath={.spec}')"
+echo right
