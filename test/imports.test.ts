@@ -2,7 +2,7 @@ import { globSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { expect, test } from "vitest";
 
-const pure = ["json", "fieldpath", "api", "schema", "drift", "render"];
+const pure = ["json", "yaml", "fieldpath", "api", "schema", "drift", "render"];
 /** A folder may import only itself and those before it. */
 const folders = [
   ...pure,
@@ -21,7 +21,7 @@ const folders = [
   "library",
 ];
 /** Libraries that only compute. Whatever else a pure folder wants must be shown to do no I/O, and added here. */
-const pureLibraries = ["node:crypto", "node:util", "zod", "js-yaml", "diff", "fastest-levenshtein"];
+const pureLibraries = ["node:crypto", "node:util", "zod", "diff", "fastest-levenshtein"];
 
 const src = join(import.meta.dirname, "../src");
 const files = globSync("**/*.{ts,tsx}", { cwd: src }).filter((file) => !file.endsWith(".test.ts"));

@@ -2,12 +2,9 @@ import type { KubeObject, ObjectId } from "../api/object.ts";
 import type { Substitution } from "../drift/mask/substitution.ts";
 import type { Unlisted } from "../kube/census.ts";
 import type { Unobserved } from "../kube/observation.ts";
+import { errorAt, type Place, SourceError } from "../yaml/place.ts";
 
-/** Where an object is written: a file, or a source and key such as `configMap shop-manifests, key app.yaml`. */
-export interface Place {
-  origin: string;
-  line?: number;
-}
+export { describePlace, errorAt, type Place, SourceError } from "../yaml/place.ts";
 
 export interface Declaration {
   /** Nobody may change it: a parsed source is reused. */
@@ -70,21 +67,8 @@ export interface SourceGroup {
   members(signal: AbortSignal): Promise<Source[]>;
 }
 
-/** A source that cannot be read or parsed. The message names the cause and the place, and quotes no declared value. */
-export class SourceError extends Error {
-  override readonly name = "SourceError";
-}
-
 /** The source is known not to exist, which history tells from one that could not be read. */
 export class AbsentSource extends SourceError {}
-
-export function describePlace({ origin, line }: Place): string {
-  return line === undefined ? origin : `${origin}, line ${line}`;
-}
-
-export function errorAt(place: Place, cause: string): SourceError {
-  return new SourceError(`${describePlace(place)}: ${cause}`);
-}
 
 /** A source without objects would compare clean, though nothing was looked at. */
 export function requireObjects(declarations: Declaration[], origin: string): Declaration[] {

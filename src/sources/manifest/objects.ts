@@ -1,8 +1,9 @@
 import type { KubeObject } from "../../api/object.ts";
 import { dig, isObject, type Json, type JsonObject, member, textAt } from "../../json/value.ts";
 import { type Declaration, errorAt, type Place } from "../source.ts";
-import type { Document } from "./document.ts";
-import { hasTemplateField, UNRENDERED } from "./template.ts";
+import type { Document } from "../../yaml/document.ts";
+import { UNRENDERED } from "../../yaml/template.ts";
+import { hasTemplateField } from "./template.ts";
 
 const CHART =
   "Compare the installed release with --helm RELEASE, or run: helm template CHART --no-hooks | kubedrift diff -f -";

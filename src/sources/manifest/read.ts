@@ -1,9 +1,9 @@
+import { type Budget, newBudget, spend } from "../../yaml/limits.ts";
+import { documentsOf } from "../../yaml/read.ts";
 import type { Declaration } from "../source.ts";
-import type { Document } from "./document.ts";
-import { jsonDocuments } from "./json.ts";
-import { type Budget, MAX_BYTES, newBudget, spend } from "./limits.ts";
 import { declarationsOf } from "./objects.ts";
-import { yamlDocuments } from "./yaml/documents.ts";
+
+export { documentsOf };
 
 /**
  * The objects that kubectl would read from this YAML or JSON, perhaps none. Throws a `SourceError` that names `origin`
@@ -20,27 +20,4 @@ export function readManifests(
     for (const declaration of declarationsOf(document)) declarations.push(declaration);
   }
   return declarations;
-}
-
-/** The top-level values of this YAML or JSON, whatever they are. The caller accounts for its bytes. */
-export function documentsOf(content: Uint8Array | string, origin: string, budget: Budget): Iterable<Document> {
-  const passage = { text: textOf(content), origin, line: 1 };
-  const documents = /^\s*\{/.test(passage.text) ? jsonDocuments : yamlDocuments;
-  return documents(passage, budget);
-}
-
-/** As in kubectl, only a byte order mark selects UTF-16, and bytes that are not UTF-8 become U+FFFD. */
-function decode(content: Uint8Array | string): string {
-  if (typeof content === "string") return content.replace(/^\ufeff/, "");
-  const [first, second] = content;
-  if (first === 0xff && second === 0xfe) return new TextDecoder("utf-16le").decode(content);
-  if (first === 0xfe && second === 0xff) return new TextDecoder("utf-16be").decode(content);
-  return new TextDecoder().decode(content);
-}
-
-/** One character past Latin-1 doubles the size of a text. Node keeps a large string made from UTF-16 outside the heap. */
-function textOf(content: Uint8Array | string): string {
-  const text = decode(content);
-  const isLargeAndWide = text.length > MAX_BYTES / 4 && /[\u0100-\uffff]/.test(text);
-  return isLargeAndWide ? Buffer.from(text, "utf16le").toString("utf16le") : text;
 }

@@ -1,18 +1,10 @@
 import { dig, type Json, type JsonObject, listAt, member, objectAt } from "../../json/value.ts";
 
-export const UNRENDERED =
-  "this is an unrendered template, or a value with {{ }} that needs quotes. For a chart, use --helm RELEASE, " +
-  "or render it first: helm template CHART --no-hooks | kubedrift diff -f -";
-
 const POD_SPECS = new Map([
   ["v1", ["spec"]],
   ["apps/v1", ["spec", "template", "spec"]],
   ["batch/v1", ["spec", "template", "spec"]],
 ]);
-
-/** Tells a chart's template from other braces, on a line that does not parse. */
-export const HELM_ACTION =
-  /\{\{-? ?(?:\$?\.[A-Z]|(?:include|template|tpl|toYaml|required|default|printf|if|range|with) )/;
 
 /** Many strings hold templates for good (alert rules, ConfigMaps), so this looks only where `{{` is never meant. */
 export function hasTemplateField(object: JsonObject): boolean {

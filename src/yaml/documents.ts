@@ -1,6 +1,6 @@
-import { errorAt } from "../../source.ts";
-import type { Document, Passage } from "../document.ts";
-import type { Budget } from "../limits.ts";
+import { errorAt } from "./place.ts";
+import type { Document, Passage } from "./document.ts";
+import type { Budget } from "./limits.ts";
 import { parseDocument } from "./parser.ts";
 
 // oxlint-disable-next-line no-control-regex

@@ -1,6 +1,6 @@
-import { isObject, type Json, type JsonObject } from "../../../json/value.ts";
-import { errorAt } from "../../source.ts";
-import { type Budget, INTEGER_KEY_WEIGHT, MAX_DEPTH, spend, tooDeep } from "../limits.ts";
+import { isObject, type Json, type JsonObject } from "../json/value.ts";
+import { errorAt } from "./place.ts";
+import { type Budget, INTEGER_KEY_WEIGHT, MAX_DEPTH, spend, tooDeep } from "./limits.ts";
 import { type Cursor, isWhite } from "./cursor.ts";
 import { Float, floatAsKey, floatAsValue, resolvePlain, resolveTagged } from "./scalar.ts";
 

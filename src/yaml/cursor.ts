@@ -1,6 +1,6 @@
-import { errorAt, type Place, type SourceError } from "../../source.ts";
-import type { Passage } from "../document.ts";
-import { HELM_ACTION, UNRENDERED } from "../template.ts";
+import { errorAt, type Place, type SourceError } from "./place.ts";
+import type { Passage } from "./document.ts";
+import { HELM_ACTION, UNRENDERED } from "./template.ts";
 
 export const SPACE = 0x20;
 export const TAB = 0x09;

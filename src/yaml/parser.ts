@@ -1,8 +1,8 @@
-import { isObject, type Json, type JsonObject } from "../../../json/value.ts";
-import { errorAt } from "../../source.ts";
-import type { Document, Passage } from "../document.ts";
-import type { Budget } from "../limits.ts";
-import { UNRENDERED } from "../template.ts";
+import { isObject, type Json, type JsonObject } from "../json/value.ts";
+import { errorAt } from "./place.ts";
+import type { Document, Passage } from "./document.ts";
+import type { Budget } from "./limits.ts";
+import { UNRENDERED } from "./template.ts";
 import { Cursor } from "./cursor.ts";
 import { type Node, Nodes, type Properties } from "./nodes.ts";
 import { readBlockText, readPlain, readQuoted } from "./text.ts";

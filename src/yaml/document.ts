@@ -1,5 +1,5 @@
-import type { Json } from "../../json/value.ts";
-import type { Place } from "../source.ts";
+import type { Json } from "../json/value.ts";
+import type { Place } from "./place.ts";
 
 /** One top-level value of a file. */
 export interface Document {

@@ -1,5 +1,5 @@
-import { exactInteger } from "../../../json/text.ts";
-import type { Scalar } from "../../../json/value.ts";
+import { exactInteger } from "../json/text.ts";
+import type { Scalar } from "../json/value.ts";
 
 const spellings = (words: string, value: Scalar) => words.split(" ").map((word) => [word, value] as const);
 

@@ -1,9 +1,9 @@
-import { endOfString, parseJson } from "../../json/text.ts";
-import { isObject, type Json, listAt } from "../../json/value.ts";
-import { errorAt } from "../source.ts";
+import { endOfString, parseJson } from "../json/text.ts";
+import { isObject, type Json, listAt } from "../json/value.ts";
+import { errorAt } from "./place.ts";
 import type { Document, Passage } from "./document.ts";
 import { type Budget, INTEGER_KEY_WEIGHT, MAX_DEPTH, spend, tooDeep } from "./limits.ts";
-import { yamlDocuments } from "./yaml/documents.ts";
+import { yamlDocuments } from "./documents.ts";
 
 const INTEGER_KEY = /"\d+"\s*:/y;
 
