@@ -2,6 +2,7 @@ import { type IncomingHttpHeaders, type IncomingMessage, request as httpRequest 
 import { request as httpsRequest } from "node:https";
 import { type AddressRule, destinationOf } from "./address-rule.ts";
 import { NetError, pinnedTo, resolveAllowed } from "./resolve.ts";
+import { systemTrust } from "./trust.ts";
 
 export interface HttpRequest {
   url: string;
@@ -67,7 +68,11 @@ async function open(url: URL, { method, headers, body }: HttpRequest, rule: Addr
   // No pooled connection: one that another rule allowed must not be reused.
   const options = { method, headers: { "user-agent": "kubedrift", ...headers }, lookup, signal, agent: false };
   return new Promise<IncomingMessage>((resolve, reject) => {
-    (url.protocol === "https:" ? httpsRequest : httpRequest)(url, options, resolve).on("error", reject).end(body);
+    const request =
+      url.protocol === "https:"
+        ? httpsRequest(url, Object.assign(options, { secureContext: systemTrust() }), resolve)
+        : httpRequest(url, options, resolve);
+    request.on("error", reject).end(body);
   });
 }
 
