@@ -302,6 +302,9 @@ spec:
                       masked:
                         description: True when all or part of a value is hidden as [REDACTED].
                         type: boolean
+                      maskedDiffers:
+                        description: True when the declared and the live value differ in a masked part, whatever else differs.
+                        type: boolean
                       truncated:
                         description: True when a value was cut to keep the report within its size.
                         type: boolean
@@ -485,6 +488,9 @@ spec:
                                   description: The later value, masked.
                                   x-kubernetes-preserve-unknown-fields: true
                                   nullable: true
+                                maskedDiffers:
+                                  description: True when the later value differs from the declared one in a masked part.
+                                  type: boolean
                                 truncated:
                                   description: True when a value was cut.
                                   type: boolean
@@ -661,6 +667,9 @@ spec:
                           masked:
                             description: True when all or part of a value is hidden as [REDACTED].
                             type: boolean
+                          maskedDiffers:
+                            description: True when the declared and the live value differ in a masked part, whatever else differs.
+                            type: boolean
                           truncated:
                             description: True when a value was cut to keep the report within its size.
                             type: boolean
@@ -757,6 +766,9 @@ spec:
                             nullable: true
                           masked:
                             description: True when all or part of a value is hidden as [REDACTED].
+                            type: boolean
+                          maskedDiffers:
+                            description: True when the declared and the live value differ in a masked part, whatever else differs.
                             type: boolean
                           truncated:
                             description: True when a value was cut to keep the report within its size.

@@ -20,6 +20,10 @@ const attributeSchema = z.object({
     .describe("For a field, what became of its finding. A side without a finding has no value here."),
   before: anyJson.optional().describe("The earlier value, masked."),
   after: anyJson.optional().describe("The later value, masked."),
+  maskedDiffers: z
+    .boolean()
+    .optional()
+    .describe("True when the later value differs from the declared one in a masked part."),
   truncated: z.boolean().optional().describe("True when a value was cut."),
 });
 

@@ -43,6 +43,10 @@ export const findingSchema = z.object({
   live: anyJson.optional().describe("The live value, masked."),
   accepted: anyJson.optional().describe("The baseline value or digest that the live value no longer matches."),
   masked: z.boolean().optional().describe("True when all or part of a value is hidden as [REDACTED]."),
+  maskedDiffers: z
+    .boolean()
+    .optional()
+    .describe("True when the declared and the live value differ in a masked part, whatever else differs."),
   truncated: z.boolean().optional().describe("True when a value was cut to keep the report within its size."),
   owners: z
     .array(ownerSchema)
@@ -111,6 +115,7 @@ const subjectSchema = findingSchema.pick({
   declared: true,
   live: true,
   masked: true,
+  maskedDiffers: true,
   truncated: true,
   owners: true,
 });

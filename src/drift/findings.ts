@@ -68,12 +68,17 @@ export function inspect(inspection: Inspection): { subject: Subject; fields: Fie
 
   const outcomes = [...exceptions.refused];
   const held = new Map<string, Field>();
+  const differing = new Set(exceptions.held.length > 0 ? differences.flatMap(placesOf) : []);
   for (const { entry, pattern } of exceptions.held) {
     const pairs = resolvePattern(subject.root, pattern);
     outcomes.push({ entry, result: pairs.length > 0 ? "used" : "no-match" });
     for (const pair of pairs) {
       const place = placeOf(pair);
-      if (!held.has(place)) held.set(place, { finding: heldFinding(id, subject, pair, entry), pair });
+      if (held.has(place)) continue;
+      const finding = heldFinding(id, subject, pair, entry);
+      // A default is no difference, nor is a Secret's value unless the policy compares those.
+      if (!differing.has(place)) delete finding.maskedDiffers;
+      held.set(place, { finding, pair });
     }
   }
 
@@ -85,6 +90,11 @@ export function inspect(inspection: Inspection): { subject: Subject; fields: Fie
       return { finding, pair: difference.pair, difference };
     });
   return { subject, fields: [...fields, ...held.values()], outcomes: [...outcomes, ...baseline.outcomes] };
+}
+
+/** The places in which a difference lies. */
+function placesOf({ pair, within = [] }: Difference): string[] {
+  return [...lineOf(pair).map(placeOf), ...within.flatMap(placesOf)];
 }
 
 function ruled(finding: Finding, ruling: Ruling): Finding {

@@ -1,4 +1,5 @@
 import type { Finding } from "../api/report.ts";
+import { differsInMaskedPart, MASKED_DIFFERS } from "../drift/mask/differs.ts";
 import { equal } from "../json/value.ts";
 import { type DiffLine, diffValues, inlineValue } from "./change.ts";
 import { describeOwners, type Voice } from "./voice.ts";
@@ -45,11 +46,9 @@ function viewValues({ category, declared: stated, live }: Finding): Omit<Finding
 }
 
 function valueNotes(finding: Finding, voice: Voice): Note[] {
-  const { category, declared, live, accepted, masked, truncated } = finding;
+  const { live, accepted, truncated } = finding;
   const notes: Note[] = [];
-  if (category === "changed" && masked && equal(declared, live) && !truncated) {
-    notes.push({ text: "the values differ in what is masked" });
-  }
+  if (differsInMaskedPart(finding)) notes.push({ text: MASKED_DIFFERS });
   if (truncated) notes.push({ text: "value cut to fit the stored report; diff prints it whole" });
   if (accepted === undefined) return notes;
   const digest = typeof accepted === "string" && /^sha256:[0-9a-f]{64}$/.test(accepted) ? accepted : undefined;

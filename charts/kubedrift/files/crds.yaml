@@ -1508,6 +1508,9 @@ spec:
                       masked:
                         description: True when all or part of a value is hidden as [REDACTED].
                         type: boolean
+                      maskedDiffers:
+                        description: True when the declared and the live value differ in a masked part, whatever else differs.
+                        type: boolean
                       truncated:
                         description: True when a value was cut to keep the report within its size.
                         type: boolean
@@ -1691,6 +1694,9 @@ spec:
                                   description: The later value, masked.
                                   x-kubernetes-preserve-unknown-fields: true
                                   nullable: true
+                                maskedDiffers:
+                                  description: True when the later value differs from the declared one in a masked part.
+                                  type: boolean
                                 truncated:
                                   description: True when a value was cut.
                                   type: boolean
@@ -1867,6 +1873,9 @@ spec:
                           masked:
                             description: True when all or part of a value is hidden as [REDACTED].
                             type: boolean
+                          maskedDiffers:
+                            description: True when the declared and the live value differ in a masked part, whatever else differs.
+                            type: boolean
                           truncated:
                             description: True when a value was cut to keep the report within its size.
                             type: boolean
@@ -1963,6 +1972,9 @@ spec:
                             nullable: true
                           masked:
                             description: True when all or part of a value is hidden as [REDACTED].
+                            type: boolean
+                          maskedDiffers:
+                            description: True when the declared and the live value differ in a masked part, whatever else differs.
                             type: boolean
                           truncated:
                             description: True when a value was cut to keep the report within its size.
@@ -2272,6 +2284,9 @@ spec:
                       masked:
                         description: True when all or part of a value is hidden as [REDACTED].
                         type: boolean
+                      maskedDiffers:
+                        description: True when the declared and the live value differ in a masked part, whatever else differs.
+                        type: boolean
                       truncated:
                         description: True when a value was cut to keep the report within its size.
                         type: boolean
@@ -2551,6 +2566,9 @@ spec:
                                   description: The later value, masked.
                                   x-kubernetes-preserve-unknown-fields: true
                                   nullable: true
+                                maskedDiffers:
+                                  description: True when the later value differs from the declared one in a masked part.
+                                  type: boolean
                                 truncated:
                                   description: True when a value was cut.
                                   type: boolean

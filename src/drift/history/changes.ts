@@ -3,6 +3,7 @@ import { type ObjectId, objectKey } from "../../api/object.ts";
 import type { Finding } from "../../api/report.ts";
 import type { ObjectRecord, Snapshot } from "../../api/snapshot.ts";
 import { equal } from "../../json/value.ts";
+import { differsInMaskedPart } from "../mask/differs.ts";
 import { recordKey } from "./snapshot.ts";
 
 /** A snapshot, by key. */
@@ -71,13 +72,15 @@ function movedFields(key: string, before: Side, after: Side): Attribute[] {
     const [old, now] = [olds?.get(name), news?.get(name)];
     if (old && now ? isSame(old, now) : !(old ? after : before).allFindings) return [];
     const finding = old && now ? "changed" : old ? "ended" : "appeared";
-    return [{ name, finding, before: old?.live, after: now?.live, truncated: old?.truncated ?? now?.truncated }];
+    const truncated = old?.truncated ?? now?.truncated;
+    return [{ name, finding, before: old?.live, after: now?.live, maskedDiffers: now?.maskedDiffers, truncated }];
   });
 }
 
 /** A value that was cut is not known to differ; the object's digest tells. */
 function isSame(old: Finding, now: Finding): boolean {
-  return old.category === now.category && (!!old.truncated || !!now.truncated || equal(old.live, now.live));
+  if (old.category !== now.category || differsInMaskedPart(old) !== differsInMaskedPart(now)) return false;
+  return !!old.truncated || !!now.truncated || equal(old.live, now.live);
 }
 
 function sideOf(snapshot: Snapshot | undefined): Side {

@@ -1,7 +1,7 @@
 // Secrets that their form gives away, wherever they stand in a text. Every pattern runs in linear time.
 import { REDACTED, saysSecret } from "./names.ts";
 
-const PRIVATE_KEY = /(-----BEGIN [A-Z ]{0,40}PRIVATE KEY(?: BLOCK)?-----)[\s\S]*?(?=-----END|$)/g;
+const PRIVATE_KEY = /(-----BEGIN [A-Z ]{0,40}PRIVATE KEY(?: BLOCK)?-----\r?\n?)[\s\S]*?(?=\r?\n?-----END|$)/g;
 /** `-----BEGIN` in base64, which is how a kubeconfig and many charts hold a key. */
 const ENCODED_PEM = /LS0tLS1CRUdJTi[\w+/=]+/g;
 
@@ -28,7 +28,7 @@ const XML_NAME = /\s(?:name|key)=["']([\w.-]+)/;
 
 export function maskForms(text: string): string {
   let masked = text
-    .replace(PRIVATE_KEY, `$1\n${REDACTED}\n`)
+    .replace(PRIVATE_KEY, `$1${REDACTED}`)
     .replace(ENCODED_PEM, (pem) => (Buffer.from(pem, "base64").includes("PRIVATE KEY") ? REDACTED : pem));
   masked = masked
     .split("://")

@@ -3,6 +3,7 @@ import type { Element } from "../../fieldpath/path.ts";
 import { printPath } from "../../fieldpath/print.ts";
 import { equal, type Json, listAt, objectAt } from "../../json/value.ts";
 import { lineOf, type Pair } from "../pair.ts";
+import { hiddenPartsDiffer } from "./hidden.ts";
 import { coverOf } from "./substituted.ts";
 import { maskKey, maskValue, Secrecy, secrecyOfField, secrecyOfItem } from "./value.ts";
 
@@ -11,6 +12,8 @@ export interface MaskedPlace {
   declared?: Json;
   live?: Json;
   masked?: true;
+  /** Only where both sides have a value. */
+  maskedDiffers?: true;
 }
 
 /** The path and the values of a place, fit to be stored, logged, printed or sent. */
@@ -30,6 +33,10 @@ export function maskPlace(pair: Pair): MaskedPlace {
     const masked = maskValue(cover && typeof value === "string" ? cover.hide(value) : value, secrecy);
     place[side] = cover ? cover.hide(masked) : masked;
     if (!equal(value, place[side])) place.masked = true;
+  }
+  const { declared, live } = pair;
+  if (place.masked && declared !== undefined && live !== undefined) {
+    if (hiddenPartsDiffer([declared, place.declared], [live, place.live])) place.maskedDiffers = true;
   }
   return place;
 }

@@ -94,9 +94,32 @@ export class Ledger {
 }
 
 function subjectOf(finding: Finding) {
-  const { category, apiVersion, kind, namespace, name, path, declared, live, masked, truncated, owners } = cutFinding(
-    finding,
-    VALUE_LENGTH,
-  );
-  return { category, apiVersion, kind, namespace, name, path, declared, live, masked, truncated, owners };
+  const {
+    category,
+    apiVersion,
+    kind,
+    namespace,
+    name,
+    path,
+    declared,
+    live,
+    masked,
+    maskedDiffers,
+    truncated,
+    owners,
+  } = cutFinding(finding, VALUE_LENGTH);
+  return {
+    category,
+    apiVersion,
+    kind,
+    namespace,
+    name,
+    path,
+    declared,
+    live,
+    masked,
+    maskedDiffers,
+    truncated,
+    owners,
+  };
 }
