@@ -252,6 +252,10 @@ spec:
                       truncated:
                         description: True when a value was cut to keep the report within its size.
                         type: boolean
+                      omittedChanges:
+                        description: How many differences between the values were lost when they were cut.
+                        type: integer
+                        minimum: 0
                       owners:
                         description: Who wrote the live value, or created the orphan. Empty when the server records nobody.
                         type: array

@@ -48,6 +48,7 @@ export const findingSchema = z.object({
     .optional()
     .describe("True when the declared and the live value differ in a masked part, whatever else differs."),
   truncated: z.boolean().optional().describe("True when a value was cut to keep the report within its size."),
+  omittedChanges: count.optional().describe("How many differences between the values were lost when they were cut."),
   owners: z
     .array(ownerSchema)
     .optional()
@@ -105,6 +106,13 @@ const coverageSchema = z
   })
   .describe("How much of the cluster the sources account for. Present when orphans were looked for.");
 
+const namingSchema = z
+  .object({
+    withNamespace: z.boolean().optional().describe("True when the compared objects are in several namespaces."),
+    withGroup: z.array(z.string()).optional().describe("The kinds that were compared in several API groups."),
+  })
+  .describe("What a command must add to KIND/NAME to name one object. Unset when that is enough.");
+
 const subjectSchema = findingSchema.pick({
   category: true,
   apiVersion: true,
@@ -159,6 +167,7 @@ export const reportStatusSchema = z
     provenance: provenanceSchema,
     summary: summarySchema,
     coverage: coverageSchema.optional(),
+    naming: namingSchema.optional(),
     unlistedKinds: count.optional().describe("How many of the unobserved findings are about a whole kind."),
     findings: z.array(findingSchema).describe("Drift first, then unobserved, held and accepted."),
     omitted: count.describe("Findings left out to keep the report within 512 KiB."),
@@ -173,6 +182,7 @@ export type ReportStatus = z.infer<typeof reportStatusSchema>;
 export type Verdict = ReportStatus["verdict"];
 export type Summary = ReportStatus["summary"];
 export type Coverage = z.infer<typeof coverageSchema>;
+export type Naming = z.infer<typeof namingSchema>;
 export type Provenance = ReportStatus["provenance"];
 export type SourceStatus = z.infer<typeof sourceStatusSchema>;
 export type UnusedException = z.infer<typeof unusedExceptionSchema>;

@@ -46,3 +46,28 @@ test("a shell reads any words back as they are", async () => {
   const printed = execFileSync("sh", ["-c", `printf '%s\\0' ${shellLine(words)}`], { encoding: "utf8" });
   expect(printed.split("\0").slice(0, -1)).toEqual(words);
 });
+
+test.each([
+  [{}, undefined, "Deployment/web"],
+  [{}, { withNamespace: true }, "Deployment/shop/web"],
+  [{}, { withGroup: ["Deployment"] }, "Deployment.apps/web"],
+  [{ apiVersion: "v1", kind: "Service" }, { withNamespace: true, withGroup: ["Service"] }, "Service.v1./shop/web"],
+  [{ apiVersion: "serving.knative.dev/v1", kind: "Service" }, undefined, "Service.serving.knative.dev/web"],
+  [{ apiVersion: "v1", kind: "Namespace", namespace: undefined }, { withNamespace: true }, "Namespace/web"],
+])("%j under the naming %j is %s", (id, naming, name) => {
+  const findings = [{ ...web, namespace: "shop", category: "missing", ...id }];
+  expect(adviceOn({ findings, sources: [], naming }, { words: [], hasPolicy: true })[0].words).toEqual(["apply", name]);
+});
+
+test("a report without naming, as earlier versions stored it, is named by its findings", () => {
+  const findings = ["a", "b"].map((namespace) => ({ category: "missing", namespace }));
+  expect(advised(findings)).toEqual(["apply Deployment/a/web Deployment/b/web -f 'a b'"]);
+});
+
+test("no command names a masked namespace or path", () => {
+  const findings = [
+    { category: "changed", path: '.args[="[REDACTED]"]' },
+    { category: "changed", namespace: "[REDACTED]", path: ".a" },
+  ];
+  expect(advised(findings).map((line) => line.split(" ")[0])).toEqual(["revert", "accept"]);
+});

@@ -1,6 +1,6 @@
 import { hasFailedSource } from "../api/failed-source.ts";
-import { groupOf } from "../api/object.ts";
-import type { Finding, ReportStatus } from "../api/report.ts";
+import { namingOf, printObjectName } from "../api/object-name.ts";
+import type { Finding, Naming, ReportStatus } from "../api/report.ts";
 import { REDACTED } from "../drift/mask/names.ts";
 
 /** A command that fits a report. Words in capitals are for the reader to fill in. */
@@ -25,46 +25,56 @@ const isField = ({ category }: Finding) => ["changed", "undeclared", "absent"].i
 const isAcceptable = (finding: Finding) => isField(finding) && finding.category !== "absent" && !finding.masked;
 
 /** None while a source fails, since every one of these commands would refuse. */
-export function adviceOn({ findings, sources }: ReportStatus, invocation: Invocation): Advice[] {
+export function adviceOn(report: ReportStatus, invocation: Invocation): Advice[] {
+  const { findings, sources } = report;
   if (hasFailedSource(sources)) return [];
-  const field = findings.find(isField);
+  const naming = namingIn(report);
+  const example = findings.find((finding) => isField(finding) && !isUnnameable(finding));
   const { revert, accept, hold, apply, prune, adopt } = commands(invocation);
   const missing = findings.filter(({ category }) => category === "missing");
   const orphans = findings.filter(({ category }) => category === "orphan");
   return [
-    ...(field ? [revert()] : []),
+    ...(findings.some(isField) ? [revert()] : []),
     ...(findings.some(isAcceptable) ? [accept()] : []),
-    ...(field ? [hold(narrowingTo(field))] : []),
-    ...(missing.length > 0 ? [creating(missing, apply)] : []),
+    ...(example ? [hold(narrowingTo(example, naming))] : []),
+    ...(missing.length > 0 ? [creating(missing, naming, apply)] : []),
     ...(orphans.some(({ owned }) => owned) ? [prune()] : []),
     ...(orphans.some(({ owned }) => !owned) ? [adopt()] : []),
   ];
 }
 
 /** The commands that fit one finding, narrowed to it. */
-export function adviceFor(finding: Finding, invocation: Invocation): Advice[] {
+export function adviceFor(finding: Finding, naming: Naming | undefined, invocation: Invocation): Advice[] {
   const { revert, accept, hold, apply, prune, adopt } = commands(invocation);
   const fitting = [
     ...(isField(finding) ? [revert, ...(isAcceptable(finding) ? [accept] : []), hold] : []),
     ...(finding.category === "missing" ? [apply] : []),
     ...(finding.category === "orphan" ? [finding.owned ? prune : adopt] : []),
   ];
-  return fitting.map((command) => command(narrowingTo(finding)));
+  return fitting.map((command) => command(narrowingTo(finding, naming)));
 }
 
 /** An apply of everything also updates the objects that are there, so it is narrowed, or else it says so. */
-function creating(missing: Finding[], apply: (narrowing?: string[]) => Advice): Advice {
-  const nameable = missing.length <= MOST_NAMED && !missing.some(({ name }) => name.includes(REDACTED));
-  if (nameable) return apply([...new Set(missing.flatMap(narrowingTo))]);
+function creating(missing: Finding[], naming: Naming | undefined, apply: (narrowing?: string[]) => Advice): Advice {
+  const nameable = missing.length <= MOST_NAMED && !missing.some(isUnnameable);
+  if (nameable) return apply(missing.map((finding) => printObjectName(finding, naming)));
   return { ...apply(), purpose: "create what is missing, and update the rest" };
 }
 
 /** The words that narrow a command to one finding. */
-export function narrowingTo({ apiVersion, kind, name, path }: Finding): string[] {
-  // The groups of Kubernetes' own kinds have no dot, or end in k8s.io.
-  const group = groupOf(apiVersion);
-  const qualified = group.includes(".") && !group.endsWith(".k8s.io") ? `${kind}.${group}` : kind;
-  return [`${qualified}/${name}`, ...(path === undefined ? [] : ["--path", path])];
+export function narrowingTo(finding: Finding, naming: Naming | undefined): string[] {
+  return [printObjectName(finding, naming), ...(finding.path === undefined ? [] : ["--path", finding.path])];
+}
+
+/** A report of an earlier version has no `naming`, and then its findings are all that is known. */
+export function namingIn({ naming, findings }: ReportStatus): Naming | undefined {
+  return naming ?? namingOf(findings);
+}
+
+/** Whether the finding's name or path is masked or cut, so that no command can name it. */
+export function isUnnameable({ apiVersion, kind, namespace = "", name, path = "", truncated }: Finding): boolean {
+  const parts = [apiVersion, kind, namespace, name, path];
+  return parts.some((text) => text.includes(REDACTED) || (truncated === true && text.endsWith("…")));
 }
 
 export function commands({ words, orphanWords = [], hasPolicy }: Invocation) {

@@ -1,25 +1,40 @@
-import { groupOf, type ObjectId } from "../api/object.ts";
+import { type ObjectId, objectKey } from "../api/object.ts";
+import { parseObjectName, qualifiedKind } from "../api/object-name.ts";
 import type { Catalog } from "../kube/catalog.ts";
-import type { ScannedObject } from "../scan/particulars.ts";
+import { type ScannedObject, shownId } from "../scan/particulars.ts";
 import type { ScanResult } from "../scan/request.ts";
 import { checkPath } from "../schema/check-path.ts";
 import { ANY } from "../schema/shape.ts";
-import { type Choice, isChosen, type Situation } from "./situation.ts";
+import { choiceOf, isChosen, requireSingle } from "./choice.ts";
+import type { Situation } from "./situation.ts";
 
 /** A scan, with what it was asked and the cluster that it read. */
 export type Comparison = ScanResult & Pick<Situation, "request" | "cluster">;
 
-/** Keeps the objects that `words` name as KIND/NAME, or all without any. A path that none of them can have is refused. */
+export interface Narrowing {
+  /** Each is KIND/NAME or KIND/NAMESPACE/NAME. Without any, every object is kept. */
+  words: readonly string[];
+  paths: readonly string[];
+  /** Lets a name stand for every object that it fits. Only for a command that writes to no cluster and no policy. */
+  everyMatch?: boolean;
+}
+
+/** Keeps the named objects. A path that none of them can have is refused. */
 export async function narrow(
   { report, particulars, request, cluster }: Comparison,
-  words: readonly string[],
-  paths: readonly string[],
+  { words, paths, everyMatch }: Narrowing,
   signal: AbortSignal,
 ): Promise<Situation> {
   const all = particulars();
   const known = [...all.objects.map(({ id }) => id), ...all.orphans.map(({ finding }) => finding), ...all.unlisted];
   const choices = await Promise.all(words.map((word) => choose(word, known, cluster.catalog, signal)));
-  const chosen = (id: ObjectId) => choices.length === 0 || choices.some((choice) => isChosen(choice, id));
+  for (const { named, matches } of everyMatch ? [] : choices)
+    requireSingle(
+      named,
+      matches.map((id) => shownId(all, id)),
+    );
+  const keys = new Set(choices.flatMap(({ matches }) => matches.map(objectKey)));
+  const chosen = (id: ObjectId) => words.length === 0 || keys.has(objectKey(id));
   const objects = all.objects.filter(({ id }) => chosen(id));
   for (const path of paths) requireField(path, objects);
   return {
@@ -34,27 +49,20 @@ export async function narrow(
   };
 }
 
-/** A word that names nothing is refused: a slip must not pass for nothing to do. */
-async function choose(word: string, known: ObjectId[], catalog: Catalog, signal: AbortSignal): Promise<Choice> {
-  const [kind = "", name, ...rest] = word.split("/");
-  if (!kind || !name || rest.length > 0) {
-    throw new Error(`${word} does not name an object as KIND/NAME, such as Deployment/web; a file goes after -f`);
-  }
-  const spelt = known.filter((id) => id.kind.toLowerCase() === kind.toLowerCase() && id.name === name);
-  const groups = new Set(spelt.map(({ apiVersion }) => groupOf(apiVersion)));
-  if (groups.size > 1) throw new Error(`${word} is in several API groups; write it as ${kind}.GROUP/${name}`);
-  if (spelt[0]) return { group: groupOf(spelt[0].apiVersion), kind: spelt[0].kind, name };
+/** A name that fits nothing is refused: a typo must not pass for nothing to do. */
+async function choose(word: string, known: ObjectId[], catalog: Catalog, signal: AbortSignal) {
+  const named = parseObjectName(word, "a file goes after -f");
+  const namesakes = known.filter(({ name }) => name === named.name);
+  const inNamespace = namesakes.filter(({ namespace }) => (named.namespace ?? namespace) === namespace);
+  // The sources may declare a kind that the server does not serve yet.
+  const typed = named.kind.toLowerCase();
+  const spelt = inNamespace.filter((id) => [id.kind, qualifiedKind(id)].some((kind) => kind.toLowerCase() === typed));
+  if (spelt.length > 0) return { named, matches: spelt };
 
-  const choice = await choiceOf(kind, name, catalog, signal);
-  if (known.some((id) => isChosen(choice, id))) return choice;
+  const choice = await choiceOf(named, catalog, signal);
+  const matches = inNamespace.filter((id) => isChosen(choice, id));
+  if (matches.length > 0) return { named, matches };
   throw new Error(`${word} is neither declared by the sources nor an orphan that was found`);
-}
-
-/** `kind` is any spelling that kubectl takes, such as `deploy`. */
-export async function choiceOf(kind: string, name: string, catalog: Catalog, signal: AbortSignal): Promise<Choice> {
-  const lookup = await catalog.findResource(kind, signal);
-  if (lookup.state !== "served") throw new Error(lookup.message);
-  return { group: groupOf(lookup.resource.apiVersion), kind: lookup.resource.kind, name };
 }
 
 function requireField(path: string, objects: ScannedObject[]): void {

@@ -1,4 +1,3 @@
-import { groupOf, type ObjectId } from "../api/object.ts";
 import type { ReportStatus } from "../api/report.ts";
 import { lineOf, type Pair, placeOf } from "../drift/pair.ts";
 import { resolvePattern } from "../drift/resolve-pattern.ts";
@@ -16,17 +15,6 @@ export interface Situation extends Particulars {
   cluster: ClusterView;
   /** Only the fields at or under these; all when empty. */
   paths: readonly string[];
-}
-
-/** An object as a person names it. Without a name, every object of the kind. */
-export interface Choice {
-  group: string;
-  kind: string;
-  name?: string;
-}
-
-export function isChosen({ group, kind, name }: Choice, id: ObjectId): boolean {
-  return id.kind === kind && groupOf(id.apiVersion) === group && (name === undefined || id.name === name);
 }
 
 /** Whether a place is at or under one of the paths. */

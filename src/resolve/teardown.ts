@@ -3,11 +3,12 @@ import type { LabelSelector } from "../api/target.ts";
 import { type Census, everyKind, kindKey, namedKinds, takeCensus } from "../kube/census.ts";
 import { dependenceIn } from "../scan/orphans/dependents.ts";
 import { isMarked, markerSelector } from "../scan/orphans/marker.ts";
+import { shownId } from "../scan/particulars.ts";
 import { unlistedFindings } from "../scan/unlisted.ts";
+import { type Choice, isChosen, requireSingle } from "./choice.ts";
 import { type Deleter, hasOwner, proposeDeletion, stepOf, unlistedSteps, wasApplied } from "./deletion/delete.ts";
 import { NAMESPACE } from "./deletion/order.ts";
 import type { Entry, Proposal, Step } from "./proposal.ts";
-import { type Choice, isChosen } from "./situation.ts";
 
 export interface Extent {
   /** Unset for the whole cluster. A Namespace is within itself. */
@@ -29,8 +30,15 @@ export async function proposeTeardown(deleter: Deleter, extent: Extent, signal: 
   const chosen = objects.filter((each) => choices.length === 0 || choices.some((one) => isChosen(one, idOf(each))));
   const stray = choices.find((one) => !chosen.some((each) => isChosen(one, idOf(each))));
   if (stray && unlisted.length === 0) {
-    throw new Error(`found no ${stray.kind}/${stray.name} with the marker of stack ${deleter.stack}`);
+    const where = stray.namespace === undefined ? "" : ` in namespace ${stray.namespace}`;
+    throw new Error(`found no ${stray.kind}/${stray.name}${where} with the marker of stack ${deleter.stack}`);
   }
+  const within = chosen.filter((each) => isWithin(extent, each)).map(idOf);
+  for (const one of choices)
+    requireSingle(
+      one,
+      within.filter((id) => isChosen(one, id)).map((id) => shownId(deleter, id)),
+    );
 
   const isDependent = dependenceIn(deleter.cluster, [], signal);
   const candidates: KubeObject[] = [];

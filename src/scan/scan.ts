@@ -1,3 +1,4 @@
+import { namingOf } from "../api/object-name.ts";
 import { nextExpiry } from "../drift/exceptions.ts";
 import type { ObjectFindings } from "../drift/findings.ts";
 import { nameMask } from "../drift/mask/identity.ts";
@@ -65,6 +66,8 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
     sources: sources.map((source) => (source.error ? { ...source, error: mask.message(source.error) } : source)),
     provenance: cluster.provenance,
   });
+  const naming = namingOf([...objects.map(({ id }) => id), ...orphans.found.map(({ finding }) => finding)]);
+  if (naming) report.naming = { ...naming, ...(naming.withGroup && { withGroup: naming.withGroup.map(mask.message) }) };
   if (orphans.coverage) report.coverage = orphans.coverage;
   if (unlisted.length > 0) report.unlistedKinds = unlisted.length;
   if (request.pruning === "foresee" && orphans.found.some(({ finding }) => finding.owned)) {

@@ -1448,6 +1448,18 @@ spec:
                       description: Those of them that are not declared, and that orphans.exclude names.
                       type: integer
                       minimum: 0
+                naming:
+                  description: What a command must add to KIND/NAME to name one object. Unset when that is enough.
+                  type: object
+                  properties:
+                    withNamespace:
+                      description: True when the compared objects are in several namespaces.
+                      type: boolean
+                    withGroup:
+                      description: The kinds that were compared in several API groups.
+                      type: array
+                      items:
+                        type: string
                 unlistedKinds:
                   description: How many of the unobserved findings are about a whole kind.
                   type: integer
@@ -1514,6 +1526,10 @@ spec:
                       truncated:
                         description: True when a value was cut to keep the report within its size.
                         type: boolean
+                      omittedChanges:
+                        description: How many differences between the values were lost when they were cut.
+                        type: integer
+                        minimum: 0
                       owners:
                         description: Who wrote the live value, or created the orphan. Empty when the server records nobody.
                         type: array
@@ -2290,6 +2306,10 @@ spec:
                       truncated:
                         description: True when a value was cut to keep the report within its size.
                         type: boolean
+                      omittedChanges:
+                        description: How many differences between the values were lost when they were cut.
+                        type: integer
+                        minimum: 0
                       owners:
                         description: Who wrote the live value, or created the orphan. Empty when the server records nobody.
                         type: array

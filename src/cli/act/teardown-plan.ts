@@ -1,12 +1,12 @@
 import { objectKey } from "../../api/object.ts";
+import { parseObjectName } from "../../api/object-name.ts";
 import { nameMask } from "../../drift/mask/identity.ts";
-import type { Catalog } from "../../kube/catalog.ts";
 import { ServerCatalog } from "../../kube/discovery/server-catalog.ts";
 import { directReads } from "../../kube/view.ts";
-import { choiceOf } from "../../resolve/narrow.ts";
+import { choiceOf } from "../../resolve/choice.ts";
 import type { Entry, Proposal } from "../../resolve/proposal.ts";
 import { requireStack } from "../../resolve/prune.ts";
-import type { Choice, Situation } from "../../resolve/situation.ts";
+import type { Situation } from "../../resolve/situation.ts";
 import { type Extent, proposeTeardown } from "../../resolve/teardown.ts";
 import type { Session } from "../cluster.ts";
 import { situationOf } from "../compare/situation.ts";
@@ -26,7 +26,8 @@ export async function planTeardown(words: string[], flags: ActionFlags, session:
   const cluster = situation?.cluster ?? { catalog: new ServerCatalog(transport), ...directReads(transport) };
   const mask = situation?.mask ?? nameMask([]);
   const deleter = { stack, exclude: situation?.request.policy.exclude, cluster, transport, mask };
-  const choices = await Promise.all(words.map((word) => choose(word, cluster.catalog, signal)));
+  const names = words.map((word) => parseObjectName(word, "the stack's name goes after --stack"));
+  const choices = await Promise.all(names.map((named) => choiceOf(named, cluster.catalog, signal)));
   const extent = { ...reachOf(flags, session, situation), kinds, selector, choices };
   return withProgress(() => "Looking for the stack's objects", proposeTeardown(deleter, extent, signal));
 }
@@ -44,11 +45,4 @@ function reachOf(flags: ActionFlags, { namespace }: Session, situation?: Situati
     namespaces: [...new Set(ids.flatMap((id) => id.namespace ?? []))],
     clusterScoped: new Set(ids.filter((id) => id.namespace === undefined).map(objectKey)),
   };
-}
-
-async function choose(word: string, catalog: Catalog, signal: AbortSignal): Promise<Choice> {
-  const [, kind, name] = /^([^/]+)\/([^/]+)$/.exec(word) ?? [];
-  if (!kind || !name)
-    throw new Error(`${word} does not name an object as KIND/NAME; the stack's name goes after --stack`);
-  return choiceOf(kind, name, catalog, signal);
 }

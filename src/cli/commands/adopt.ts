@@ -20,7 +20,11 @@ async function adopt(run: Run<{ out?: string }>): Promise<void> {
     import("../act/adoptions.ts"),
   ]);
   const { words, flags, format, signal } = run;
-  const adoptions = await adoptOrphans(await run.compare({ orphans: true }), words.length > 0, signal);
+  const adoptions = await adoptOrphans(
+    await run.compare({ orphans: true, everyMatch: true }),
+    words.length > 0,
+    signal,
+  );
   if (flags.out === undefined) printAdoptions(adoptions, format, flags);
   else await writeAdoptions(adoptions, flags.out, run);
 }

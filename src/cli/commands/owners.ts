@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { describeObject } from "../../api/object.ts";
+import { type ObjectName, parseObjectName } from "../../api/object-name.ts";
 import { type Session, withCluster } from "../cluster.ts";
 import { chooseFormat, type GlobalFlags, PLAIN_FORMATS } from "../flags/global.ts";
 import { withExamples } from "../help.ts";
@@ -9,7 +10,7 @@ import { print, withProgress } from "../terminal.ts";
 export function ownersCommand(): Command {
   const command = new Command("owners")
     .description("list each field of an object and who wrote it, without values")
-    .argument("<kind/name>", "the object, as kubectl takes it")
+    .argument("<kind/name>", "the object, as KIND/NAME or KIND/NAMESPACE/NAME")
     .allowExcessArguments();
   command.action(() => owners(command.args, command.optsWithGlobals<GlobalFlags>()));
   return withExamples(command, [
@@ -20,25 +21,28 @@ export function ownersCommand(): Command {
 
 async function owners(words: string[], flags: GlobalFlags): Promise<void> {
   const format = chooseFormat(flags.output, PLAIN_FORMATS);
-  const [kind, name, ...rest] = words.join("/").split("/");
-  if (!kind || !name || rest.length > 0) throw new Error("name one object as KIND/NAME, such as deploy/web");
-  if (flags.allNamespaces) throw new Error("a name needs one namespace: give -n, not -A");
-  const read = (session: Session) => withProgress(() => "Reading the object", ownershipOf(kind, name, session));
+  // As in kubectl, the kind and the name may be two words.
+  if (words.length > 2 || (words.length === 2 && words.join("").includes("/"))) {
+    throw new Error("name one object as KIND/NAME or KIND/NAMESPACE/NAME, such as deploy/web");
+  }
+  const named = parseObjectName(words.join("/"));
+  if (flags.allNamespaces && !named.namespace) throw new Error("a name needs one namespace: give -n, not -A");
+  const read = (session: Session) => withProgress(() => "Reading the object", ownershipOf(named, session));
   print(renderOwners(await withCluster(flags, read), format));
 }
 
-async function ownershipOf(kind: string, name: string, session: Session): Promise<ObjectOwnership> {
-  const [{ ServerCatalog }, { getObject }, { readOwnership }] = await Promise.all([
+async function ownershipOf(named: ObjectName, session: Session): Promise<ObjectOwnership> {
+  const [{ ServerCatalog }, { getObject }, { readOwnership }, { resourceOf }] = await Promise.all([
     import("../../kube/discovery/server-catalog.ts"),
     import("../../kube/objects.ts"),
     import("../../scan/ownership.ts"),
+    import("../../resolve/choice.ts"),
   ]);
   const { transport, signal } = session;
   const catalog = new ServerCatalog(transport);
-  const lookup = await catalog.findResource(kind, signal);
-  if (lookup.state !== "served") throw new Error(lookup.message);
-  const { resource } = lookup;
-  const namespace = resource.namespaced ? session.namespace : undefined;
+  const resource = await resourceOf(named, catalog, signal);
+  const { name } = named;
+  const namespace = resource.namespaced ? (named.namespace ?? session.namespace) : undefined;
   const id = { apiVersion: resource.apiVersion, kind: resource.kind, namespace, name };
   const object = await getObject(transport, { resource, namespace, name }, signal);
   if (!object) throw new Error(`${describeObject(id)} does not exist`);

@@ -21,7 +21,12 @@ async function plan({ compare, format, signal }: Run<object>): Promise<void> {
     import("../../resolve/plan.ts"),
     import("../render/plan.ts"),
   ]);
-  const situation = await compare({ orphanSearch: "also-for-a-stack", pruning: "foresee", onlyReads: true });
+  const situation = await compare({
+    orphanSearch: "also-for-a-stack",
+    pruning: "foresee",
+    onlyReads: true,
+    everyMatch: true,
+  });
   for (const warning of situation.report.warnings ?? []) warn(warning);
   const objects = await planOf(situation, signal);
   print(renderPlan(objects, format));

@@ -12,5 +12,5 @@ export async function situationOf(words: string[], flags: ActionFlags, session: 
   const errors = report.sources.flatMap(({ error }) => error ?? []);
   if (errors.length > 0) throw new Error(["a source failed, so nothing is done:", ...errors].join("\n"));
   warnOfInvalidPaths(report);
-  return narrow(comparison, words, flags.path ?? [], session.signal);
+  return narrow(comparison, { words, paths: flags.path ?? [], everyMatch: flags.everyMatch }, session.signal);
 }

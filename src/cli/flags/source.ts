@@ -25,6 +25,8 @@ export interface SourceFlags {
   orphanSearch?: "also-for-a-stack" | "never";
   /** Set by a command that never writes to the compared cluster, which may then be a policy's remote one. */
   onlyReads?: boolean;
+  /** Set by a command that writes to no cluster and no policy: a name then stands for every object that it fits. */
+  everyMatch?: boolean;
 }
 
 export function addSourceFlags(command: Command): Command {

@@ -18,7 +18,7 @@ export function addWriteFlags(command: Command): Command {
 
 /** The sources, and the objects to narrow them to, which arrive in `command.args`. */
 export function addObjectFlags(command: Command): Command {
-  return addSourceFlags(command).argument("[kind/name...]", "only these objects, as kubectl names them");
+  return addSourceFlags(command).argument("[kind/name...]", "only these objects, as KIND/NAME or KIND/NAMESPACE/NAME");
 }
 
 export function addPathFlag(command: Command): Command {

@@ -2,9 +2,8 @@
 import { hasFailedSource } from "../../../api/failed-source.ts";
 import { objectKey } from "../../../api/object.ts";
 import type { Finding, ReportStatus } from "../../../api/report.ts";
-import { REDACTED } from "../../../drift/mask/names.ts";
 import { escapeControls } from "../../../render/controls.ts";
-import { adviceFor, narrowingTo } from "../../../resolve/advice.ts";
+import { adviceFor, isUnnameable, namingIn, narrowingTo } from "../../../resolve/advice.ts";
 import type { PolicyDetail } from "../../views.ts";
 
 export interface Offer {
@@ -37,19 +36,21 @@ const amendsPolicy = (verb: string) => verb === "accept" || verb === "hold";
 /** None for a stale report, as from `show`, and none while a source fails, since every command would refuse. */
 export function remediesIn({ report, policy, stale, invocation }: PolicyDetail): Remedies | undefined {
   if (!report || !policy || stale.length > 0 || hasFailedSource(report.sources)) return undefined;
+  const naming = namingIn(report);
   return (finding) => {
-    const place = narrowingTo(finding).join(" ");
-    const isCut = finding.truncated && [finding.name, finding.path].some((text) => text?.endsWith("…"));
-    if (isCut || place.includes(REDACTED)) return { offers: [], remarks: [MASKED_PLACE] };
+    if (isUnnameable(finding)) return { offers: [], remarks: [MASKED_PLACE] };
+    const place = narrowingTo(finding, naming).join(" ");
     if (escapeControls(place) !== place) return { offers: [], remarks: [CONTROLS] };
-    const fitting = adviceFor(finding, { words: invocation.words, hasPolicy: true }).map(({ purpose, words }) => {
-      const [verb = ""] = words;
-      const obstacle = policy.remote && !amendsPolicy(verb) ? REMOTE : obstacleTo(verb, finding, report);
-      return { verb, purpose: PURPOSES[verb] ?? purpose, words: [...invocation.program, ...words], obstacle };
-    });
+    const fitting = adviceFor(finding, naming, { words: invocation.words, hasPolicy: true }).map(
+      ({ purpose, words }) => {
+        const [verb = ""] = words;
+        const obstacle = policy.remote && !amendsPolicy(verb) ? REMOTE : obstacleTo(verb, finding, report);
+        return { verb, purpose: PURPOSES[verb] ?? purpose, words: [...invocation.program, ...words], obstacle };
+      },
+    );
     return {
       offers: fitting.filter(({ obstacle }) => !obstacle),
-      remarks: [...new Set(fitting.flatMap(({ obstacle }) => obstacle ?? [])), ...cautions(finding, report)],
+      remarks: [...new Set(fitting.flatMap(({ obstacle }) => obstacle ?? [])), ...cautions(finding)],
     };
   };
 }
@@ -68,12 +69,9 @@ function obstacleTo(verb: string, finding: Finding, { sources, enforcement }: Re
     : undefined;
 }
 
-function cautions(finding: Finding, { findings }: ReportStatus): string[] {
-  const { kind, name, namespace, category, masked } = finding;
-  const hasNamesake = findings.some((it) => it.kind === kind && it.name === name && it.namespace !== namespace);
+function cautions({ category, masked }: Finding): string[] {
   return [
     ...(category === "absent" ? ["There is no live value to accept."] : []),
     ...(category !== "absent" && masked ? ["A masked value cannot be accepted."] : []),
-    ...(hasNamesake ? ["The name also fits an object in another namespace, so read the plan before you agree."] : []),
   ];
 }

@@ -1,0 +1,44 @@
+// Which objects a name on the command line stands for.
+import { groupOf, type ObjectId, objectKey } from "../api/object.ts";
+import { namingOf, type ObjectName, printObjectName } from "../api/object-name.ts";
+import type { Catalog } from "../kube/catalog.ts";
+
+const MAX_LISTED = 8;
+
+/** A name whose kind is resolved. Without a namespace it fits an object in any. */
+export interface Choice extends ObjectName {
+  group: string;
+}
+
+export function isChosen({ group, kind, namespace, name }: Choice, id: ObjectId): boolean {
+  const inNamespace = namespace === undefined || id.namespace === namespace;
+  return id.kind === kind && groupOf(id.apiVersion) === group && id.name === name && inNamespace;
+}
+
+/** Asks the server which kind the name means. */
+export async function choiceOf(named: ObjectName, catalog: Catalog, signal: AbortSignal): Promise<Choice> {
+  const { apiVersion, kind } = await resourceOf(named, catalog, signal);
+  return { ...named, group: groupOf(apiVersion), kind };
+}
+
+export async function resourceOf({ kind, namespace, name }: ObjectName, catalog: Catalog, signal: AbortSignal) {
+  const lookup = await catalog.findResource(kind, signal);
+  if (lookup.state !== "served") throw new Error(lookup.message);
+  const { resource } = lookup;
+  if (resource.namespaced || namespace === undefined) return resource;
+  throw new Error(`${resource.kind} is cluster-scoped and has no namespace; write ${kind}/${name}`);
+}
+
+/** Refuses a name that fits several objects, and lists the names that tell them apart. The ids must be masked. */
+export function requireSingle({ kind, namespace, name }: ObjectName, matches: readonly ObjectId[]): void {
+  const distinct = [...new Map(matches.map((id) => [objectKey(id), id])).values()];
+  if (distinct.length <= 1) return;
+  const naming = namingOf(distinct);
+  const names = distinct.map((id) => printObjectName(id, naming)).sort();
+  const more = names.length > MAX_LISTED ? ` and ${names.length - MAX_LISTED} more` : "";
+  const word = [kind, namespace ?? [], name].flat().join("/");
+  const where = naming?.withGroup ? "API groups" : "namespaces";
+  throw new Error(
+    `${word} is in several ${where}; name the one you mean: ${names.slice(0, MAX_LISTED).join(", ")}${more}`,
+  );
+}
