@@ -1,4 +1,5 @@
 import { globSync, readFileSync } from "node:fs";
+import { stripTypeScriptTypes } from "node:module";
 import { dirname, join, relative } from "node:path";
 import { expect, test } from "vitest";
 
@@ -64,11 +65,14 @@ test("imports run one way", () => {
 
 test("the pure folders load no I/O module and no Kubernetes client", () => {
   const libraries = imports.filter(({ file, local }) => !local && pure.includes(folderOf(file)));
-  expect(libraries.filter(({ target }) => !pureLibraries.includes(target))).toEqual([]);
+  const typesOnly = "api/generated-types.ts";
+  expect(libraries.filter(({ file, target }) => file !== typesOnly && !pureLibraries.includes(target))).toEqual([]);
+  expect(stripTypeScriptTypes(readFileSync(join(src, typesOnly), "utf8"))).not.toMatch(/^import/m);
 });
 
 test("runtime knows nothing of drift", () => {
-  const isGeneric = (file: string) => ["runtime", "kube", "json"].includes(folderOf(file)) || file === "api/object.ts";
+  const isGeneric = (file: string) =>
+    ["runtime", "kube", "json"].includes(folderOf(file)) || ["api/object.ts", "api/generated-types.ts"].includes(file);
   expect(withinSrc.filter(({ file, target }) => folderOf(file) === "runtime" && !isGeneric(target))).toEqual([]);
 });
 

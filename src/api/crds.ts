@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { BuiltIn } from "./generated-types.ts";
 import { entriesOf, isObject, type Json, type JsonObject } from "../json/value.ts";
 import { GROUP, VERSION } from "./names.ts";
 import type { KubeObject } from "./object.ts";
@@ -12,12 +13,12 @@ interface Kind {
   shortName: string;
   description: string;
   fields: Record<string, z.ZodType>;
-  columns: JsonObject[];
+  columns: BuiltIn<"V1CustomResourceColumnDefinition">[];
 }
 
 const column = (name: string, type: string, jsonPath: string) => ({ name, type, jsonPath });
 const counter = (name: string) => column(name, "integer", `.status.summary.${name.toLowerCase()}`);
-const wide = (shown: JsonObject) => ({ ...shown, priority: 1 });
+const wide = (shown: ReturnType<typeof column>) => ({ ...shown, priority: 1 });
 const ready = '.status.conditions[?(@.type=="Ready")]';
 
 const KINDS: Kind[] = [
@@ -68,34 +69,37 @@ const KINDS: Kind[] = [
 ];
 
 export function customResourceDefinitions(): KubeObject[] {
-  return KINDS.map(({ kind, plural, shortName, description, fields, columns }) => ({
-    apiVersion: "apiextensions.k8s.io/v1",
-    kind: "CustomResourceDefinition",
-    metadata: { name: `${plural}.${GROUP}`, labels: { "app.kubernetes.io/name": "kubedrift" } },
-    spec: {
-      group: GROUP,
-      scope: "Namespaced",
-      names: {
-        kind,
-        listKind: `${kind}List`,
-        plural,
-        singular: kind.toLowerCase(),
-        shortNames: [shortName],
-        // A policy's many snapshots would drown it in `kubectl get drift`.
-        ...(fields.status && { categories: ["drift"] }),
-      },
-      versions: [
-        {
-          name: VERSION,
-          served: true,
-          storage: true,
-          ...(fields.status && { subresources: { status: {} } }),
-          additionalPrinterColumns: columns,
-          schema: { openAPIV3Schema: objectSchema(description, fields) },
+  return KINDS.map(
+    ({ kind, plural, shortName, description, fields, columns }) =>
+      ({
+        apiVersion: "apiextensions.k8s.io/v1",
+        kind: "CustomResourceDefinition",
+        metadata: { name: `${plural}.${GROUP}`, labels: { "app.kubernetes.io/name": "kubedrift" } },
+        spec: {
+          group: GROUP,
+          scope: "Namespaced",
+          names: {
+            kind,
+            listKind: `${kind}List`,
+            plural,
+            singular: kind.toLowerCase(),
+            shortNames: [shortName],
+            // A policy's many snapshots would drown it in `kubectl get drift`.
+            ...(fields.status && { categories: ["drift"] }),
+          },
+          versions: [
+            {
+              name: VERSION,
+              served: true,
+              storage: true,
+              ...(fields.status && { subresources: { status: {} } }),
+              additionalPrinterColumns: columns,
+              schema: { openAPIV3Schema: objectSchema(description, fields) },
+            },
+          ],
         },
-      ],
-    },
-  }));
+      }) satisfies BuiltIn<"V1CustomResourceDefinition">,
+  );
 }
 
 function objectSchema(description: string, fields: Kind["fields"]): JsonObject {

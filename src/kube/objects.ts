@@ -1,3 +1,4 @@
+import type { BuiltIn } from "../api/generated-types.ts";
 import type { KubeObject } from "../api/object.ts";
 import { dig, isObject, type Json, type JsonObject, member, textAt } from "../json/value.ts";
 import { failedWith, type KubeError, malformedError } from "./errors.ts";
@@ -150,10 +151,15 @@ export async function patchObject(
 export async function deleteObject(
   transport: Transport,
   address: Address,
-  preconditions: { uid: string; resourceVersion?: string },
+  { uid, resourceVersion }: { uid: string; resourceVersion?: string },
   signal: AbortSignal,
 ): Promise<void> {
-  const body = { apiVersion: "v1", kind: "DeleteOptions", preconditions, propagationPolicy: "Background" };
+  const body: BuiltIn<"V1DeleteOptions"> = {
+    apiVersion: "v1",
+    kind: "DeleteOptions",
+    preconditions: { uid, resourceVersion },
+    propagationPolicy: "Background",
+  };
   await transport.request({ method: "DELETE", path: objectPath(address), body }, signal);
 }
 

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Logger } from "pino";
+import type { BuiltIn } from "../api/generated-types.ts";
 import { GROUP } from "../api/names.ts";
 import type { KubeObject } from "../api/object.ts";
 import { stamp } from "../api/stamp.ts";
-import type { JsonObject } from "../json/value.ts";
 import { createObject } from "../kube/objects.ts";
 import type { Resource } from "../kube/resource.ts";
 import type { Transport } from "../kube/transport.ts";
@@ -18,6 +18,8 @@ const BURST = 100;
 const PACE_MS = 5000;
 const MAX_WAITING = 1000;
 const QUIET_LOG_MS = 60_000;
+
+type Event = BuiltIn<"CoreV1Event">;
 
 export interface Happening {
   type: "Normal" | "Warning";
@@ -56,11 +58,11 @@ export class EventRecorder {
     if (until > now + BURST * PACE_MS || this.#waiting >= MAX_WAITING) return this.#dropped("there are too many");
     this.#pacedUntil.set(keyOf(about), until);
     this.#waiting++;
-    const event = { ...eventOf(about, happening, stamp(now)), reportingComponent: this.#reporter };
+    const event: Event = { ...eventOf(about, happening, stamp(now)), reportingComponent: this.#reporter };
     this.#sent = this.#sent.then(() => this.#send(event));
   }
 
-  async #send(event: JsonObject): Promise<void> {
+  async #send(event: Event): Promise<void> {
     try {
       if (!this.#signal.aborted) await createObject(this.#transport, EVENTS, event, this.#signal);
     } catch (error) {
@@ -77,7 +79,7 @@ export class EventRecorder {
   }
 }
 
-function eventOf({ apiVersion, kind, metadata }: KubeObject, { type, reason, message }: Happening, at: string) {
+function eventOf({ apiVersion, kind, metadata }: KubeObject, { type, reason, message }: Happening, at: string): Event {
   const { name, namespace, uid } = metadata;
   return {
     apiVersion: "v1",

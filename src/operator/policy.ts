@@ -1,3 +1,4 @@
+import type { BuiltIn } from "../api/generated-types.ts";
 import { parseDuration } from "../api/duration.ts";
 import { API_VERSION } from "../api/names.ts";
 import type { KubeObject } from "../api/object.ts";
@@ -20,6 +21,6 @@ export function keepsToSchedule(spec: PolicySpec): boolean {
 }
 
 /** The `ownerReferences` of what is deleted with the policy. */
-export function ownedBy({ kind, metadata: { name, uid } }: KubeObject) {
+export function ownedBy({ kind, metadata: { name, uid = "" } }: KubeObject): BuiltIn<"V1OwnerReference">[] {
   return [{ apiVersion: API_VERSION, kind, name, uid, controller: true }];
 }

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import type { BuiltIn } from "../api/generated-types.ts";
 import { STACK_LABEL } from "../api/names.ts";
 import type { KubeObject } from "../api/object.ts";
 import { nameMask } from "../drift/mask/identity.ts";
@@ -59,7 +60,7 @@ async function mint(transport: Transport, wanted: WantedSecret, signal: AbortSig
   const random = () => Buffer.from(randomBytes(VALUE_BYTES).toString("hex")).toString("base64");
   const labels = { [RETAINED_LABEL]: "true", ...(stack && { [STACK_LABEL]: stack }) };
   const data = Object.fromEntries(keys.map((key) => [key, random()]));
-  const secret = { apiVersion: "v1", kind: "Secret", metadata: { namespace, name, labels }, data };
+  const secret: BuiltIn<"V1Secret"> = { apiVersion: "v1", kind: "Secret", metadata: { namespace, name, labels }, data };
   try {
     await createObject(transport, SECRETS, secret, signal);
     return { action: "created" };

@@ -1,11 +1,14 @@
+import type { BuiltIn } from "../api/generated-types.ts";
 import type { KubeObject } from "../api/object.ts";
-import { equal, type JsonObject, member, objectAt, textAt } from "../json/value.ts";
+import { equal, member, objectAt, textAt } from "../json/value.ts";
 import { failedWith } from "../kube/errors.ts";
 import { createObject, getObject, replaceObject } from "../kube/objects.ts";
 import type { Address, Resource } from "../kube/resource.ts";
 import type { Transport } from "../kube/transport.ts";
 
 const LEASES: Resource = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", plural: "leases", namespaced: true };
+
+type LeaseSpec = BuiltIn<"V1LeaseSpec">;
 
 export interface Claim {
   namespace: string;
@@ -57,7 +60,7 @@ export class Lease {
   async release(signal: AbortSignal): Promise<void> {
     const current = this.#claimed ? await this.#read(signal) : undefined;
     if (!current || !this.isOurs) return;
-    const spec = { ...objectAt(current, "spec"), holderIdentity: "", leaseDurationSeconds: 1 };
+    const spec: LeaseSpec = { ...objectAt(current, "spec"), holderIdentity: "", leaseDurationSeconds: 1 };
     this.#see(await replaceObject(this.#transport, this.#address, { object: { ...current, spec } }, signal));
   }
 
@@ -78,7 +81,11 @@ export class Lease {
 
   async #take(current: KubeObject | undefined, signal: AbortSignal): Promise<boolean> {
     const { namespace, name, annotations } = this.#claim;
-    const blank = { apiVersion: LEASES.apiVersion, kind: LEASES.kind, metadata: { namespace, name, annotations } };
+    const blank: BuiltIn<"V1Lease"> = {
+      apiVersion: LEASES.apiVersion,
+      kind: LEASES.kind,
+      metadata: { namespace, name, annotations },
+    };
     const object = { ...(current ?? blank), spec: this.#record(current) };
     this.#claimed = true;
     try {
@@ -94,11 +101,15 @@ export class Lease {
     }
   }
 
-  #record(current: KubeObject | undefined): JsonObject {
+  #record(current: KubeObject | undefined): LeaseSpec {
     // A MicroTime has exactly six decimals.
     const now = new Date().toISOString().replace("Z", "000Z");
     const spec = objectAt(current ?? {}, "spec");
-    const renewal = { ...spec, leaseDurationSeconds: Math.ceil(this.#claim.durationMs / 1000), renewTime: now };
+    const renewal: LeaseSpec = {
+      ...spec,
+      leaseDurationSeconds: Math.ceil(this.#claim.durationMs / 1000),
+      renewTime: now,
+    };
     if (current && this.isOurs) return renewal;
     const leaseTransitions = current ? Number(member(spec, "leaseTransitions") ?? 0) + 1 : 0;
     return { ...renewal, holderIdentity: this.#claim.identity, acquireTime: now, leaseTransitions };

@@ -37,10 +37,7 @@ export interface Rule {
   reordered?: (declared: JsonObject[], live: JsonObject[]) => boolean;
 }
 
-/** Rules by the name of a Go type, then by field. A scalar or a function is short for a default. */
-export type RuleTable = Record<string, Record<string, Rule | Default | string | number | boolean>>;
-
-export const IGNORED: Rule = { ignored: () => true };
+export const IGNORED = { ignored: () => true } satisfies Rule;
 
 export function fixed(value: Json): Default {
   return () => value;
@@ -61,4 +58,4 @@ export function chosenByKubernetes(sighting: Sighting): boolean {
     .every((owner) => CONTROL_PLANE.test(owner.manager) || (asked && owner.operation === "Apply"));
 }
 
-export const ASSIGNED: Rule = { stamped: chosenByKubernetes };
+export const ASSIGNED = { stamped: chosenByKubernetes } satisfies Rule;

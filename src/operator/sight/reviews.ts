@@ -1,3 +1,4 @@
+import type { BuiltIn } from "../../api/generated-types.ts";
 import { groupOf } from "../../api/object.ts";
 import { dig } from "../../json/value.ts";
 import { failedWith, malformedError } from "../../kube/errors.ts";
@@ -70,14 +71,19 @@ export class Reviews {
   async #review(by: Resource, account: Account, { verb, resource, namespace, name }: Access): Promise<boolean> {
     const group = groupOf(resource.apiVersion);
     const version = resource.apiVersion.split("/").at(-1);
-    const spec = {
+    const spec: BuiltIn<"V1SubjectAccessReviewSpec"> = {
       user: `system:serviceaccount:${account.namespace}:${account.name}`,
       uid: account.uid,
       groups: ["system:serviceaccounts", `system:serviceaccounts:${account.namespace}`, "system:authenticated"],
       resourceAttributes: { verb, group, version, resource: resource.plural, namespace, name },
     };
     const path = collectionPath(by, namespace);
-    const body = { apiVersion, kind: by.kind, metadata: by.namespaced ? { namespace } : {}, spec };
+    const body: BuiltIn<"V1SubjectAccessReview"> = {
+      apiVersion,
+      kind: by.kind,
+      metadata: by.namespaced ? { namespace } : {},
+      spec,
+    };
     const answer = await this.#transport.request({ method: "POST", path, body }, this.#signal);
     const allowed = dig(answer, "status", "allowed");
     if (typeof allowed !== "boolean") throw malformedError(`POST ${path}`, `a ${by.kind}`);

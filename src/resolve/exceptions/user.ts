@@ -1,3 +1,4 @@
+import type { BuiltIn } from "../../api/generated-types.ts";
 import { textAt } from "../../json/value.ts";
 import { malformedError } from "../../kube/errors.ts";
 import type { Transport } from "../../kube/transport.ts";
@@ -7,7 +8,7 @@ const API_VERSION = "authentication.k8s.io/v1";
 /** Who the server takes the caller for. The review is answered, and not stored. */
 export async function currentUser(transport: Transport, signal: AbortSignal): Promise<string> {
   const path = `/apis/${API_VERSION}/selfsubjectreviews`;
-  const body = { apiVersion: API_VERSION, kind: "SelfSubjectReview" };
+  const body: BuiltIn<"V1SelfSubjectReview"> = { apiVersion: API_VERSION, kind: "SelfSubjectReview" };
   const review = await transport.request({ method: "POST", path, body }, signal);
   const name = textAt(review, "status", "userInfo", "username");
   if (!name) throw malformedError(`POST ${path}`, "a SelfSubjectReview");

@@ -1,14 +1,20 @@
+import type { BuiltIn } from "../../api/generated-types.ts";
 import { type Json, type JsonObject, objectAt, textAt } from "../../json/value.ts";
-import { ASSIGNED, chosenByKubernetes, fixed, IGNORED, type Rule, type RuleTable } from "../rule.ts";
+import { ASSIGNED, chosenByKubernetes, fixed, IGNORED, type Rule } from "../rule.ts";
+import type { RulesOf, RuleTable } from "./rule-table.ts";
 
 const RBAC = "rbac.authorization.k8s.io";
 
-const matching = { matchPolicy: "Equivalent", namespaceSelector: fixed({}), objectSelector: fixed({}) };
-const webhook = { ...matching, failurePolicy: "Fail", timeoutSeconds: 10 };
-const deviceRequest: RuleTable[string] = {
+const matching = {
+  matchPolicy: "Equivalent",
+  namespaceSelector: fixed({}),
+  objectSelector: fixed({}),
+} satisfies RulesOf<"MatchResources">;
+const webhook = { ...matching, failurePolicy: "Fail", timeoutSeconds: 10 } satisfies RulesOf<"ValidatingWebhook">;
+const deviceRequest = {
   allocationMode: "ExactCount",
   count: ({ allocationMode }) => (allocationMode === "All" ? undefined : 1),
-};
+} satisfies RulesOf<"ExactDeviceRequest">;
 
 const forContainers = (item: JsonObject, ...weakestFirst: string[]): Json | undefined =>
   item.type === "Container"
@@ -16,10 +22,10 @@ const forContainers = (item: JsonObject, ...weakestFirst: string[]): Json | unde
     : undefined;
 
 /** The token controller fills a Secret of this type. */
-const serviceAccountToken: Rule = {
+const serviceAccountToken = {
   stamped: ({ key, object }) =>
     object.live.type === "kubernetes.io/service-account-token" && ["ca.crt", "namespace", "token"].includes(key),
-};
+} satisfies Rule;
 
 const CONDITION_TAINT =
   /^node\.(?:cloudprovider\.)?kubernetes\.io\/(?:not-ready|unreachable|unschedulable|(?:memory|disk|pid)-pressure|network-unavailable|uninitialized|shutdown)$/;
@@ -70,7 +76,9 @@ export const clusterRules: RuleTable = {
   MutatingAdmissionPolicySpec: { failurePolicy: "Fail" },
   ValidatingAdmissionPolicySpec: { failurePolicy: "Fail" },
 
-  CustomResourceDefinitionSpec: { conversion: fixed({ strategy: "None" }) },
+  CustomResourceDefinitionSpec: {
+    conversion: fixed({ strategy: "None" } satisfies BuiltIn<"V1CustomResourceConversion">),
+  },
   CustomResourceDefinitionNames: {
     listKind: (names) => `${textAt(names, "kind")}List`,
     singular: (names) => textAt(names, "kind")?.toLowerCase(),

@@ -1,5 +1,7 @@
+import type { BuiltIn } from "../../api/generated-types.ts";
 import { entriesOf, type JsonObject, listAt } from "../../json/value.ts";
-import { ASSIGNED, chosenByKubernetes, type RuleTable, type Sighting } from "../rule.ts";
+import { ASSIGNED, chosenByKubernetes, type Sighting } from "../rule.ts";
+import type { RuleTable } from "./rule-table.ts";
 
 const isExternal = (spec: JsonObject) =>
   spec.type === "NodePort" || spec.type === "LoadBalancer" || listAt(spec, "externalIPs").length > 0;
@@ -9,6 +11,8 @@ const isSecondFamily = ({ path }: Sighting) => {
   const item = path.at(-1);
   return item?.type === "index" && item.index === 1;
 };
+
+const clientIPAffinity: BuiltIn<"V1SessionAffinityConfig"> = { clientIP: { timeoutSeconds: 10800 } };
 
 export const networkRules: RuleTable = {
   ServiceSpec: {
@@ -31,8 +35,7 @@ export const networkRules: RuleTable = {
       clusterIP === "None" && entriesOf(selector).length === 0 ? "RequireDualStack" : "SingleStack",
     sessionAffinity: "None",
     sessionAffinityConfig: {
-      default: ({ sessionAffinity }) =>
-        sessionAffinity === "ClientIP" ? { clientIP: { timeoutSeconds: 10800 } } : undefined,
+      default: ({ sessionAffinity }) => (sessionAffinity === "ClientIP" ? clientIPAffinity : undefined),
       ignored: ({ parent }) => parent.declared.sessionAffinity !== "ClientIP" && parent.live.sessionAffinity === "None",
     },
     type: "ClusterIP",

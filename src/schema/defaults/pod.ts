@@ -1,5 +1,5 @@
 import { dig, type JsonObject, listAt, textAt } from "../../json/value.ts";
-import { type Default, IGNORED, type RuleTable } from "../rule.ts";
+import { type Default, IGNORED } from "../rule.ts";
 import {
   appArmorFromAnnotation,
   fromRuntimeClass,
@@ -12,6 +12,7 @@ import {
   setAtAdmission,
 } from "./pod-admission.ts";
 import { podResources, requestsFromLimits } from "./pod-resources.ts";
+import type { RulesOf, RuleTable } from "./rule-table.ts";
 
 /** A default that a Pod gets and a pod template does not. */
 const forPod =
@@ -43,14 +44,14 @@ function expandingReferences(env: JsonObject[]): string {
   return expanding.sort().join("\n");
 }
 
-const container: RuleTable[string] = {
+const container = {
   env: { reordered: (declared, live) => expandingReferences(declared) !== expandingReferences(live) },
   imagePullPolicy: (self) => pullPolicyFor(textAt(self, "image")),
   securityContext: forPod(appArmorFromAnnotation),
   terminationMessagePath: "/dev/termination-log",
   terminationMessagePolicy: "File",
   volumeMounts: { stamped: onPod(isTokenMount) },
-};
+} satisfies RulesOf<"Container">;
 
 export const podRules: RuleTable = {
   PodSpec: {

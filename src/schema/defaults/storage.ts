@@ -1,14 +1,17 @@
 import { entriesOf, type Json, textAt } from "../../json/value.ts";
-import { ASSIGNED, chosenByKubernetes, fixed, IGNORED, type Rule, type RuleTable } from "../rule.ts";
+import { ASSIGNED, chosenByKubernetes, fixed, IGNORED, type Rule } from "../rule.ts";
 import { pullPolicyFor } from "./pod.ts";
+import type { RulesOf, RuleTable } from "./rule-table.ts";
 
-const fileMode = { defaultMode: 0o644 };
-const iscsi = { iscsiInterface: "default" };
-const rbd = { keyring: "/etc/ceph/keyring", pool: "rbd", user: "admin" };
-const scaleIO = { fsType: "xfs", storageMode: "ThinProvisioned" };
+const fileMode = { defaultMode: 0o644 } satisfies RulesOf<"SecretVolumeSource">;
+const iscsi = { iscsiInterface: "default" } satisfies RulesOf<"ISCSIVolumeSource">;
+const rbd = { keyring: "/etc/ceph/keyring", pool: "rbd", user: "admin" } satisfies RulesOf<"RBDVolumeSource">;
+const scaleIO = { fsType: "xfs", storageMode: "ThinProvisioned" } satisfies RulesOf<"ScaleIOVolumeSource">;
 
 /** Binding completes the reference of a volume that was reserved for a claim. */
-const completedByBinding: Rule = { stamped: ({ grandparent, parent }) => grandparent.live.claimRef === parent.live };
+const completedByBinding = {
+  stamped: ({ grandparent, parent }) => grandparent.live.claimRef === parent.live,
+} satisfies Rule;
 
 const isSameSource = (one: Json | undefined, other: Json | undefined) =>
   ["apiGroup", "kind", "name", "namespace"].every((key) => (textAt(one, key) ?? "") === (textAt(other, key) ?? ""));
@@ -56,6 +59,7 @@ export const storageRules: RuleTable = {
     attachRequired: true,
     fsGroupPolicy: "ReadWriteOnceWithFSType",
     podInfoOnMount: false,
+    preventPodSchedulingIfMissing: false,
     requiresRepublish: false,
     seLinuxMount: false,
     storageCapacity: false,

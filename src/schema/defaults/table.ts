@@ -1,11 +1,17 @@
-import { fixed, type Rule, type RuleTable } from "../rule.ts";
+import { type Default, fixed, type Rule } from "../rule.ts";
 import { clusterRules } from "./cluster.ts";
 import { networkRules } from "./network.ts";
 import { podRules } from "./pod.ts";
 import { storageRules } from "./storage.ts";
 import { workloadRules } from "./workloads.ts";
 
-const RULES: RuleTable = { ...podRules, ...workloadRules, ...networkRules, ...storageRules, ...clusterRules };
+const RULES: Record<string, Record<string, Rule | Default | string | number | boolean>> = {
+  ...podRules,
+  ...workloadRules,
+  ...networkRules,
+  ...storageRules,
+  ...clusterRules,
+};
 
 /** The rule for a field of a built-in Go type. Types of one name in several groups or versions share their rules. */
 export function ruleFor(type: string, field: string): Rule | undefined {

@@ -1,5 +1,7 @@
+import type { BuiltIn } from "../../api/generated-types.ts";
 import { dig, type Json, type JsonObject, objectAt, textAt } from "../../json/value.ts";
-import { type Default, fixed, type RuleTable } from "../rule.ts";
+import { type Default, fixed } from "../rule.ts";
+import type { RuleTable } from "./rule-table.ts";
 
 const isUnset = (value: Json | undefined) => value === undefined || value === null;
 const rollingUpdate: Default = ({ type }) => (!type || type === "RollingUpdate" ? {} : undefined);
@@ -24,7 +26,7 @@ function generatedJobLabels(live: JsonObject): JsonObject {
   };
 }
 
-const percent = { type: "Percent", value: 100, periodSeconds: 15 };
+const percent: BuiltIn<"V2HPAScalingPolicy"> = { type: "Percent", value: 100, periodSeconds: 15 };
 
 export const workloadRules: RuleTable = {
   DeploymentSpec: { progressDeadlineSeconds: 600, replicas: 1, revisionHistoryLimit: 10 },
@@ -72,16 +74,16 @@ export const workloadRules: RuleTable = {
   HorizontalPodAutoscalerSpec: {
     metrics: fixed([
       { type: "Resource", resource: { name: "cpu", target: { type: "Utilization", averageUtilization: 80 } } },
-    ]),
+    ] satisfies BuiltIn<"V2MetricSpec">[]),
     minReplicas: 1,
     targetCPUUtilizationPercentage: 80,
   },
   HorizontalPodAutoscalerBehavior: {
-    scaleDown: fixed({ policies: [percent], selectPolicy: "Max" }),
+    scaleDown: fixed({ policies: [percent], selectPolicy: "Max" } satisfies BuiltIn<"V2HPAScalingRules">),
     scaleUp: fixed({
       policies: [{ type: "Pods", value: 4, periodSeconds: 15 }, percent],
       selectPolicy: "Max",
       stabilizationWindowSeconds: 0,
-    }),
+    } satisfies BuiltIn<"V2HPAScalingRules">),
   },
 };
