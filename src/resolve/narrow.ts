@@ -43,6 +43,7 @@ export async function narrow(
     cluster,
     paths,
     objects,
+    declared: all.objects,
     mask: all.mask,
     orphans: all.orphans.filter(({ finding }) => chosen(finding)),
     unlisted: all.unlisted.filter((finding) => chosen(finding)),

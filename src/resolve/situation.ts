@@ -2,7 +2,7 @@ import type { ReportStatus } from "../api/report.ts";
 import { lineOf, type Pair, placeOf } from "../drift/pair.ts";
 import { resolvePattern } from "../drift/resolve-pattern.ts";
 import type { ClusterView } from "../kube/view.ts";
-import type { Particulars } from "../scan/particulars.ts";
+import type { Particulars, ScannedObject } from "../scan/particulars.ts";
 import type { ScanRequest } from "../scan/request.ts";
 import { checkPath } from "../schema/check-path.ts";
 
@@ -11,6 +11,8 @@ export interface Situation extends Particulars {
   request: ScanRequest;
   /** Of everything, however the rest is narrowed. */
   report: ReportStatus;
+  /** Every declared object, however `objects` is narrowed. */
+  declared?: readonly ScannedObject[];
   /** Its reads go to the server: a write never rests on a cache. */
   cluster: ClusterView;
   /** Only the fields at or under these; all when empty. */
