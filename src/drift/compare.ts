@@ -3,7 +3,7 @@ import type { Path } from "../fieldpath/path.ts";
 import { canonicalJson } from "../json/text.ts";
 import { isObject, type Json, member } from "../json/value.ts";
 import { sameSpelled } from "../schema/spelling.ts";
-import { defaultsFor, isIgnored, isStamped, type Subject } from "./kubernetes-own.ts";
+import { defaultsFor, isIgnored, isStamped, schemaDefault, type Subject } from "./kubernetes-own.ts";
 import { fieldPair, identify, isAtomic, isItem, itemPairs, nameOf, namesIn, type Pair } from "./pair.ts";
 
 export interface Difference {
@@ -13,6 +13,8 @@ export interface Difference {
   within?: Difference[];
   /** The same items in another order. */
   reordered?: boolean;
+  /** The declared side is the schema's default, since the source is silent. */
+  defaulted?: boolean;
 }
 
 const NOT_COMPARED = new Set(["apiVersion", "kind", "status"]);
@@ -60,9 +62,23 @@ function compareValues(subject: Subject, pair: Pair, found: Difference[]): void 
   const before = inside.length;
   if (Array.isArray(declared ?? live)) compareItems(subject, pair, inside);
   else for (const name of namesIn(pair)) visit(subject, fieldPair(pair, name), inside);
+  if (inside === found) findRemovedDefaults(subject, pair, found);
 
   if (inside !== found && inside.length > 0) found.push({ ...differenceAt(pair), within: inside });
   else if (oneSided && inside.length === before && mattersWhenEmpty(subject, pair)) found.push(differenceAt(pair));
+}
+
+/** The server fills in a schema's default only where the whole value is absent, so a part that is removed stays so. */
+function findRemovedDefaults(subject: Subject, pair: Pair, found: Difference[]): void {
+  if ((pair.declared ?? null) !== null || (pair.live ?? null) === null) return;
+  const expected = { ...pair, declared: schemaDefault(pair) };
+  if (expected.declared === undefined) return;
+  const parts = Array.isArray(pair.live)
+    ? itemPairs(expected, () => true)
+    : namesIn(expected).map((name) => fieldPair(expected, name));
+  const removed: Difference[] = [];
+  for (const part of parts) if (part.live === undefined) compareValues(subject, { ...part, parent: pair }, removed);
+  for (const difference of removed) found.push({ ...difference, defaulted: true });
 }
 
 function compareItems(subject: Subject, list: Pair, found: Difference[]): void {

@@ -32,6 +32,13 @@ export function defaultsFor(subject: Subject, pair: Pair): Json[] {
   return values.filter((value): value is Json => value !== undefined && value !== null);
 }
 
+/** What the schema's defaults put at a field that the source leaves out: a part of its parent's, or its own. */
+export function schemaDefault(pair: Pair): Json | undefined {
+  const name = nameOf(pair);
+  if (!pair.parent || name === undefined || (pair.declared ?? null) !== null) return undefined;
+  return member(schemaDefault(pair.parent), name) ?? pair.slot.default;
+}
+
 export function isIgnored(subject: Subject, pair: Pair): boolean {
   return ask(subject, pair, "ignored");
 }

@@ -106,7 +106,7 @@ export function itemPairs(parent: Pair, same: (pair: Pair) => boolean): Pair[] {
     groups.set(id, group);
     return group;
   };
-  for (const item of declared) groupOf(item).declared.push(item);
+  for (const item of declared) groupOf(item ?? shape.items.nullBecomes ?? null).declared.push(item);
   for (const item of live) groupOf(item).live.push(item);
   const pairs: Pair[] = [];
   for (const group of groups.values()) for (const pair of pairGroup(parent, shape.items, group, same)) pairs.push(pair);

@@ -5,7 +5,14 @@ import type { Resource } from "./resource.ts";
 export type KindLookup = { state: "served"; resource: Resource } | Unobserved;
 
 /** `schemas` is `components.schemas` of an OpenAPI v3 document: the same object for as long as the document is. */
-export type SchemaLookup = { state: "found"; schemas: JsonObject } | { state: "unavailable"; message: string };
+export type SchemaLookup =
+  | {
+      state: "found";
+      schemas: JsonObject;
+      /** The other apiVersions of the group that have a document. */
+      otherVersions?: string[];
+    }
+  | { state: "unavailable"; message: string };
 
 export interface KindInventory {
   /** Each kind once, in its preferred version. */

@@ -1,7 +1,9 @@
 import { describeObject, type ObjectId, objectKey } from "../api/object.ts";
 import type { SourceStatus } from "../api/report.ts";
+import { equal } from "../json/value.ts";
 import type { KindLookup } from "../kube/catalog.ts";
 import type { Unlisted } from "../kube/census.ts";
+import { hasGeneratedName } from "../sources/manifest/generated-name.ts";
 import {
   AbsentSource,
   type Declaration,
@@ -11,11 +13,11 @@ import {
   type SourceGroup,
 } from "../sources/source.ts";
 import type { Kinds } from "./kinds.ts";
+import { type Lifecycle, lifecycleOf } from "./lifecycle.ts";
 
 /** A declaration, with the object in the cluster that it is about. */
-export interface DeclaredObject {
+export interface DeclaredObject extends Lifecycle {
   id: ObjectId;
-  declaration: Declaration;
   lookup: KindLookup;
 }
 
@@ -60,6 +62,7 @@ export async function readDeclared(
       const first = objects.get(objectKey(object.id));
       if (first && object.declaration.yields) continue;
       if (!first || first.declaration.yields) objects.set(objectKey(object.id), object);
+      else if (areCopies(first, object)) objects.set(objectKey(object.id), mergeCopies(first, object));
       else repeats.push(declaredTwice(first, object));
     }
     const more = repeats.length > REPEATS_NAMED ? [`and so are ${repeats.length - REPEATS_NAMED} more`] : [];
@@ -111,7 +114,32 @@ export function locate(declaration: Declaration, lookup: KindLookup, fallback: s
     ...(namespaced && { namespace: metadata.namespace || fallback }),
     name: metadata.name,
   };
-  return { id, declaration, lookup };
+  return { id, ...lifecycleOf(declaration), lookup };
+}
+
+/** Whether two declarations of one object can count as one. */
+function areCopies({ declaration: first }: DeclaredObject, { declaration: second }: DeclaredObject): boolean {
+  // The server gives each a name of its own.
+  if (hasGeneratedName(first.object)) return true;
+  // Only one set of substituted secrets could be masked.
+  if (first.substitution && second.substitution && first.substitution !== second.substitution) return false;
+  const content = ({ object }: Declaration) => ({ ...object, metadata: { ...object.metadata, namespace: undefined } });
+  return equal(content(first), content(second));
+}
+
+/** What either copy forbids to show or to write stays forbidden. What only one of them lets pass is still drift. */
+function mergeCopies(first: DeclaredObject, second: DeclaredObject): DeclaredObject {
+  const [a, b] = [first.declaration, second.declaration];
+  const declaration = {
+    ...b,
+    ...a,
+    substitution: a.substitution ?? b.substitution,
+    encrypted: a.encrypted || b.encrypted,
+    deploying: a.deploying || b.deploying,
+    optional: a.optional && b.optional,
+    createOnly: a.createOnly && b.createOnly,
+  };
+  return { ...first, declaration, whenGone: declaration.optional ? first.whenGone : undefined };
 }
 
 function declaredTwice(first: DeclaredObject, second: DeclaredObject): string {

@@ -19,8 +19,10 @@ export async function readWithForesight(
   const foresee = async (declarations: readonly Declaration[]) => {
     for (const declaration of declarations) {
       const { object } = declaration;
-      const { id, lookup } = locate(declaration, await kinds.lookup(object), declaration.namespace ?? namespace);
+      const located = locate(declaration, await kinds.lookup(object), declaration.namespace ?? namespace);
+      const { id, lookup } = located;
       if (done) return;
+      if (located.declaration.unobserved) continue;
       if (lookup.state !== "served" || policy.exclude?.some((target) => isTarget(target, id, object))) continue;
       void kinds.shape(id);
       addresses.push({ resource: lookup.resource, namespace: id.namespace, name: id.name });

@@ -48,7 +48,8 @@ export function attribute(
 
 /** Both sides then come from one read, so an apply since the source was listed is no drift. */
 function asObserved(declared: DeclaredObject, observation: Observation): [DeclaredObject, Observation] {
-  const { declaration } = declared;
+  const { declaration, whenGone } = declared;
+  if (observation.state === "gone" && whenGone) return [declared, whenGone];
   if (observation.state !== "present" || !declaration.redeclare) return [declared, observation];
   const current = declaration.redeclare(observation.object) ?? { state: "gone" };
   if (current.state !== "declared") return [declared, current];

@@ -1,11 +1,14 @@
 import type { Catalog, KindLookup } from "../kube/catalog.ts";
 import { shapeFromOpenApi } from "../schema/openapi.ts";
 import type { StructShape } from "../schema/shape.ts";
+import { withVersion } from "../schema/versions.ts";
 
 /** Without `shape`, each object's is inferred from its `managedFields`. */
 export interface KindShape {
   shape?: StructShape;
   warning?: string;
+  /** The other apiVersions in which a custom resource is served. `shape` has their fields too. */
+  otherVersions?: string[];
 }
 
 export async function findShape(
@@ -16,6 +19,9 @@ export async function findShape(
 ): Promise<KindShape> {
   const lookup = await catalog.findSchemas(apiVersion, signal);
   const served = lookup.state === "found" ? shapeFromOpenApi(lookup.schemas, apiVersion, kind) : undefined;
+  if (served?.custom && lookup.state === "found") {
+    return withOtherVersions(catalog, served, kind, lookup.otherVersions ?? [], signal);
+  }
   if (served) return { shape: served };
 
   const { default: bundled } = await import("../schema/built-in.generated.json", { with: { type: "json" } });
@@ -28,6 +34,32 @@ export async function findShape(
     shape,
     warning: `The comparison of ${kind} (${apiVersion}) is less exact: it goes by ${method}. Cause: ${cause}`,
   };
+}
+
+async function withOtherVersions(
+  catalog: Catalog,
+  own: StructShape,
+  kind: string,
+  candidates: string[],
+  signal: AbortSignal,
+): Promise<KindShape> {
+  const lookups = await Promise.all(
+    candidates.map(async (apiVersion) => ({ apiVersion, lookup: await catalog.findSchemas(apiVersion, signal) })),
+  );
+  let shape = own;
+  let warning: string | undefined;
+  const otherVersions: string[] = [];
+  for (const { apiVersion, lookup } of lookups) {
+    if (lookup.state !== "found") {
+      warning = `The comparison of ${kind} is less exact: the fields and defaults of ${apiVersion} are not known. Cause: ${lookup.message}`;
+      continue;
+    }
+    const other = shapeFromOpenApi(lookup.schemas, apiVersion, kind);
+    if (!other) continue;
+    shape = withVersion(shape, other);
+    otherVersions.push(apiVersion);
+  }
+  return { shape, warning, otherVersions };
 }
 
 /** Asks the catalog about each kind once in a scan. */

@@ -8,6 +8,8 @@ import type { DeclaredObject } from "./declared.ts";
 export interface ScannedObject extends DeclaredObject {
   /** Unset where neither the server nor kubedrift has a schema, or the object was not read. */
   shape?: StructShape;
+  /** The apiVersion of the live copy that was compared, where it may not be the declared one. */
+  readIn?: string;
   findings: Finding[];
 }
 
@@ -32,6 +34,13 @@ export interface Particulars {
 /** Undefined for a kind that the server does not serve. */
 export function addressOf({ id: { namespace, name }, lookup }: DeclaredObject): Address | undefined {
   return lookup.state === "served" ? { resource: lookup.resource, namespace, name } : undefined;
+}
+
+/** The address at which every field of the object's findings can be read and patched. */
+export function comparedAddressOf(object: ScannedObject): Address | undefined {
+  const address = addressOf(object);
+  if (!address || object.readIn === undefined || object.readIn === object.id.apiVersion) return address;
+  return { ...address, resource: { ...address.resource, apiVersion: object.readIn } };
 }
 
 export function shownId({ mask }: Pick<Particulars, "mask">, id: ObjectId): ObjectId {

@@ -1,10 +1,11 @@
 import { namingOf } from "../api/object-name.ts";
+import pLimit from "p-limit";
 import { nextExpiry } from "../drift/exceptions.ts";
 import type { ObjectFindings } from "../drift/findings.ts";
 import { nameMask } from "../drift/mask/identity.ts";
 import type { KindLookup } from "../kube/catalog.ts";
 import type { Unlisted } from "../kube/census.ts";
-import { NO_ANSWER } from "../kube/observation.ts";
+import { NO_ANSWER, type Observation } from "../kube/observation.ts";
 import type { Address } from "../kube/resource.ts";
 import type { StructShape } from "../schema/shape.ts";
 import type { DeclaredObject } from "./declared.ts";
@@ -12,10 +13,13 @@ import { readWithForesight } from "./foresight.ts";
 import { attribute, exclude, judge } from "./judge.ts";
 import { type KindShape, kindsOf } from "./kinds.ts";
 import { findOrphans } from "./orphans/find.ts";
+import { observeFullest, versionsWritten } from "./other-versions.ts";
 import { reportOf } from "./report.ts";
 import type { ScannedCluster, ScanRequest, ScanResult } from "./request.ts";
 import { sightingOf } from "./sighting.ts";
 import { excludesKind, unlistedFindings } from "./unlisted.ts";
+
+const REREADS_AT_ONCE = 16;
 
 /** Compares what the sources declare with the cluster. A bad source or a failed read is in the report, never thrown. */
 export async function scan(request: ScanRequest, cluster: ScannedCluster, signal: AbortSignal): Promise<ScanResult> {
@@ -42,15 +46,27 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
       );
   }
   const warnings = new Set<string>();
+  const readIn = new Map<DeclaredObject, string>();
+  const rereads: (() => Promise<void>)[] = [];
   await cluster.observer.observe(
     await Promise.all(wanted),
-    ({ object, shape, warning }, observation) => {
+    (address, observation) => {
+      const { object, shape, warning, otherVersions = [] } = address;
       if (warning && observation.state === "present") warnings.add(warning);
       shapes.set(object.lookup, shape);
-      results.set(object, judge(request, object, observation, shape));
+      const settle = (seen: Observation) => void results.set(object, judge(request, object, seen, shape));
+      if (observation.state !== "present") return settle(observation);
+      const versions = versionsWritten(observation.object, otherVersions);
+      if (versions.length === 0) return settle(observation);
+      rereads.push(async () => {
+        const seen = await observeFullest(cluster.observer, address, observation.object, versions, signal);
+        if (seen.state === "present") readIn.set(object, seen.object.apiVersion);
+        settle(seen);
+      });
     },
     signal,
   );
+  await pLimit(REREADS_AT_ONCE).map(rereads, (reread) => reread());
 
   const resultOf = (object: DeclaredObject) =>
     attribute(object, results.get(object) ?? judge(request, object, NO_ANSWER));
@@ -77,7 +93,12 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
   if (warnings.size > 0) report.warnings = [...warnings].map(mask.message).sort();
   const particulars = () => {
     const scanned = objects.flatMap((object) =>
-      resultOf(object).map(({ findings }) => ({ ...object, shape: shapes.get(object.lookup), findings })),
+      resultOf(object).map(({ findings }) => ({
+        ...object,
+        shape: shapes.get(object.lookup),
+        readIn: readIn.get(object),
+        findings,
+      })),
     );
     return { objects: scanned, orphans: orphans.found, unlisted, mask };
   };

@@ -1,3 +1,4 @@
+import { isReprintedAutoscalerAnnotation } from "./autoscaler-annotations.ts";
 import { annotationRule, finalizerRule, labelRule } from "./defaults/stamps.ts";
 import { ASSIGNED, IGNORED, type Rule } from "./rule.ts";
 import { ANY, type Shape, type Slot } from "./shape.ts";
@@ -8,6 +9,11 @@ const textMap: Shape = { type: "map", atomic: false, values: entry };
 const ownerReference: Slot = { ...ANY, shape: { type: "struct", atomic: true, open: true, fields: new Map() } };
 
 const slot = (shape: Shape, rule: Rule): Slot => ({ shape, keepsEmpty: false, rule });
+
+const annotations: Rule = {
+  ...annotationRule,
+  ignored: (found) => annotationRule.ignored?.(found) || isReprintedAutoscalerAnnotation(found),
+};
 
 const SERVER_FIELDS = [
   "name",
@@ -34,7 +40,7 @@ export const metadataSlot: Slot = {
       // Somebody deleted the object, and only a finalizer keeps it: that is drift.
       ["deletionTimestamp", { ...text, rule: { ignored: ({ live }) => live === undefined } }],
       ["labels", slot(textMap, labelRule)],
-      ["annotations", slot(textMap, annotationRule)],
+      ["annotations", slot(textMap, annotations)],
       ["finalizers", slot({ type: "list", identity: "value", items: entry }, finalizerRule)],
       ["ownerReferences", slot({ type: "list", identity: ["uid"], items: ownerReference }, ASSIGNED)],
     ]),

@@ -44,13 +44,11 @@ function compileKind(schemas: JsonObject, apiVersion: string, kind: string): Str
   if (name === undefined || !isObject(json)) return undefined;
   // Of a custom resource only the metadata is a reference; an aggregated server refers to its Go types.
   const aggregated = entriesOf(json.properties).some(([field, schema]) => field !== "metadata" && referenceOf(schema));
-  const { open, fields } = compileStruct(schemas, {
-    json,
-    goType: BUILT_IN.test(name) || aggregated ? name : undefined,
-  });
+  const custom = !BUILT_IN.test(name) && !aggregated;
+  const { open, fields } = compileStruct(schemas, { json, goType: custom ? undefined : name });
   ignoreAcceptanceStamps(group, kind, fields.get("spec"));
   const metadata = { ...metadataSlot, rule: fields.get("metadata")?.rule };
-  return { type: "struct", atomic: false, open, fields: new Map([...fields, ["metadata", metadata]]) };
+  return { type: "struct", atomic: false, open, custom, fields: new Map([...fields, ["metadata", metadata]]) };
 }
 
 function referenceOf(schema: Json | undefined): string | undefined {
@@ -127,8 +125,13 @@ function compileEntry(schemas: JsonObject, json: Json | undefined, within: strin
   const schema = resolve(schemas, json, within);
   const shape = compileShape(schemas, schema);
   if (!within) return storedAsSent(shape, schema);
-  const text = shape.type === "scalar" && shape.format === "quantity" ? "0" : "";
-  return { shape, keepsEmpty: true, nullBecomes: shape.type === "struct" ? {} : text };
+  return { shape, keepsEmpty: true, nullBecomes: zeroValue(shape, schema) };
+}
+
+function zeroValue(shape: Shape, { json }: Schema): Json {
+  if (shape.type === "struct") return {};
+  if (shape.type === "scalar" && shape.format === "quantity") return "0";
+  return json.type === "integer" ? 0 : "";
 }
 
 function storedAsSent(shape: Shape, { json, goType }: Schema): Slot {
@@ -149,7 +152,8 @@ function identityOf(json: JsonObject): ListShape["identity"] {
 function formatOf({ json, goType }: Schema): ScalarShape["format"] {
   if (goType?.endsWith(".resource.Quantity") || textAt(json, "pattern")?.startsWith(QUANTITY_PATTERN))
     return "quantity";
-  if (!goType) return undefined;
+  if (!goType || goType.endsWith(".meta.v1.Duration")) return "duration";
+  if (json.format === "double") return "double";
   if (json.format === "byte") return "bytes";
   return json.format === "date-time" ? "time" : undefined;
 }

@@ -10,6 +10,8 @@ export interface StructShape {
   atomic: boolean;
   /** Whether the server keeps fields that it has no schema for. */
   open: boolean;
+  /** Set for a whole object of a kind that a CRD defines. */
+  custom?: boolean;
   readonly fields: ReadonlyMap<string, Slot>;
 }
 
@@ -28,8 +30,8 @@ export interface ListShape {
 
 export interface ScalarShape {
   type: "scalar";
-  /** Set where one value has several spellings. */
-  format?: "quantity" | "bytes" | "time";
+  /** Set where one value has several spellings. Any string of a custom resource may be a `duration`. */
+  format?: "quantity" | "bytes" | "time" | "double" | "duration";
 }
 
 /** A field, map value or list item: its shape, and what the server does with it there. */
@@ -42,6 +44,8 @@ export interface Slot {
   nullBecomes?: Json;
   /** The default that the schema itself states. */
   default?: Json;
+  /** Only another version of the CRD has this field, so the server drops it from the declared one. */
+  otherVersionOnly?: boolean;
   rule?: Rule;
 }
 

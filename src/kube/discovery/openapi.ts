@@ -1,3 +1,4 @@
+import { groupOf } from "../../api/object.ts";
 import { dig, entriesOf, isObject, type Json, type JsonObject, member, textAt } from "../../json/value.ts";
 import { Answers } from "../answers.ts";
 import type { SchemaLookup } from "../catalog.ts";
@@ -37,7 +38,7 @@ export class OpenApiDocuments {
         (shared) => this.#read(apiVersion, hash, shared),
         signal,
       );
-      return { state: "found", schemas };
+      return { state: "found", schemas, otherVersions: await this.#otherVersions(apiVersion, signal) };
     } catch (error) {
       signal.throwIfAborted();
       return { state: "unavailable", message: toUnobserved(error).message };
@@ -59,6 +60,15 @@ export class OpenApiDocuments {
   async #hashOf(apiVersion: string, signal: AbortSignal): Promise<string | undefined> {
     const index = await this.#index.get(ROOT, (shared) => this.#readIndex(shared), signal);
     return index.get(ROOT + groupVersionPath(apiVersion));
+  }
+
+  async #otherVersions(apiVersion: string, signal: AbortSignal): Promise<string[]> {
+    const prefix = `${ROOT}/apis/`;
+    const index = await this.#index.get(ROOT, (shared) => this.#readIndex(shared), signal);
+    return [...index.keys()]
+      .filter((path) => path.startsWith(`${prefix}${groupOf(apiVersion)}/`) && path !== prefix + apiVersion)
+      .map((path) => path.slice(prefix.length))
+      .sort();
   }
 
   async #readIndex(signal: AbortSignal): Promise<Map<string, string>> {

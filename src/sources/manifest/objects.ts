@@ -1,8 +1,9 @@
 import type { KubeObject } from "../../api/object.ts";
-import { dig, isObject, type Json, type JsonObject, member, textAt } from "../../json/value.ts";
+import { dig, isObject, type Json, type JsonObject, member, objectAt, textAt } from "../../json/value.ts";
 import { type Declaration, errorAt, type Place } from "../source.ts";
 import type { Document } from "../../yaml/document.ts";
 import { UNRENDERED } from "../../yaml/template.ts";
+import { namePattern } from "./generated-name.ts";
 import { hasTemplateField } from "./template.ts";
 
 const CHART =
@@ -60,10 +61,8 @@ function declare(object: JsonObject, place: Place): Declaration {
   requireText(object, ["apiVersion"], place);
   requireText(object, ["kind"], place);
   if (!dig(object, "metadata", "name") && dig(object, "metadata", "generateName")) {
-    throw errorAt(
-      place,
-      "the object has only metadata.generateName, so no live object can be matched to it. Give it a metadata.name",
-    );
+    const name = namePattern(requireText(object, ["metadata", "generateName"], place));
+    return declare({ ...object, metadata: { ...objectAt(object, "metadata"), name } }, place);
   }
   requireText(object, ["metadata", "name"], place);
   const { namespace, ...metadata } = object.metadata as JsonObject;

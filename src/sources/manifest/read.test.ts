@@ -47,7 +47,7 @@ describe("an error names the cause and the place", () => {
     [`${HEAD}---\nkind: Pod\nmetadata: {name: a}`, "f, line 5: the object has no apiVersion"],
     ["apiVersion: v1\nmetadata: {name: a}", "has no kind"],
     ["apiVersion: v1\nkind: Pod", "has no metadata.name"],
-    ["apiVersion: v1\nkind: Pod\nmetadata: {generateName: a-}", "only metadata.generateName"],
+    ["apiVersion: v1\nkind: Pod\nmetadata: {generateName: 1}", "metadata.generateName must be a string"],
     ["apiVersion: v1\nkind: Pod\nmetadata: {name: 123}", "metadata.name must be a string, and is a number"],
     ["apiVersion: v1\nkind: Pod\nmetadata: {name: a, namespace: no}", "namespace must be a string, and is a boolean"],
     ["apiVersion: v1\nkind: PodList\nitems:\n- spec: {}", "line 4: the object has no metadata.name"],
