@@ -33,7 +33,7 @@ test("bad policies say what is wrong, and a good one beside them is checked", as
   const sources = [{ inline: manifests(settings) }];
   await Promise.all([
     broken.apply({ sources: [{ inline: "apiVersion: v1\nkind: Secret\nstringData: {a: hunter2\nmetadata: [" }] }),
-    twice.apply({ sources: [...sources, ...sources] }),
+    twice.apply({ sources: [...sources, { inline: manifests({ ...settings, data: { another: "value" } }) }] }),
     typo.apply({ sources, heldElsewhere: [{ target: {}, path: ".dta.colour", by: "x", reason: "y" }] }),
     // The server's date-time format takes a lower-case z; the spec's own schema does not.
     invalid.apply({ sources, baseline: [{ target: {}, path: ".a", value: 1, expiresAt: "2030-01-01t00:00:00z" }] }),

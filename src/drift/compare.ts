@@ -143,9 +143,8 @@ function mattersWhenEmpty(subject: Subject, pair: Pair): boolean {
 export function isUnknownField(pair: Pair): boolean {
   const shape = pair.parent?.slot.shape;
   const name = nameOf(pair) ?? "";
-  return (
-    shape?.type === "struct" && !shape.open && !shape.fields.has(name) && member(pair.parent?.live, name) === undefined
-  );
+  if (shape?.type !== "struct" || shape.open || member(pair.parent?.live, name) !== undefined) return false;
+  return !shape.fields.has(name) || pair.slot.otherVersionOnly === true;
 }
 
 function differenceAt(pair: Pair): Difference {

@@ -137,7 +137,9 @@ function driftFinding(id: ObjectId, { ownersAt }: Subject, difference: Differenc
   };
 }
 
-function explain({ pair, within }: Difference): string | undefined {
+function explain({ pair, within, defaulted }: Difference): string | undefined {
+  if (defaulted) return "the source leaves this to the schema's default, and this part of the default was removed";
+  if (pair.slot.otherVersionOnly) return "only another version of its CRD has this field";
   const shape = pair.parent?.slot.shape;
   if (shape?.type === "struct" && isUnknownField(pair) && !coverOf(pair)?.touched) {
     return `likely a typo: the schema has ${noSuchField(shape, maskKey(nameOf(pair) ?? ""))}`;

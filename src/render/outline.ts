@@ -51,7 +51,7 @@ export function outlineReport(report: ReportStatus, voice: Voice): Outline {
     ].filter(({ objects }) => objects.length > 0),
     remarks: [
       ...enforcementRemarks(report.enforcement, voice),
-      { heading: `Excluded by the policy (${excluded.length})`, remarks: byCause(excluded, voice) },
+      { heading: `Not compared (${excluded.length})`, remarks: byCause(excluded, voice) },
       { heading: `Unobserved (${unseen.length})`, remarks: byCause(unseen, voice) },
       { heading: `Kinds not listed (${unlisted.length})`, remarks: kindsByReason(unlisted, voice) },
       { heading: `Unused exceptions (${unused.length})`, remarks: unused.map((entry) => exception(entry, voice)) },

@@ -4,7 +4,7 @@ import type { Finding, UnobservedReason } from "../api/report.ts";
 import type { Observation, Observer } from "../kube/observation.ts";
 import { inspectLive } from "../scan/judge.ts";
 import { isRetained, WHY_RETAINED } from "../scan/orphans/retained.ts";
-import { addressOf, type Orphan, type ScannedObject, shownId } from "../scan/particulars.ts";
+import { comparedAddressOf, type Orphan, type ScannedObject, shownId } from "../scan/particulars.ts";
 import { uncorrectable } from "./immutable.ts";
 import type { Entry } from "./proposal.ts";
 import { sparedByPrune } from "./prune.ts";
@@ -65,7 +65,7 @@ export async function lookAgain(
   const wanted = [];
   for (const object of objects) {
     const unseen = object.findings.find(({ category }) => category === "unobserved");
-    const address = addressOf(object);
+    const address = comparedAddressOf(object);
     if (address && !unseen) wanted.push({ ...address, object });
     else seen(object, { state: "unobserved", ...causeOf(unseen) });
   }

@@ -1,5 +1,5 @@
-import { namingOf } from "../api/object-name.ts";
 import pLimit from "p-limit";
+import { namingOf } from "../api/object-name.ts";
 import { nextExpiry } from "../drift/exceptions.ts";
 import type { ObjectFindings } from "../drift/findings.ts";
 import { nameMask } from "../drift/mask/identity.ts";

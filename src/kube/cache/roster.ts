@@ -5,7 +5,7 @@ import { seal } from "./seal.ts";
 import { type Reader, Watched } from "./watched.ts";
 
 /** The metadata that decides what a list is read for: whose an object is, and what was last applied to it. */
-const TELLING = ["uid", "labels", "annotations", "ownerReferences", "deletionTimestamp"];
+const TELLING = ["uid", "generateName", "labels", "annotations", "ownerReferences", "deletionTimestamp"];
 const ALL = "";
 
 type ByName = Map<string, KubeObject>;

@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import type { Finding } from "../../api/report.ts";
 import { getObject } from "../../kube/objects.ts";
 import type { Transport } from "../../kube/transport.ts";
-import { addressOf, shownId } from "../../scan/particulars.ts";
+import { comparedAddressOf, shownId } from "../../scan/particulars.ts";
 import { failureText } from "../failure.ts";
 import type { Entry, Proposal, Step } from "../proposal.ts";
 import type { Situation } from "../situation.ts";
@@ -53,7 +53,7 @@ export async function proposeRevert(
 
 async function examine(patient: Patient, transport: Transport, signal: AbortSignal): Promise<Examined> {
   const { situation, object } = patient;
-  const address = addressOf(object);
+  const address = comparedAddressOf(object);
   const needsFields = ({ path, category }: Finding) =>
     path !== undefined && (situation.paths.length > 0 || !WHY_LEFT[category]);
   if (!address || !object.findings.some(needsFields)) {

@@ -5,6 +5,7 @@ import type { OrphansSpec } from "../../api/policy.ts";
 import type { Coverage } from "../../api/report.ts";
 import { selectorText } from "../../api/selector.ts";
 import { isTarget } from "../../drift/target.ts";
+import { textAt } from "../../json/value.ts";
 import {
   type Census,
   everyKind,
@@ -16,6 +17,7 @@ import {
 } from "../../kube/census.ts";
 import type { Resource } from "../../kube/resource.ts";
 import type { ClusterView } from "../../kube/view.ts";
+import { namePattern } from "../../sources/manifest/generated-name.ts";
 import type { Declared, DeclaredObject } from "../declared.ts";
 import type { Orphan } from "../particulars.ts";
 import type { ScanRequest } from "../request.ts";
@@ -144,7 +146,12 @@ function declaredAmong(declared: readonly DeclaredObject[], listed: KubeObject[]
   const keys = new Set(declared.map(({ id }) => objectKey(id)));
   const loosely = ({ kind, name }: ObjectId) => `${kind}/${name}`;
   const unserved = new Set(declared.flatMap(({ id, lookup }) => (lookup.state === "served" ? [] : loosely(id))));
-  const isNamed = (object: KubeObject) => keys.has(objectKey(idOf(object))) || unserved.has(loosely(idOf(object)));
+  const isGenerated = (object: KubeObject) => {
+    const prefix = textAt(object.metadata, "generateName");
+    return prefix !== undefined && keys.has(objectKey({ ...idOf(object), name: namePattern(prefix) }));
+  };
+  const isNamed = (object: KubeObject) =>
+    keys.has(objectKey(idOf(object))) || isGenerated(object) || unserved.has(loosely(idOf(object)));
   // A server may show one object in two groups, as OpenShift does a RoleBinding.
   const uids = new Set(listed.filter(isNamed).flatMap(({ metadata }) => metadata.uid ?? []));
   return (object) => isNamed(object) || uids.has(object.metadata.uid ?? "");

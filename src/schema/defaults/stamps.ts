@@ -197,9 +197,19 @@ function mirrorsAppArmorField({ key, live, object }: Sighting): boolean {
   return profile !== undefined && equal(profile, appArmorProfileOf(live));
 }
 
+/** `buildMetadata: [managedByLabel]` stamps the version of whichever kustomize builds the source. */
+function isKustomizeVersion({ key, declared, live }: Sighting): boolean {
+  const isVersion = (value: unknown) =>
+    typeof value === "string" && /^kustomize-(?:v?\d|unknown$|\(devel\)$)/.test(value);
+  return key === "app.kubernetes.io/managed-by" && isVersion(declared) && isVersion(live);
+}
+
 export const labelRule: Rule = {
   ignored: (found) =>
-    lists(KEPT_LABELS, found, found.key) || isTracking(TRACKING_LABELS, found) || isSharedTrackingLabel(found),
+    lists(KEPT_LABELS, found, found.key) ||
+    isTracking(TRACKING_LABELS, found) ||
+    isSharedTrackingLabel(found) ||
+    isKustomizeVersion(found),
   stamped: (found) => isStamp(STAMPED_LABELS, found, found.key),
 };
 

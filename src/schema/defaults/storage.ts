@@ -16,6 +16,11 @@ const completedByBinding = {
 const isSameSource = (one: Json | undefined, other: Json | undefined) =>
   ["apiGroup", "kind", "name", "namespace"].every((key) => (textAt(one, key) ?? "") === (textAt(other, key) ?? ""));
 
+/** Of a reference in a ServiceAccount's `secrets`, the server keeps only the name. */
+const droppedFromServiceAccount = {
+  ignored: ({ live, object }) => object.live.kind === "ServiceAccount" && live === undefined,
+} satisfies Rule;
+
 export const storageRules: RuleTable = {
   Volume: {
     emptyDir: (volume) => (entriesOf(volume).every(([key, value]) => key === "name" || !value) ? {} : undefined),
@@ -49,10 +54,12 @@ export const storageRules: RuleTable = {
   },
   PersistentVolumeSpec: { claimRef: ASSIGNED, persistentVolumeReclaimPolicy: "Retain", volumeMode: "Filesystem" },
   ObjectReference: {
-    apiVersion: completedByBinding,
-    kind: completedByBinding,
-    resourceVersion: completedByBinding,
-    uid: completedByBinding,
+    apiVersion: { ...completedByBinding, ...droppedFromServiceAccount },
+    fieldPath: droppedFromServiceAccount,
+    kind: { ...completedByBinding, ...droppedFromServiceAccount },
+    namespace: droppedFromServiceAccount,
+    resourceVersion: { ...completedByBinding, ...droppedFromServiceAccount },
+    uid: { ...completedByBinding, ...droppedFromServiceAccount },
   },
   StorageClass: { reclaimPolicy: "Delete", volumeBindingMode: "Immediate" },
   CSIDriverSpec: {
