@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { isDrift } from "../api/category.ts";
 import type { Finding, ReportStatus } from "../api/report.ts";
-import { stringifyJson } from "../json/text.ts";
 import { conclusion } from "../render/conclusion.ts";
+import { cutValues } from "../render/cut.ts";
 import { reportMarkdown } from "../render/markdown.ts";
 import { counted, markdownVoice as voice } from "../render/voice.ts";
 import type { Notice } from "./channel.ts";
@@ -12,7 +12,7 @@ import type { Notice } from "./channel.ts";
 const MAX_REPORT = 60_000;
 const MAX_TITLE_NAME = 200;
 /** So that one large value does not crowd out the other findings. */
-const MAX_FINDING = 8000;
+const MAX_VALUE = 4000;
 
 const ENDINGS = {
   clean: "The drift is gone: the policy was Clean",
@@ -81,9 +81,6 @@ function fittedReport(report: ReportStatus): string {
 }
 
 function withoutLargeValues(finding: Finding): Finding {
-  if (stringifyJson([finding.declared ?? "", finding.live ?? "", finding.accepted ?? ""]).length <= MAX_FINDING) {
-    return finding;
-  }
-  const { declared: _declared, live: _live, accepted: _accepted, ...rest } = finding;
-  return { ...rest, masked: false, truncated: false, message: "the values are too large for this issue" };
+  const cut = cutValues(finding, MAX_VALUE);
+  return cut === finding ? finding : { ...cut, message: "the values are too large for this issue, so they are cut" };
 }

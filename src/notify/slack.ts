@@ -2,8 +2,10 @@ import { driftCount, isDrift } from "../api/category.ts";
 import type { SlackSpec } from "../api/notify.ts";
 import { describeObject } from "../api/object.ts";
 import type { Finding, ReportStatus } from "../api/report.ts";
+import { stringifyJson } from "../json/text.ts";
 import { conclusion } from "../render/conclusion.ts";
 import { escapeControls } from "../render/controls.ts";
+import { cutPair } from "../render/cut.ts";
 import { viewFinding, wholeObjectText } from "../render/finding.ts";
 import { cutText } from "../render/lines.ts";
 import { counted, describeOwners, type Voice } from "../render/voice.ts";
@@ -12,6 +14,7 @@ import { type Channel, expectSuccess, gapOf, type Notice, urlOf } from "./channe
 // Slack takes 50 blocks, and has been seen to refuse them from about 13,000 characters in all. These stay far below.
 const MAX_FINDINGS = 10;
 const MAX_LINE = 200;
+const MAX_VALUE = 72;
 
 const voice: Voice = { quote: escapeControls, when: (timestamp) => `at ${timestamp}` };
 
@@ -78,11 +81,19 @@ function linesOf(finding: Finding, { checkedAt }: ReportStatus): string[] {
   const values = [declared && `declared ${declared}`, live && `live ${live}`].filter(Boolean).join(", ");
   return [
     `${describeObject(finding)} (${category})`,
-    ...(path === undefined ? [wholeObjectText(finding)] : [path, values || "the value is too long to show here"]),
+    ...(path === undefined ? [wholeObjectText(finding)] : [path, values || firstChange(finding)]),
     ...(owners.length > 0
       ? [`${category === "orphan" ? "created" : "written"} by ${describeOwners(owners, voice)}`]
       : []),
   ];
+}
+
+/** Two long values, cut to the text around their first difference. */
+function firstChange({ category, declared, live }: Finding): string {
+  if (category !== "changed") return "the value is too long to show here";
+  const { values = [declared, live], omittedChanges = 0 } = cutPair(declared, live, MAX_VALUE) ?? {};
+  const [before, after] = values.map((value) => stringifyJson(value ?? null));
+  return `declared ${before}, live ${after}${omittedChanges > 0 ? `, and ${counted(omittedChanges, "more change")}` : ""}`;
 }
 
 function cut(text: string): string {

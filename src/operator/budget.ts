@@ -2,6 +2,7 @@ import { isDrift } from "../api/category.ts";
 import type { Attribute, Changes } from "../api/changes.ts";
 import type { Finding, ReportStatus, SourceStatus } from "../api/report.ts";
 import { stringifyJson } from "../json/text.ts";
+import { cutPair, cutValues } from "../render/cut.ts";
 import { cutText, MESSAGE_LENGTH } from "../render/lines.ts";
 
 /** 512 KiB for the whole DriftReport, less room for its metadata. */
@@ -59,15 +60,11 @@ export function fitChanges(changes: Changes): Changes {
 }
 
 function cutAttribute(attribute: Attribute): Attribute {
-  const cut = { ...attribute };
-  for (const key of ["name", "before", "after"] as const) {
-    const value = attribute[key] ?? "";
-    const text = typeof value === "string" ? value : stringifyJson(value);
-    if (text.length <= ATTRIBUTE_LENGTH) continue;
-    cut[key] = cutText(text, ATTRIBUTE_LENGTH);
-    cut.truncated = true;
-  }
-  return cut;
+  const name = cutText(attribute.name, ATTRIBUTE_LENGTH);
+  const cut = cutPair(attribute.before, attribute.after, ATTRIBUTE_LENGTH);
+  if (!cut && name === attribute.name) return attribute;
+  const [before, after] = cut?.values ?? [attribute.before, attribute.after];
+  return { ...attribute, name, before, after, truncated: true };
 }
 
 export function fitSources(sources: SourceStatus[]): SourceStatus[] {
@@ -82,15 +79,7 @@ function rank(finding: Finding): number {
 
 export function cutFinding(finding: Finding, length: number): Finding {
   if (length === Infinity) return finding;
-  const cut = { ...finding };
-  for (const key of ["declared", "live", "accepted"] as const) {
-    const value = finding[key];
-    if (value === undefined) continue;
-    const text = typeof value === "string" ? value : stringifyJson(value);
-    if (text.length <= length) continue;
-    cut[key] = cutText(text, length);
-    cut.truncated = true;
-  }
+  const cut = { ...cutValues(finding, length) };
   for (const key of [
     "path",
     "message",

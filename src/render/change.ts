@@ -1,21 +1,11 @@
-import { structuredPatch } from "diff";
 import { REDACTED } from "../drift/mask/names.ts";
 import { entriesOf, isObject, type Json } from "../json/value.ts";
-import { escapeControls } from "./controls.ts";
-import { counted } from "./voice.ts";
+import { type DiffLine, diffLines } from "./line-diff.ts";
 import { isBlock, yamlLines, yamlScalar } from "./yaml.ts";
 
-const MAX_INLINE = 64;
-const MAX_LINES = 80;
-const MAX_WIDTH = 240;
-/** The work is at most lines times edits. No clock bounds it, so the same values always print the same. */
-const DIFF_LIMITS = { context: 2, maxEditLength: 400 };
+export type { DiffLine };
 
-/** `-` is only in the first value, `+` only in the second, a space in both, and `@` is a remark. */
-export interface DiffLine {
-  sign: "-" | "+" | " " | "@";
-  text: string;
-}
+const MAX_INLINE = 64;
 
 /** The value as one short line, if it has such a form. */
 export function inlineValue(value: Json): string | undefined {
@@ -42,8 +32,8 @@ function flow(value: Json): string {
   return passesForStructure ? JSON.stringify(text) : text;
 }
 
-/** Either side may be absent. No line has a control character, and a cut says so. */
-export function diffValues(before: Json | undefined, after: Json | undefined): DiffLine[] {
+/** Either side may be absent. No line has a control character, and a cut says so. `numbered` gives line numbers. */
+export function diffValues(before: Json | undefined, after: Json | undefined, numbered = true): DiffLine[] {
   const asText = [before, after].every((side) => side === undefined || typeof side === "string");
   const raw = asText && [before, after].some(isMultiLine);
   const [old, current] = [linesOf(before, raw), linesOf(after, raw)];
@@ -55,8 +45,12 @@ export function diffValues(before: Json | undefined, after: Json | undefined): D
   ) {
     (before.endsWith("\n") ? current : old).push("\\ no newline at the end");
   }
-  const lines = old.length > 0 && current.length > 0 ? diffLines(old, current) : replaced(old, current);
-  return narrowed(shortened(lines, MAX_LINES));
+  return diffLines(old, current, numbered);
+}
+
+/** A list or a map as a diff shows it. */
+export function blockText(value: Json): string {
+  return linesOf(value, false).join("\n");
 }
 
 function isMultiLine(value: Json | undefined): boolean {
@@ -79,58 +73,4 @@ function inKeyOrder(value: Json): Json {
   if (!isObject(value)) return value;
   const entries = entriesOf(value).sort(([a], [b]) => (a === "name" || (b !== "name" && a < b) ? -1 : 1));
   return Object.fromEntries(entries.map(([key, item]) => [key, inKeyOrder(item)]));
-}
-
-function diffLines(old: string[], current: string[]): DiffLine[] {
-  const patch = structuredPatch("", "", `${old.join("\n")}\n`, `${current.join("\n")}\n`, "", "", DIFF_LIMITS);
-  if (!patch) return roughDiff(old, current);
-  if (patch.hunks.length === 0) return old.map((text) => ({ sign: " ", text }));
-  return patch.hunks.flatMap(({ oldStart, lines }): DiffLine[] => [
-    ...(oldStart > 1 ? [remark(`line ${oldStart}`)] : []),
-    ...lines.map(
-      (line): DiffLine => ({ sign: line[0] === "-" || line[0] === "+" ? line[0] : " ", text: line.slice(1) }),
-    ),
-  ]);
-}
-
-function roughDiff(old: string[], current: string[]): DiffLine[] {
-  const same = commonPrefix(old, current);
-  return [remark(`line ${same + 1}; too many changes to align`), ...replaced(old.slice(same), current.slice(same))];
-}
-
-function replaced(old: string[], current: string[]): DiffLine[] {
-  const room = old.length > 0 && current.length > 0 ? MAX_LINES / 2 - 2 : Infinity;
-  const side = (sign: "-" | "+", lines: string[]) =>
-    shortened(
-      lines.map((text) => ({ sign, text })),
-      room,
-    );
-  return [...side("-", old), ...side("+", current)];
-}
-
-function shortened(lines: DiffLine[], room: number): DiffLine[] {
-  if (lines.length <= room) return lines;
-  return [...lines.slice(0, room), remark(`${counted(lines.length - room, "more line")}; see -o yaml`)];
-}
-
-/** A long line that replaces another is cut around their first difference. */
-function narrowed(lines: DiffLine[]): DiffLine[] {
-  return lines.map(({ sign, text }, at) => {
-    const other = lines[sign === "-" ? at + 1 : at - 1];
-    const paired = other && ["-+", "+-"].includes(sign + other.sign);
-    const from = paired && text.length > MAX_WIDTH ? Math.max(0, commonPrefix(text, other.text) - MAX_WIDTH / 4) : 0;
-    const cut = `${from > 0 ? "…" : ""}${text.slice(from, from + MAX_WIDTH)}${text.length > from + MAX_WIDTH ? "…" : ""}`;
-    const visible = sign === " " ? cut : cut.replace(/ +$/, (spaces) => "·".repeat(spaces.length));
-    return { sign, text: escapeControls(visible) };
-  });
-}
-
-function commonPrefix(a: ArrayLike<string>, b: ArrayLike<string>): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return length;
-}
-
-function remark(text: string): DiffLine {
-  return { sign: "@", text };
 }

@@ -1,7 +1,7 @@
 import type { ArtifactChanges, Attribute, Changes } from "../api/changes.ts";
 import { describeObject } from "../api/object.ts";
 import { equal, type Json } from "../json/value.ts";
-import { compactValue } from "./change.ts";
+import { compactValue, diffValues } from "./change.ts";
 import type { Remark } from "./outline.ts";
 import { counted, type Voice } from "./voice.ts";
 
@@ -37,12 +37,16 @@ function attributeLines(attributes: Attribute[], voice: Voice): string[] {
   const value = (side: Json | undefined) =>
     side === undefined ? "(unset)" : voice.quote(compactValue(side) ?? "(long; see -o yaml)");
   const hasFields = attributes.some(({ finding }) => finding);
-  return attributes.flatMap(({ name, finding, before, after }) => {
+  return attributes.flatMap(({ name, finding, before, after, truncated }) => {
     if (name === "digest") return hasFields ? [] : "content changed";
     if (name === "uid") return "deleted and created again";
     // With equal values, only the category can have made the finding differ, as when a field is accepted.
     if (finding === "changed" && equal(before, after))
       return `${voice.quote(name)}: ${value(after)}, now in another category`;
+    if (before !== undefined && after !== undefined && [before, after].some((side) => !compactValue(side))) {
+      const lines = diffValues(before, after, !truncated).map(({ sign, text }) => voice.quote(`${sign} ${text}`));
+      return [`${voice.quote(name)}${truncated ? " (cut to fit)" : ""}:`, ...lines];
+    }
     const from = finding === "appeared" ? "no finding" : value(before);
     return `${voice.quote(name)}: ${from} → ${finding === "ended" ? "no finding" : value(after)}`;
   });

@@ -2,7 +2,7 @@ import type { Finding } from "../api/report.ts";
 import { differsInMaskedPart, MASKED_DIFFERS } from "../drift/mask/differs.ts";
 import { equal } from "../json/value.ts";
 import { type DiffLine, diffValues, inlineValue } from "./change.ts";
-import { describeOwners, type Voice } from "./voice.ts";
+import { counted, describeOwners, type Voice } from "./voice.ts";
 
 export interface Note {
   text: string;
@@ -35,29 +35,40 @@ export function viewFinding(finding: Finding, checkedAt: string, voice: Voice): 
   return { ...viewValues(finding), notes: notes.filter((note) => typeof note === "object") };
 }
 
-function viewValues({ category, declared: stated, live }: Finding): Omit<FindingView, "notes"> {
+function viewValues({ category, declared: stated, live, truncated }: Finding): Omit<FindingView, "notes"> {
   const agree = category === "held" && equal(stated, live);
   const declared = agree ? undefined : stated;
   const [before, after] = [declared, live].map((value) => (value === undefined ? "" : inlineValue(value)));
   if (before === undefined || after === undefined) {
-    return { lines: agree ? diffValues(live, live) : diffValues(declared, live) };
+    return { lines: agree ? diffValues(live, live) : diffValues(declared, live, !truncated) };
   }
   return { declared: before || undefined, live: after || (before ? "(unset)" : undefined), lines: [] };
 }
 
 function valueNotes(finding: Finding, voice: Voice): Note[] {
-  const { live, accepted, truncated } = finding;
+  const { declared, live, accepted, truncated } = finding;
   const notes: Note[] = [];
   if (differsInMaskedPart(finding)) notes.push({ text: MASKED_DIFFERS });
-  if (truncated) notes.push({ text: "value cut to fit the stored report; diff prints it whole" });
+  if (truncated) notes.push({ text: cutNote(finding) });
   if (accepted === undefined) return notes;
   const digest = typeof accepted === "string" && /^sha256:[0-9a-f]{64}$/.test(accepted) ? accepted : undefined;
   const short = digest ?? inlineValue(accepted);
+  // A cut live value was cut to match the declared one, so a diff with the accepted one would be wrong.
+  if (short === undefined && truncated && declared !== undefined) {
+    return [...notes, { text: "no longer the accepted value", loud: true }];
+  }
   const mismatch: Note =
     short === undefined
-      ? { text: "no longer the accepted value (- accepted, + live):", lines: diffValues(accepted, live) }
+      ? { text: "no longer the accepted value (- accepted, + live):", lines: diffValues(accepted, live, !truncated) }
       : { text: `no longer the accepted value, ${voice.quote(short)}` };
   return [...notes, { ...mismatch, loud: true }];
+}
+
+function cutNote({ category, declared, live, maskedDiffers, omittedChanges }: Finding): string {
+  // Earlier versions stored only the start of each value.
+  const isLost = category === "changed" && !maskedDiffers && equal(declared, live);
+  const lost = isLost ? "the difference" : omittedChanges && counted(omittedChanges, "more change");
+  return `value cut to fit the stored report${lost ? `, leaving out ${lost}` : ""}; diff prints it whole`;
 }
 
 function exceptionNotes(finding: Finding, voice: Voice): Note[] {
