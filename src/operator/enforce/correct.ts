@@ -45,7 +45,8 @@ export async function correct(
   for (const object of namespacesFirst) entries.push(...(await create(situation, object, writer, signal)));
 
   const present = { ...situation, objects: objects.filter((object) => !isMissing(object)) };
-  const skip = (_: unknown, finding: Finding) => (cleared(finding) ? undefined : "it is not due");
+  const skip = (_: unknown, finding: Finding) =>
+    cleared(finding) ? undefined : "it is in conflict, or waits for its next attempt";
   const proposal = await proposeRevert(present, writer, { concurrency: CONCURRENCY, skip }, signal);
   const attempted = objects.flatMap(({ findings }) => findings.filter(cleared).map(situation.mask.finding));
   const steps = await proposal.carryOut(signal);

@@ -102,7 +102,7 @@ export class Enforcer {
       const keys = new Set(due.values());
       const situation = await this.#checker.confirm(policy, spec, keys, new Date(this.#authority.clock.now()), signal);
       if (hasFailedSource(situation.report.sources)) return SOURCE_FAILED;
-      await this.#act(pass, situation, due);
+      await this.#act(pass, { ...situation, declared: seen.objects }, due);
     }
     return enforcingState(account, this.#ledger.uncorrected);
   }
@@ -122,8 +122,11 @@ export class Enforcer {
     const now = this.#authority.clock.now();
     const due = new Map<string, string>();
     for (const object of seen.objects) {
-      for (const finding of driftOf(object, seen)) {
-        if (!this.#ledger.isDue(finding, now, isRequested(policy))) continue;
+      const drift = driftOf(object, seen);
+      const isDue = (finding: Finding) => this.#ledger.isDue(finding, now, isRequested(policy));
+      if (!drift.some(isDue)) continue;
+      // Fields that go together are declined one by one, so their backoffs must not keep them apart.
+      for (const finding of drift.filter((each) => isDue(each) || this.#ledger.isDeclinedForNow(each))) {
         const hindrance = this.#hindrance(object, now);
         if (hindrance) this.#ledger.leave(finding, hindrance);
         else due.set(placeOf(finding), objectKey(object.id));

@@ -39,6 +39,11 @@ export class Ledger {
     return asked || Date.parse(entry.retryAt ?? "") <= now;
   }
 
+  isDeclinedForNow(finding: Finding): boolean {
+    const entry = this.#uncorrected.get(placeOf(finding));
+    return entry?.reason === "declined" && entry.attempts !== undefined;
+  }
+
   isContested(finding: Finding, now: number): boolean {
     return this.#recent(finding, now).length >= CONFLICT.corrections;
   }

@@ -7,6 +7,7 @@ import {
   isAtomic,
   itemPairs,
   lineOf,
+  nameOf,
   namesIn,
   type Pair,
   pathOf,
@@ -88,6 +89,10 @@ function wanted(walk: Walk, pair: Pair): Json | undefined {
   // A reordered list is a finding of its own, and its items are still weighed one by one.
   const reordered = Array.isArray(declared) && Array.isArray(pair.live) && !isAtomic(pair);
   if (walk.left.has(id)) return kept(walk, pair);
+  const field = aliasedField(pair);
+  // The server fills an empty field from its deprecated alias, which an apply does not remove along with it.
+  if (field && walk.written.has(placeOf(field)) && !field.declared) return "";
+  if (field && walk.written.has(placeOf(field)) && declared !== undefined) return field.declared;
   if (walk.written.has(id) && !reordered && (!leadsToLeft || (declared === undefined && !isAtomic(pair)))) {
     return declared;
   }
@@ -101,6 +106,14 @@ function wanted(walk: Walk, pair: Pair): Json | undefined {
   // The two sides mean the same here. In the server's own spelling, that is no conflict with another owner.
   if (leadsToLeft) return kept(walk, pair);
   return walk.exists ? pair.live : declared;
+}
+
+/** The field of which this one is a deprecated alias. */
+function aliasedField(pair: Pair): Pair | undefined {
+  const { parent, slot } = pair;
+  if (!slot.rule?.ignored || parent?.slot.shape.type !== "struct") return undefined;
+  const [name] = [...parent.slot.shape.fields].find(([, { rule }]) => rule?.alias === nameOf(pair)) ?? [];
+  return name === undefined ? undefined : fieldPair(parent, name);
 }
 
 /** An atomic value is sent whole, so a held place inside it is sent as it is now. */

@@ -12,6 +12,7 @@ import type { ScannedObject } from "../../scan/particulars.ts";
 import { isHook } from "../hook.ts";
 import { uncorrectable } from "../immutable.ts";
 import { type Action, type Entry, isWrite } from "../proposal.ts";
+import { planTogether } from "../related/together.ts";
 import { isWithin, type Situation } from "../situation.ts";
 import { creationBody, updateBody } from "./body.ts";
 import { type Conflict, conflictEntry, conflictsOf, UNFORESEEN } from "./conflict.ts";
@@ -65,7 +66,11 @@ function update(terms: Terms, object: ScannedObject, live: KubeObject): Decision
   if (!inspection) return only("left", "its source does not update it once it exists");
   const { subject, fields } = inspection;
   const stack = terms.request.policy.ownership?.stack;
-  const rulings = fields.map((field) => ({ field, entry: ruling(terms, field, live) }));
+  const planned = planTogether(subject.root, fields, {
+    isAsked: ({ pair }) => isWithin(terms.paths, pair),
+    plan: (field) => ruling(terms, field, live),
+  });
+  const rulings = fields.map((field) => ({ field, entry: planned.get(field)?.entry }));
   const written = rulings.filter(({ entry }) => entry && isWrite(entry.action)).map(({ field }) => field);
   const unmarked = stack !== undefined && markerOf(live) !== stack;
   const entries = [...rulings.flatMap(({ entry }) => entry ?? []), ...(unmarked ? [marking(live, stack)] : [])];
@@ -95,11 +100,9 @@ function objections({ force, agreed }: Terms, conflicts: Conflict[]): Entry[] {
   return unforeseen.length > 0 ? [conflictEntry(unforeseen, UNFORESEEN)] : [];
 }
 
-/** Undefined for a field that was not asked about. */
-function ruling({ request, paths, force }: Terms, field: Field, live: KubeObject): Entry | undefined {
-  const { finding, pair } = field;
+function ruling({ request, force }: Terms, field: Field, live: KubeObject): Entry {
+  const { finding } = field;
   const stack = request.policy.ownership?.stack;
-  if (!isWithin(paths, pair)) return undefined;
   if (isExcepted(finding)) return { action: "left", finding };
   const { owners = [] } = finding;
   const undeclared = finding.category === "undeclared";

@@ -18,6 +18,7 @@ export function put(patch: GuardedPatch, pair: Pair, wanted: Json | undefined): 
   const [next, ...below] = rest;
   if (!next) {
     patch.expect(at, value);
+    putAlias(patch, pair, at.slice(0, -1), wanted);
     return wanted === undefined ? patch.remove(at) : patch.write("replace", at, structuredClone(wanted));
   }
   if (wanted === undefined) return;
@@ -29,6 +30,14 @@ export function put(patch: GuardedPatch, pair: Pair, wanted: Json | undefined): 
   if (name === undefined) patch.expect(at, value);
   else patch.expect([...at, name], undefined);
   patch.write("add", [...at, name ?? placeFor(next, listAt(value))], nested);
+}
+
+/** The server fills an empty field from its deprecated alias, so the alias must not keep the old value. */
+function putAlias(patch: GuardedPatch, { slot, parent }: Pair, at: Pointer, wanted: Json | undefined): void {
+  const alias = slot.rule?.alias;
+  if (alias === undefined || member(parent?.live, alias) === undefined) return;
+  if (wanted) patch.write("replace", [...at, alias], wanted);
+  else patch.remove([...at, alias]);
 }
 
 /** Puts the declared items in their declared order. Any other item stays where it is. */

@@ -14,6 +14,7 @@ import { sift } from "./sift.ts";
 import { type Patient, survey, type Verdict } from "./survey.ts";
 
 const ATTEMPTS = 10;
+const PARTNER_UNWRITTEN = "a field that goes with it was refused, or changed after the plan was made; run revert again";
 
 /** What was confirmed for one object. */
 export interface Prescription extends Patient {
@@ -64,19 +65,30 @@ export class Reversion {
   async #revert(): Promise<void> {
     const surveyed = survey(this.#plan, this.#live);
     this.#applier = surveyed && applierOf(this.#live, surveyed);
+    this.#declineWithoutPartners();
     const refusal = await this.#write(this.#pending());
     if (!refusal) return;
     for (const [{ key }, error] of await sift(this.#pending(), (fields) => this.#write(fields, true))) {
       this.#refused.set(key, { action: refusesChange(error) ? "uncorrectable" : "failed", message: this.#say(error) });
     }
+    this.#declineWithoutPartners();
     const again = await this.#write(this.#pending());
     if (again) throw again;
+  }
+
+  /** The server may have refused a partner, or another writer added one that the plan did not name. */
+  #declineWithoutPartners(): void {
+    const pending = this.#pending();
+    const keys = new Set(pending.map(({ key }) => key));
+    for (const { key } of pending.filter(({ partners }) => !partners.every((partner) => keys.has(partner)))) {
+      this.#refused.set(key, { action: "declined", message: PARTNER_UNWRITTEN });
+    }
   }
 
   /** Gives the server's refusal of the content; any other failure is thrown. */
   async #write(fields: Verdict[], dryRun = false): Promise<KubeError | undefined> {
     if (fields.length === 0) return undefined;
-    const keys = new Set(fields.map(({ key }) => key));
+    const keys = new Set(fields.flatMap(({ key, partners }) => [key, ...partners]));
     try {
       await this.#send(draft(this.#plan, this.#live, keys, this.#plan.companions).patch, dryRun);
       if (!dryRun) for (const key of keys) this.#written.add(key);

@@ -17,6 +17,7 @@ import { inspectLive } from "../../scan/judge.ts";
 import type { ScannedObject } from "../../scan/particulars.ts";
 import { uncorrectable } from "../immutable.ts";
 import type { Entry } from "../proposal.ts";
+import { planTogether } from "../related/together.ts";
 import { isWithin, placesAt, type Situation } from "../situation.ts";
 import { covers, restored } from "./restored.ts";
 
@@ -34,6 +35,8 @@ export interface Verdict extends Field {
   key: string;
   /** Unset outside the paths that were asked for. */
   entry?: Entry;
+  /** The keys of the fields that must be in the same write. */
+  partners: string[];
   /** What a write puts there; unset to remove it. Not masked. */
   wanted?: Json | undefined;
 }
@@ -63,14 +66,22 @@ export function survey(patient: Patient, live: KubeObject): Survey | undefined {
   const scene = { ...patient, subject, live, spared: [...held, ...acceptedPlaces(patient, subject)] };
   const asked = placesAt(situation.paths, subject.root);
   const refusal = refusalOf(object, live);
+  const isWhole = ({ pair }: Field) => isWithin(situation.paths, pair);
+  const planned = planTogether(subject.root, fields, {
+    isAsked: (field) =>
+      isWhole(field) || (!field.difference?.reordered && asked.some((place) => covers(field.pair, place))),
+    plan: (field, needed) => {
+      const part =
+        needed || isWhole(field) ? undefined : "--path names a part of it, and it is reverted only as a whole";
+      return { ...rule(scene, field, refusal ?? part), finding: situation.mask.finding(field.finding) };
+    },
+  });
   const verdicts = fields.map((field): Verdict => {
     const key = keyOf(field);
-    const whole = isWithin(situation.paths, field.pair);
-    const partly = !field.difference?.reordered && asked.some((place) => covers(field.pair, place));
-    if (!whole && !partly) return { ...field, key };
-    const part = whole ? undefined : "--path names a part of it, and it is reverted only as a whole";
-    const { wanted, ...ruling } = rule(scene, field, refusal ?? part);
-    return { ...field, key, wanted, entry: { ...ruling, finding: situation.mask.finding(field.finding) } };
+    const plan = planned.get(field);
+    if (!plan) return { ...field, key, partners: [] };
+    const { wanted, ...entry } = plan.entry;
+    return { ...field, key, wanted, entry, partners: plan.partners.map(keyOf) };
   });
   return { subject, verdicts, spared: scene.spared };
 }

@@ -1,0 +1,98 @@
+// The ways in which one field can depend on another. Each looks at both sides, so it links two fields only where
+// putting back one alone would leave a combination that does not work.
+import { fieldPair, itemPairs, type Pair } from "../../drift/pair.ts";
+import { equal, type Json, member } from "../../json/value.ts";
+
+/** A write to any of `from` needs the declared value at all of `to`. */
+export interface Dependency {
+  from: Pair[];
+  to: Pair[];
+}
+
+/** The dependencies among the fields under one object or struct. */
+export type Rule = (parent: Pair) => Dependency[];
+
+type Value = Json | undefined;
+
+export const isSet = (value: Value) => value !== undefined && value !== null && value !== "" && !equal(value, []);
+const isOneSided = ({ declared, live }: Pair) => isSet(declared) !== isSet(live);
+const words = (text: string) => text.trim().split(/\s+/);
+
+/** The places at these space-separated paths, such as `containers.*.ports.*.name`. `*` is every item of a list. */
+export function placesUnder(parent: Pair, paths: string): Pair[] {
+  const step = (pairs: Pair[], name: string) =>
+    pairs.flatMap((pair) => (name === "*" ? itemPairs(pair, () => true) : [fieldPair(pair, name)]));
+  return words(paths).flatMap((path) => path.split(".").reduce(step, [parent]));
+}
+
+/** These fields are alternatives, so one comes back as the other goes. Without any, their parent is not valid. */
+export function alternatives(parent: Pair, members: Pair[]): Dependency[] {
+  const swapped = members.filter(isOneSided);
+  if (!isOneSided(parent)) return [{ from: swapped, to: swapped }];
+  return [isSet(parent.declared) ? { from: [parent], to: swapped } : { from: swapped, to: [parent] }];
+}
+
+export function oneOf(paths: string): Rule {
+  return (parent) => alternatives(parent, placesUnder(parent, paths));
+}
+
+/** `fit` says whether a value of the one can stand beside a value of the other. */
+export function constraint(a: Pair, b: Pair, fit: (a: Value, b: Value) => boolean): Dependency[] {
+  if (!fit(a.declared, b.declared)) return [];
+  return [
+    ...(fit(a.declared, b.live) ? [] : [{ from: [a], to: [b] }]),
+    ...(fit(a.live, b.declared) ? [] : [{ from: [b], to: [a] }]),
+  ];
+}
+
+export function compatible(first: string, second: string, fit: (a: Value, b: Value) => boolean): Rule {
+  return (parent) =>
+    placesUnder(parent, first).flatMap((a) => placesUnder(parent, second).flatMap((b) => constraint(a, b, fit)));
+}
+
+/** The same for each key of two maps. */
+export function compatibleByKey(
+  first: string,
+  second: string,
+  fit: (a: Value, b: Value, key: string) => boolean,
+): Rule {
+  return (parent) => {
+    const [a, b] = placesUnder(parent, `${first} ${second}`);
+    if (!a || !b) return [];
+    const keys = new Set([a.declared, a.live].flatMap((map) => Object.keys(map ?? {})));
+    return [...keys].flatMap((key) => constraint(fieldPair(a, key), fieldPair(b, key), (x, y) => fit(x, y, key)));
+  };
+}
+
+/** These fields exist only while `selector` has one of `values`; `unset` among them stands for its default. */
+export function onlyWith(selector: string, values: string, paths: string, { required = false } = {}): Rule {
+  const allows = (value: Value) =>
+    words(values).includes(isSet(value) ? JSON.stringify(value).replaceAll('"', "") : "unset");
+  return (parent) => {
+    const type = fieldPair(parent, selector);
+    if (allows(type.declared) === allows(type.live)) return [];
+    const fields = placesUnder(parent, paths).filter(isOneSided);
+    return [
+      { from: [type], to: fields },
+      { from: fields.filter(({ declared }) => required || isSet(declared)), to: [type] },
+    ];
+  };
+}
+
+/** The values at `references` name items among `targets`, which must be there for as long as they do. */
+export function refersTo(references: string, targets: string): Rule {
+  return (parent) => {
+    const items = placesUnder(parent, targets);
+    const named = (side: "declared" | "live", name: Value) =>
+      typeof name === "string" ? items.filter((item) => member(item[side], "name") === name) : [];
+    const names = (found: Pair[]) => found.map((item) => fieldPair(item, "name"));
+    return placesUnder(parent, references).flatMap((reference) => {
+      const { declared, live } = reference;
+      if (declared === live) return [];
+      return [
+        ...(named("live", declared).length > 0 ? [] : [{ from: [reference], to: names(named("declared", declared)) }]),
+        ...(named("declared", live).length > 0 ? [] : [{ from: names(named("live", live)), to: [reference] }]),
+      ];
+    });
+  };
+}
