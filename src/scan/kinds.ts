@@ -1,14 +1,14 @@
 import type { Catalog, KindLookup } from "../kube/catalog.ts";
 import { shapeFromOpenApi } from "../schema/openapi.ts";
 import type { StructShape } from "../schema/shape.ts";
-import { withVersion } from "../schema/versions.ts";
+import { isWider, withVersion } from "../schema/versions.ts";
 
 /** Without `shape`, each object's is inferred from its `managedFields`. */
 export interface KindShape {
   shape?: StructShape;
   warning?: string;
-  /** The other apiVersions in which a custom resource is served. `shape` has their fields too. */
-  otherVersions?: string[];
+  /** The served apiVersions of a custom resource that have further fields. `shape` has those too. */
+  widerVersions?: string[];
 }
 
 export async function findShape(
@@ -48,7 +48,7 @@ async function withOtherVersions(
   );
   let shape = own;
   let warning: string | undefined;
-  const otherVersions: string[] = [];
+  const widerVersions: string[] = [];
   for (const { apiVersion, lookup } of lookups) {
     if (lookup.state !== "found") {
       warning = `The comparison of ${kind} is less exact: the fields and defaults of ${apiVersion} are not known. Cause: ${lookup.message}`;
@@ -57,9 +57,9 @@ async function withOtherVersions(
     const other = shapeFromOpenApi(lookup.schemas, apiVersion, kind);
     if (!other) continue;
     shape = withVersion(shape, other);
-    otherVersions.push(apiVersion);
+    if (isWider(other, own)) widerVersions.push(apiVersion);
   }
-  return { shape, warning, otherVersions };
+  return { shape, warning, widerVersions };
 }
 
 /** Asks the catalog about each kind once in a scan. */

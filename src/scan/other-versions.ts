@@ -1,41 +1,61 @@
 // A read in the declared version of a custom resource leaves out the fields that only another version has.
+// managedFields cannot tell when there are any: the server fails to record the write of such a field.
 import type { KubeObject } from "../api/object.ts";
-import { entriesOf, equal, isObject, type Json, listAt, member, objectAt, textAt } from "../json/value.ts";
-import { type Observation, type Observer, observeOne } from "../kube/observation.ts";
+import { entriesOf, equal, isObject, type Json, listAt, member, textAt } from "../json/value.ts";
+import type { Observation, Observer } from "../kube/observation.ts";
 import type { Address } from "../kube/resource.ts";
 
 const NOT_CONTENT = ["apiVersion", "metadata", "status"];
 
-/** Of the other served versions, those in which somebody wrote the object's content. All, where there is no record. */
-export function versionsWritten({ metadata }: KubeObject, others: readonly string[]): string[] {
-  const entries = listAt(metadata, "managedFields");
-  const writesContent = (entry: Json) =>
-    Object.keys(objectAt(entry, "fieldsV1")).some((key) => !NOT_CONTENT.includes(key.slice("f:".length)));
-  return others.filter(
-    (version) =>
-      entries.length === 0 || entries.some((entry) => textAt(entry, "apiVersion") === version && writesContent(entry)),
-  );
+/** An object that was read in its declared version. */
+export interface FirstRead {
+  address: Address;
+  live: KubeObject;
+  /** The apiVersions that have fields which the declared one lacks. */
+  widerVersions: readonly string[];
+  /** Takes the copy to compare. */
+  settle: (observation: Observation) => void;
 }
 
-/**
- * Reads the object in these versions too, and gives the copy that shows the most. A copy counts only if it has all
- * that the first has: a conversion webhook may rename and move fields, and such a copy cannot be compared.
- */
-export async function observeFullest(
+/** Reads each object in its wider versions too, and settles on the copy that shows the most. Gives warnings. */
+export async function readWiderVersions(
   observer: Observer,
-  { resource, namespace, name }: Address,
-  first: KubeObject,
-  versions: readonly string[],
+  reads: readonly FirstRead[],
   signal: AbortSignal,
-): Promise<Observation> {
-  let fullest = first;
-  for (const apiVersion of versions) {
-    const seen = await observeOne(observer, { resource: { ...resource, apiVersion }, namespace, name }, signal);
-    if (seen.state !== "present") return seen;
-    const [known, next] = [contentOf(fullest), contentOf(seen.object)];
-    if (contains(next, known) && !equal(next, known)) fullest = seen.object;
-  }
-  return { state: "present", object: fullest };
+): Promise<string[]> {
+  if (reads.length === 0) return [];
+  const warnings: string[] = [];
+  const best = new Map<FirstRead, Observation>(reads.map((read) => [read, { state: "present", object: read.live }]));
+  const addresses = reads.flatMap((read) => {
+    const { resource, namespace, name } = read.address;
+    return read.widerVersions.map((apiVersion) => ({ resource: { ...resource, apiVersion }, namespace, name, read }));
+  });
+  await observer.observe(
+    addresses,
+    ({ read, resource: { apiVersion, kind } }, seen) => {
+      const known = best.get(read);
+      if (known?.state !== "present") return;
+      if (seen.state === "present" && showsMore(seen.object, known.object)) best.set(read, seen);
+      if (seen.state !== "unobserved") return;
+      // A version that nobody uses is often served by a conversion webhook that no longer runs.
+      if (mayBeWrittenIn(read.live, apiVersion)) best.set(read, seen);
+      else warnings.push(`${kind} could not be read in ${apiVersion}, so the fields that only it has are not compared`);
+    },
+    signal,
+  );
+  for (const [{ settle }, observation] of best) settle(observation);
+  return warnings;
+}
+
+function mayBeWrittenIn({ metadata }: KubeObject, apiVersion: string): boolean {
+  const entries = listAt(metadata, "managedFields");
+  return entries.length === 0 || entries.some((entry) => textAt(entry, "apiVersion") === apiVersion);
+}
+
+/** A conversion webhook may rename and move fields. Such a copy lacks some of the first, and cannot be compared. */
+function showsMore(copy: KubeObject, first: KubeObject): boolean {
+  const [more, known] = [contentOf(copy), contentOf(first)];
+  return contains(more, known) && !equal(more, known);
 }
 
 function contentOf(object: KubeObject): Json {

@@ -1,4 +1,3 @@
-import pLimit from "p-limit";
 import { namingOf } from "../api/object-name.ts";
 import { nextExpiry } from "../drift/exceptions.ts";
 import type { ObjectFindings } from "../drift/findings.ts";
@@ -13,13 +12,11 @@ import { readWithForesight } from "./foresight.ts";
 import { attribute, exclude, judge } from "./judge.ts";
 import { type KindShape, kindsOf } from "./kinds.ts";
 import { findOrphans } from "./orphans/find.ts";
-import { observeFullest, versionsWritten } from "./other-versions.ts";
+import { type FirstRead, readWiderVersions } from "./other-versions.ts";
 import { reportOf } from "./report.ts";
 import type { ScannedCluster, ScanRequest, ScanResult } from "./request.ts";
 import { sightingOf } from "./sighting.ts";
 import { excludesKind, unlistedFindings } from "./unlisted.ts";
-
-const REREADS_AT_ONCE = 16;
 
 /** Compares what the sources declare with the cluster. A bad source or a failed read is in the report, never thrown. */
 export async function scan(request: ScanRequest, cluster: ScannedCluster, signal: AbortSignal): Promise<ScanResult> {
@@ -47,26 +44,23 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
   }
   const warnings = new Set<string>();
   const readIn = new Map<DeclaredObject, string>();
-  const rereads: (() => Promise<void>)[] = [];
+  const firstReads: FirstRead[] = [];
   await cluster.observer.observe(
     await Promise.all(wanted),
     (address, observation) => {
-      const { object, shape, warning, otherVersions = [] } = address;
+      const { object, shape, warning, widerVersions = [] } = address;
       if (warning && observation.state === "present") warnings.add(warning);
       shapes.set(object.lookup, shape);
-      const settle = (seen: Observation) => void results.set(object, judge(request, object, seen, shape));
-      if (observation.state !== "present") return settle(observation);
-      const versions = versionsWritten(observation.object, otherVersions);
-      if (versions.length === 0) return settle(observation);
-      rereads.push(async () => {
-        const seen = await observeFullest(cluster.observer, address, observation.object, versions, signal);
-        if (seen.state === "present") readIn.set(object, seen.object.apiVersion);
-        settle(seen);
-      });
+      const settle = (seen: Observation) => {
+        if (seen.state === "present" && widerVersions.length > 0) readIn.set(object, seen.object.apiVersion);
+        results.set(object, judge(request, object, seen, shape));
+      };
+      if (observation.state !== "present" || widerVersions.length === 0) settle(observation);
+      else firstReads.push({ address, live: observation.object, widerVersions, settle });
     },
     signal,
   );
-  await pLimit(REREADS_AT_ONCE).map(rereads, (reread) => reread());
+  for (const warning of await readWiderVersions(cluster.observer, firstReads, signal)) warnings.add(warning);
 
   const resultOf = (object: DeclaredObject) =>
     attribute(object, results.get(object) ?? judge(request, object, NO_ANSWER));

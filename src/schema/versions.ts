@@ -1,12 +1,5 @@
 // A custom resource is stored once, and may be served in several versions whose schemas differ.
-import { dig } from "../json/value.ts";
-import type { Rule } from "./rule.ts";
 import type { Shape, Slot, StructShape } from "./shape.ts";
-
-/** A value that has no writer was derived by a conversion webhook. */
-const OF_ANOTHER_VERSION: Rule = {
-  stamped: (found) => found.owners().length === 0 && dig(found.object.live, "metadata", "managedFields") !== undefined,
-};
 
 const merged = new WeakMap<StructShape, WeakMap<StructShape, StructShape>>();
 
@@ -21,6 +14,25 @@ export function withVersion(own: StructShape, other: StructShape): StructShape {
   return shape;
 }
 
+/** Whether an object may hold something outside its status that the other version shows and the declared one does not. */
+export function isWider(other: StructShape, own: StructShape): boolean {
+  const content = new Map([...other.fields].filter(([name]) => name !== "status"));
+  return addsFields({ type: "struct", atomic: false, open: other.open, fields: content }, own);
+}
+
+function addsFields(other: Shape, own: Shape): boolean {
+  if (other === own) return false;
+  if (own.type === "list" && other.type === "list") return addsFields(other.items.shape, own.items.shape);
+  if (own.type === "map" && other.type === "map") return addsFields(other.values.shape, own.values.shape);
+  if (own.type !== "struct") return false;
+  if (other.type !== "struct") return !own.open;
+  if (other.open && !own.open) return true;
+  return [...other.fields].some(([name, theirs]) => {
+    const ours = own.fields.get(name);
+    return ours ? addsFields(theirs.shape, ours.shape) : !own.open;
+  });
+}
+
 function mergeStructs(own: StructShape, other: StructShape): StructShape {
   let fields: Map<string, Slot> | undefined;
   const merge = () => {
@@ -28,7 +40,7 @@ function mergeStructs(own: StructShape, other: StructShape): StructShape {
     for (const [name, theirs] of other.fields) {
       const ours = own.fields.get(name);
       if (ours) all.set(name, mergeSlots(ours, theirs));
-      else all.set(name, own.open ? theirs : { ...theirs, rule: OF_ANOTHER_VERSION, otherVersionOnly: true });
+      else all.set(name, own.open ? theirs : { ...theirs, otherVersionOnly: true });
     }
     return all;
   };
