@@ -505,7 +505,7 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                                   nullable: true
                                 maskedDiffers:
-                                  description: True when the later value differs from the declared one in a masked part.
+                                  description: "True when a masked part has changed: it has come to differ from the declared one, ceased to, or was written again."
                                   type: boolean
                                 truncated:
                                   description: True when a value was cut.
@@ -602,6 +602,7 @@ spec:
                           - heldElsewhere
                           - baseline
                           - exclude
+                          - mask
                       index:
                         description: The entry's position in that list, from 0.
                         type: integer
@@ -610,7 +611,7 @@ spec:
                         description: The entry's path.
                         type: string
                       reason:
-                        description: "no-target: no declared object fits. no-match: nothing differs there. unobserved: the target was not seen. expired: past expiresAt. masked: a masked value cannot be accepted. invalid-path: not a field of the target."
+                        description: "no-target: no declared object fits. no-match: nothing differs there. unobserved: the target was not seen. expired: past expiresAt. masked: a masked part is not the declared one. invalid-path: not a field of the target."
                         type: string
                         enum:
                           - no-target

@@ -533,7 +533,7 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                                   nullable: true
                                 maskedDiffers:
-                                  description: True when the later value differs from the declared one in a masked part.
+                                  description: "True when a masked part has changed: it has come to differ from the declared one, ceased to, or was written again."
                                   type: boolean
                                 truncated:
                                   description: True when a value was cut.

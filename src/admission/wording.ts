@@ -1,5 +1,6 @@
 import { describeObject } from "../api/object.ts";
 import type { Finding } from "../api/report.ts";
+import { maskedRemark } from "../drift/mask/differs.ts";
 import { isSecret } from "../drift/secret.ts";
 import { stringifyJson } from "../json/text.ts";
 import type { Json } from "../json/value.ts";
@@ -58,7 +59,9 @@ function describe(departure: Departure, cover: Cover): string {
   const field = cut(path, PATH_LENGTH);
   if (category === "undeclared") return `${field} is not declared`;
   if (cover.foreign && !departure.agreed) return `${field} is declared with another value`;
-  const stated = `${field} is declared as ${valueText(declared ?? null)}`;
+  // Unless the writer had the declared value before, the remark would tell whether a guess at it was right.
+  const remark = departure.agreed ? maskedRemark(departure.finding) : "";
+  const stated = `${field} is declared as ${valueText(declared ?? null)}${remark}`;
   return category === "absent" ? `${stated}, and would not be set` : stated;
 }
 

@@ -23,7 +23,9 @@ const attributeSchema = z.object({
   maskedDiffers: z
     .boolean()
     .optional()
-    .describe("True when the later value differs from the declared one in a masked part."),
+    .describe(
+      "True when a masked part has changed: it has come to differ from the declared one, ceased to, or was written again.",
+    ),
   truncated: z.boolean().optional().describe("True when a value was cut."),
 });
 

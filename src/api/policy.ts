@@ -56,6 +56,13 @@ const baselineEntrySchema = z
   // CEL cannot see a field without a type, but OpenAPI can require one.
   .meta({ oneOf: [{ required: ["value"] }, { required: ["digest"] }] });
 
+const maskEntrySchema = z.strictObject({
+  target,
+  path: filled
+    .optional()
+    .describe("The field, with all that is under it. [*] is every item of a list. Default: every value of the target."),
+});
+
 const INTERVAL_RULE = "must be a duration of at least 1s, such as 30s, 10m, 1h30m or 1d";
 
 const intervalSchema = z
@@ -176,6 +183,11 @@ export const policySpecSchema = z
       .max(MAX_ENTRIES)
       .optional()
       .describe("Exact live values that are fine. They are listed as accepted; any other value is drift again."),
+    mask: z
+      .array(maskEntrySchema)
+      .max(MAX_ENTRIES)
+      .optional()
+      .describe("Further values to hide as [REDACTED] in every output. They are still compared."),
     compare: z
       .strictObject({
         secretValues: z
@@ -244,6 +256,7 @@ export const policyStatusSchema = z
 
 export type HeldEntry = z.infer<typeof heldEntrySchema>;
 export type BaselineEntry = z.infer<typeof baselineEntrySchema>;
+export type MaskEntry = z.infer<typeof maskEntrySchema>;
 export type ClusterSpec = z.infer<typeof clusterSchema>;
 export type OrphansSpec = z.infer<typeof orphansSchema>;
 export type PolicySpec = z.infer<typeof policySpecSchema>;

@@ -79,14 +79,14 @@ const sourceStatusSchema = z.object({
 });
 
 export const unusedExceptionSchema = z.object({
-  type: z.enum(["heldElsewhere", "baseline", "exclude"]).describe("The list of the policy that has the entry."),
+  type: z.enum(["heldElsewhere", "baseline", "exclude", "mask"]).describe("The list of the policy that has the entry."),
   index: count.describe("The entry's position in that list, from 0."),
   path: z.string().optional().describe("The entry's path."),
   reason: z
     .enum(["no-target", "no-match", "unobserved", "expired", "masked", "invalid-path"])
     .describe(
       "no-target: no declared object fits. no-match: nothing differs there. unobserved: the target was not seen. " +
-        "expired: past expiresAt. masked: a masked value cannot be accepted. invalid-path: not a field of the target.",
+        "expired: past expiresAt. masked: a masked part is not the declared one. invalid-path: not a field of the target.",
     ),
   message: z.string().describe("The same for people; for an invalid path, with the nearest valid name."),
 });

@@ -39,7 +39,8 @@ export function complainOfReport(report: ReportStatus, format: string, prefix = 
 
 export function warnOfInvalidPaths({ unusedExceptions = [] }: ReportStatus, prefix = ""): void {
   for (const { type, index, reason, message } of unusedExceptions) {
-    if (reason === "invalid-path") warn(`${prefix}${type}[${index}] has no effect: ${message}`);
+    if (reason !== "invalid-path") continue;
+    warn(`${prefix}${type}[${index}]${type === "mask" ? "" : " has no effect"}: ${message}`);
   }
 }
 

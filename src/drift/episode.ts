@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { driftCount, isDrift } from "../api/category.ts";
 import type { Episode } from "../api/episode.ts";
 import type { Finding, ReportStatus } from "../api/report.ts";
+import { equal } from "../json/value.ts";
 import { findingIdentity } from "./summary.ts";
 
 export type Transition = "started" | "changed" | "ended";
@@ -45,8 +46,14 @@ function widened(known: Episode, seen: string[]): Episode {
 function membersOf(findings: readonly Finding[]): string[] {
   return findings
     .filter(isDrift)
-    .map((finding) => sha256(findingIdentity(finding)).toString("base64url").slice(0, MEMBER_LENGTH))
+    .map((finding) => sha256(memberOf(finding)).toString("base64url").slice(0, MEMBER_LENGTH))
     .sort();
+}
+
+/** A masked part that starts to differ beside a visible change is news, since nothing else would show it. */
+function memberOf(finding: Finding): string {
+  const besideVisible = finding.maskedDiffers && !equal(finding.declared, finding.live);
+  return findingIdentity(finding) + (besideVisible ? " masked" : "");
 }
 
 /** The count covers the findings that a full report leaves out. */

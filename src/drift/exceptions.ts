@@ -1,15 +1,16 @@
 import type { KubeObject, ObjectId } from "../api/object.ts";
-import type { BaselineEntry, HeldEntry, PolicySpec } from "../api/policy.ts";
+import type { BaselineEntry, HeldEntry, MaskEntry, PolicySpec } from "../api/policy.ts";
 import type { UnusedException } from "../api/report.ts";
 import type { Target } from "../api/target.ts";
 import { checkPath } from "../schema/check-path.ts";
 import type { Pattern } from "../fieldpath/path.ts";
 import { ANY, type Shape } from "../schema/shape.ts";
+import { entriesFor, readMask } from "./mask/paths.ts";
 import { maskText } from "./mask/text.ts";
 import { isTarget } from "./target.ts";
 
-export type Exceptions = Pick<PolicySpec, "exclude" | "heldElsewhere" | "baseline">;
-type Entry = Target | HeldEntry | BaselineEntry;
+export type Exceptions = Pick<PolicySpec, "exclude" | "heldElsewhere" | "baseline" | "mask">;
+type Entry = Target | HeldEntry | BaselineEntry | MaskEntry;
 
 /** What became of one entry of the policy on one object. */
 export interface Outcome {
@@ -26,8 +27,10 @@ export interface Applicable<E> {
 export interface ObjectExceptions {
   held: Applicable<HeldEntry>[];
   baseline: Applicable<BaselineEntry>[];
-  /** The entries that aim at the object and cannot apply to it. */
+  /** The outcomes that need no comparison: of the entries that cannot apply to the object, and of masks. */
   refused: Outcome[];
+  /** All of `spec.mask`, since a live label can select the object too. */
+  mask?: MaskEntry[];
 }
 
 /** The entries whose target is this object, with their paths read against its shape. */
@@ -51,7 +54,11 @@ export function exceptionsFor(
       return invalid("a baseline accepts one value, so it cannot use [*]");
     return expiryOf(entry) <= now.getTime() ? { result: "expired", detail: entry.expiresAt } : undefined;
   });
-  return { held: read(policy.heldElsewhere), baseline, refused };
+  for (const entry of entriesFor(policy.mask, id, declared)) {
+    const { problem } = readMask(entry, shape);
+    refused.push(problem ? { entry, ...invalid(`in a ${id.kind}, ${problem}`) } : { entry, result: "used" });
+  }
+  return { held: read(policy.heldElsewhere), baseline, refused, mask: policy.mask };
 }
 
 type Refusal<E> = (entry: E, pattern: Pattern) => Omit<Outcome, "entry"> | undefined;
@@ -70,7 +77,8 @@ export function nextExpiry({ baseline = [] }: Exceptions, now: Date): Date | und
 /** Where an entry aims at several objects, its outcome is the first of these that it had on any. */
 const MESSAGES: Record<Outcome["result"], (detail?: string) => string> = {
   used: () => "",
-  masked: () => "the live value is masked, and a masked value cannot be accepted; hold the field instead",
+  masked: () =>
+    "a masked part of the live value is not the declared one, so it cannot be accepted; hold the field instead",
   unobserved: () => "its target was not seen",
   expired: (time) => `it expired at ${time}`,
   "no-match": () => "it matches no difference",
@@ -91,11 +99,12 @@ export function unusedExceptions(
     if (!known || PRECEDENCE.indexOf(outcome.result) < PRECEDENCE.indexOf(known.result))
       best.set(outcome.entry, outcome);
   }
-  return (["heldElsewhere", "baseline", "exclude"] as const).flatMap((type) =>
+  return (["heldElsewhere", "baseline", "exclude", "mask"] as const).flatMap((type) =>
     (policy[type] ?? []).flatMap((entry: Entry, index) => {
       const path = "path" in entry ? entry.path : undefined;
       const { result, detail } = best.get(entry) ?? withoutTarget(path, sourceFailed);
-      if (result === "used") return [];
+      // A mask that hides nothing today is no fault: it may be for an orphan, or for a value that is still to come.
+      if (result === "used" || (type === "mask" && result !== "invalid-path")) return [];
       const reason = result === "excluded" ? "unobserved" : result;
       return [{ type, index, ...(path && { path: maskText(path) }), reason, message: MESSAGES[result](detail) }];
     }),

@@ -11,6 +11,7 @@ import { compare, type Difference, isUnknownField } from "./compare.ts";
 import type { ObjectExceptions, Outcome } from "./exceptions.ts";
 import { type Trace, traceOf } from "./history/trace.ts";
 import type { Subject } from "./kubernetes-own.ts";
+import { masksOf } from "./mask/paths.ts";
 import { maskPlace } from "./mask/place.ts";
 import { coverOf } from "./mask/substituted.ts";
 import type { Substitution } from "./mask/substitution.ts";
@@ -48,11 +49,11 @@ export interface Field {
 
 /** The masked findings of one object that is both declared and live. */
 export function findDrift(inspection: Inspection, traced = false): ObjectFindings {
-  const { fields, outcomes } = inspect(inspection);
+  const { subject, fields, outcomes } = inspect(inspection);
   return {
     findings: fields.map(({ finding }) => finding),
     outcomes,
-    ...(traced && { trace: traceOf(inspection, fields) }),
+    ...(traced && { trace: traceOf(inspection, fields, subject.root.masks) }),
   };
 }
 
@@ -61,7 +62,7 @@ export function inspect(inspection: Inspection): { subject: Subject; fields: Fie
   const { id, declared, live, shape, exceptions, secretValues, substitution } = inspection;
   const secret = isSecret(live);
   const root = rootPair(shape, secret ? withStringDataMerged(declared) : declared, live);
-  const subject = subjectOf({ ...root, substitution }, live);
+  const subject = subjectOf({ ...root, substitution, masks: masksOf(exceptions.mask, root, id) }, live);
   const differences = compare(subject.root, subject.ownersAt).filter(
     ({ category, pair }) => !(secret && !secretValues && category === "changed" && isData(pathOf(pair))),
   );

@@ -1,4 +1,4 @@
-import { type Element, type Path, pathId } from "../fieldpath/path.ts";
+import { type Element, type Path, type Pattern, pathId } from "../fieldpath/path.ts";
 import { canonicalJson } from "../json/text.ts";
 import { isObject, type Json, type JsonObject, member } from "../json/value.ts";
 import { ANY, isScalarMap, type ListShape, type Slot, slotUnder, type StructShape } from "../schema/shape.ts";
@@ -16,6 +16,8 @@ export interface Pair {
   repeated?: boolean;
   /** Set only for the object itself. */
   substitution?: Substitution;
+  /** Set only for the object itself: what `spec.mask` hides of it. */
+  masks?: readonly Pattern[];
 }
 
 export function rootPair(shape: StructShape, declared: JsonObject, live: JsonObject): Pair {

@@ -2,6 +2,7 @@ import { driftCount, isDrift } from "../api/category.ts";
 import type { AlertmanagerSpec } from "../api/notify.ts";
 import { describeObject } from "../api/object.ts";
 import type { Finding } from "../api/report.ts";
+import { maskedRemark } from "../drift/mask/differs.ts";
 import { conclusion } from "../render/conclusion.ts";
 import { escapeControls } from "../render/controls.ts";
 import { type Channel, DeliveryError, expectSuccess, type Notice, urlOf } from "./channel.ts";
@@ -78,6 +79,7 @@ function lineOf(finding: Finding): string {
   const managers = finding.owners?.map(({ manager }) => manager).join(" and ");
   const parts = [finding.category, describeObject(finding), finding.path, managers && `(${managers})`];
   const characters = Array.from(escapeControls(parts.filter(Boolean).join(" ")));
-  const line = characters.slice(0, MAX_LINE).join("") + (characters.length > MAX_LINE ? "…" : "");
+  const line =
+    characters.slice(0, MAX_LINE).join("") + (characters.length > MAX_LINE ? "…" : "") + maskedRemark(finding);
   return line.replace(/[<>@]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`);
 }

@@ -3,6 +3,7 @@ import type { SlackSpec } from "../api/notify.ts";
 import { describeObject } from "../api/object.ts";
 import type { Finding, ReportStatus } from "../api/report.ts";
 import { stringifyJson } from "../json/text.ts";
+import { MASKED_DIFFERS } from "../drift/mask/differs.ts";
 import { conclusion } from "../render/conclusion.ts";
 import { escapeControls } from "../render/controls.ts";
 import { cutPair } from "../render/cut.ts";
@@ -82,6 +83,7 @@ function linesOf(finding: Finding, { checkedAt }: ReportStatus): string[] {
   return [
     `${describeObject(finding)} (${category})`,
     ...(path === undefined ? [wholeObjectText(finding)] : [path, values || firstChange(finding)]),
+    ...(finding.maskedDiffers ? [MASKED_DIFFERS] : []),
     ...(owners.length > 0
       ? [`${category === "orphan" ? "created" : "written"} by ${describeOwners(owners, voice)}`]
       : []),

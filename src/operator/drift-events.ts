@@ -4,6 +4,7 @@ import type { KubeObject } from "../api/object.ts";
 import { type PolicyStatus, policyStatusSchema } from "../api/policy.ts";
 import type { Finding, ReportStatus } from "../api/report.ts";
 import { advance, type Transition } from "../drift/episode.ts";
+import { maskedRemark } from "../drift/mask/differs.ts";
 import { member } from "../json/value.ts";
 import { cutText } from "../render/lines.ts";
 import { describePlace, writersOf } from "./enforce/wording.ts";
@@ -13,7 +14,7 @@ import { keyOf } from "./store.ts";
 
 /** This many findings of this length fit in an Event's message, with the count of the rest. */
 const NAMED = 3;
-const PLACE_LENGTH = 220;
+const PLACE_LENGTH = 190;
 const WRITERS_LENGTH = 60;
 
 /** Tells, on the policy, when drift starts, changes and ends. The policy's status carries its memory over a restart. */
@@ -67,7 +68,7 @@ function happeningOf(transition: Transition, report: ReportStatus, known: Episod
 
 function describeDrift(finding: Finding): string {
   const writers = cutText(writersOf(finding), WRITERS_LENGTH);
-  const text = `${cutText(describePlace(finding), PLACE_LENGTH)}: ${finding.category}`;
+  const text = `${cutText(describePlace(finding), PLACE_LENGTH)}: ${finding.category}${maskedRemark(finding)}`;
   // Whoever writes an object chooses its keys and its manager's name, and a terminal shows the message.
   return (writers ? `${text}, written by ${writers}` : text).replace(/\p{Cc}/gu, " ");
 }

@@ -1,5 +1,6 @@
 import type { ArtifactChanges, Attribute, Changes } from "../api/changes.ts";
 import { describeObject } from "../api/object.ts";
+import { maskedRemark } from "../drift/mask/differs.ts";
 import { equal, type Json } from "../json/value.ts";
 import { compactValue, diffValues } from "./change.ts";
 import type { Remark } from "./outline.ts";
@@ -37,9 +38,10 @@ function attributeLines(attributes: Attribute[], voice: Voice): string[] {
   const value = (side: Json | undefined) =>
     side === undefined ? "(unset)" : voice.quote(compactValue(side) ?? "(long; see -o yaml)");
   const hasFields = attributes.some(({ finding }) => finding);
-  return attributes.flatMap(({ name, finding, before, after, truncated }) => {
+  return attributes.flatMap(({ name, finding, before, after, truncated, maskedDiffers }) => {
     if (name === "digest") return hasFields ? [] : "content changed";
     if (name === "uid") return "deleted and created again";
+    if (maskedDiffers && equal(before, after)) return `${voice.quote(name)}: a masked part changed`;
     // With equal values, only the category can have made the finding differ, as when a field is accepted.
     if (finding === "changed" && equal(before, after))
       return `${voice.quote(name)}: ${value(after)}, now in another category`;
@@ -48,7 +50,7 @@ function attributeLines(attributes: Attribute[], voice: Voice): string[] {
       return [`${voice.quote(name)}${truncated ? " (cut to fit)" : ""}:`, ...lines];
     }
     const from = finding === "appeared" ? "no finding" : value(before);
-    return `${voice.quote(name)}: ${from} → ${finding === "ended" ? "no finding" : value(after)}`;
+    return `${voice.quote(name)}: ${from} → ${finding === "ended" ? "no finding" : value(after)}${maskedRemark({ maskedDiffers })}`;
   });
 }
 

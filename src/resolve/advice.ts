@@ -1,6 +1,7 @@
 import { hasFailedSource } from "../api/failed-source.ts";
 import { namingOf, printObjectName } from "../api/object-name.ts";
 import type { Finding, Naming, ReportStatus } from "../api/report.ts";
+import { masksUndeclared } from "../drift/mask/differs.ts";
 import { REDACTED } from "../drift/mask/names.ts";
 
 /** A command that fits a report. Words in capitals are for the reader to fill in. */
@@ -22,7 +23,8 @@ export interface Invocation {
 const MOST_NAMED = 5;
 
 const isField = ({ category }: Finding) => ["changed", "undeclared", "absent"].includes(category);
-const isAcceptable = (finding: Finding) => isField(finding) && finding.category !== "absent" && !finding.masked;
+const isAcceptable = (finding: Finding) =>
+  isField(finding) && finding.category !== "absent" && !masksUndeclared(finding);
 
 /** None while a source fails, since every one of these commands would refuse. */
 export function adviceOn(report: ReportStatus, invocation: Invocation): Advice[] {

@@ -1,6 +1,7 @@
 // The server's refusals quote values, declared and live, in any spelling. So its words are passed on only where the
 // object is known to hold no secret; otherwise the text is built from the parts that cannot be a value.
-import type { KubeObject } from "../api/object.ts";
+import { idOf, type KubeObject } from "../api/object.ts";
+import { entriesFor } from "../drift/mask/paths.ts";
 import { maskText } from "../drift/mask/text.ts";
 import { maskValue, Secrecy } from "../drift/mask/value.ts";
 import { isSecret } from "../drift/secret.ts";
@@ -51,7 +52,7 @@ export function failureText(
   // Without a Status, the message is the client's own.
   if (error.details === undefined) return mask.message(error.message);
   const known = declaration && !declaration.substitution && live !== undefined;
-  const quotable = known && !holdsSecret(declaration.object) && !holdsSecret(live);
+  const quotable = known && ![declaration.object, live].some((object) => holdsSecret(object, mask));
   return mask.message(maskText(quotable ? error.message : outline(error, declaration)));
 }
 
@@ -68,8 +69,11 @@ function saysImmutable(cause: Json): boolean {
   return IMMUTABLE.test((textAt(cause, "message") ?? "").replace(/"(?:[^"\\]|\\.)*"/g, ""));
 }
 
-function holdsSecret(object: KubeObject | null): boolean {
+function holdsSecret(object: KubeObject | null, { entries }: Particulars["mask"]): boolean {
   if (!object) return false;
+  // A manifest may leave out its namespace.
+  const anywhere = entries?.map(({ target }) => ({ target: { ...target, namespace: undefined } }));
+  if (entriesFor(anywhere, idOf(object), object).length > 0) return true;
   const content = { ...object, metadata: { ...object.metadata, managedFields: undefined } };
   return isSecret(object) || !equal(content, maskValue(content, Secrecy.none));
 }

@@ -15,7 +15,16 @@ export interface ScanRequest {
   policy: Partial<
     Pick<
       PolicySpec,
-      "sources" | "cluster" | "exclude" | "heldElsewhere" | "baseline" | "compare" | "orphans" | "ownership" | "notify"
+      | "sources"
+      | "cluster"
+      | "exclude"
+      | "heldElsewhere"
+      | "baseline"
+      | "mask"
+      | "compare"
+      | "orphans"
+      | "ownership"
+      | "notify"
     >
   >;
   now: Date;

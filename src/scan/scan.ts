@@ -71,7 +71,7 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
   for (const { id } of declared.unlisted.filter(isExcluded)) {
     warnings.add(`${id.kind} could not be listed, and the policy excludes it`);
   }
-  const mask = nameMask(objects.map(({ declaration }) => declaration));
+  const mask = { ...nameMask(objects.map(({ declaration }) => declaration)), entries: request.policy.mask };
   const report = reportOf(request, inOrder, [...orphans.found.map(({ finding }) => finding), ...unlisted], mask, {
     sources: sources.map((source) => (source.error ? { ...source, error: mask.message(source.error) } : source)),
     provenance: cluster.provenance,

@@ -582,6 +582,76 @@ spec:
                         description: "When the value becomes drift again. Default: never."
                         type: string
                         format: date-time
+                mask:
+                  description: Further values to hide as [REDACTED] in every output. They are still compared.
+                  type: array
+                  maxItems: 10000
+                  items:
+                    type: object
+                    required:
+                      - target
+                    properties:
+                      target:
+                        description: The objects that this entry is for. All given keys must match; {} matches all.
+                        type: object
+                        properties:
+                          group:
+                            description: The API group, such as apps; "" is the core group. * is a wildcard.
+                            type: string
+                          kind:
+                            description: The kind, such as Deployment. * is a wildcard.
+                            type: string
+                            minLength: 1
+                          namespace:
+                            description: The namespace. * is a wildcard.
+                            type: string
+                          name:
+                            description: The name. * is a wildcard.
+                            type: string
+                            minLength: 1
+                          selector:
+                            description: A selector over the object's labels.
+                            type: object
+                            properties:
+                              matchLabels:
+                                description: Labels that must all have these values.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              matchExpressions:
+                                description: Requirements that must all hold.
+                                type: array
+                                maxItems: 32
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  x-kubernetes-validations:
+                                    - rule: "(self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values) > 0)"
+                                      message: In and NotIn need values; Exists and DoesNotExist take none
+                                  properties:
+                                    key:
+                                      description: The label's key.
+                                      type: string
+                                      minLength: 1
+                                    operator:
+                                      description: In, NotIn, Exists or DoesNotExist.
+                                      type: string
+                                      enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                    values:
+                                      description: The values for In and NotIn.
+                                      type: array
+                                      items:
+                                        type: string
+                      path:
+                        description: "The field, with all that is under it. [*] is every item of a list. Default: every value of the target."
+                        type: string
+                        minLength: 1
                 compare:
                   description: How to compare.
                   type: object
@@ -1038,6 +1108,7 @@ spec:
                           - heldElsewhere
                           - baseline
                           - exclude
+                          - mask
                       index:
                         description: The entry's position in that list, from 0.
                         type: integer
@@ -1046,7 +1117,7 @@ spec:
                         description: The entry's path.
                         type: string
                       reason:
-                        description: "no-target: no declared object fits. no-match: nothing differs there. unobserved: the target was not seen. expired: past expiresAt. masked: a masked value cannot be accepted. invalid-path: not a field of the target."
+                        description: "no-target: no declared object fits. no-match: nothing differs there. unobserved: the target was not seen. expired: past expiresAt. masked: a masked part is not the declared one. invalid-path: not a field of the target."
                         type: string
                         enum:
                           - no-target
@@ -1711,7 +1782,7 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                                   nullable: true
                                 maskedDiffers:
-                                  description: True when the later value differs from the declared one in a masked part.
+                                  description: "True when a masked part has changed: it has come to differ from the declared one, ceased to, or was written again."
                                   type: boolean
                                 truncated:
                                   description: True when a value was cut.
@@ -1808,6 +1879,7 @@ spec:
                           - heldElsewhere
                           - baseline
                           - exclude
+                          - mask
                       index:
                         description: The entry's position in that list, from 0.
                         type: integer
@@ -1816,7 +1888,7 @@ spec:
                         description: The entry's path.
                         type: string
                       reason:
-                        description: "no-target: no declared object fits. no-match: nothing differs there. unobserved: the target was not seen. expired: past expiresAt. masked: a masked value cannot be accepted. invalid-path: not a field of the target."
+                        description: "no-target: no declared object fits. no-match: nothing differs there. unobserved: the target was not seen. expired: past expiresAt. masked: a masked part is not the declared one. invalid-path: not a field of the target."
                         type: string
                         enum:
                           - no-target
@@ -2587,7 +2659,7 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                                   nullable: true
                                 maskedDiffers:
-                                  description: True when the later value differs from the declared one in a masked part.
+                                  description: "True when a masked part has changed: it has come to differ from the declared one, ceased to, or was written again."
                                   type: boolean
                                 truncated:
                                   description: True when a value was cut.

@@ -3,7 +3,7 @@ import { type ObjectId, objectKey } from "../../api/object.ts";
 import type { Finding } from "../../api/report.ts";
 import type { ObjectRecord, Snapshot } from "../../api/snapshot.ts";
 import { equal } from "../../json/value.ts";
-import { differsInMaskedPart } from "../mask/differs.ts";
+import { differsInMaskedPart, maskedWriteTime } from "../mask/differs.ts";
 import { recordKey } from "./snapshot.ts";
 
 /** A snapshot, by key. */
@@ -48,7 +48,8 @@ function note(changes: Changes, now: ObjectRecord, before: Side, after: Side): v
   } else if (!old || !wasLive(old)) {
     changes.newlyObserved.push({ ...idOf(now), status: now.status });
   } else {
-    const fields = old.status === "unobserved" ? [] : movedFields(objectKey(now), before, after);
+    const fields =
+      old.status === "unobserved" ? [] : movedFields(objectKey(now), before, after, old.digest === now.digest);
     const attributes = [...movedMarks({ ...old, status: old.lastStatus ?? old.status }, now), ...fields];
     if (attributes.length > 0) changes.drifted.push({ ...idOf(now), attributes });
     else changes.unchanged++;
@@ -66,21 +67,28 @@ function movedMarks(old: ObjectRecord, now: ObjectRecord): Attribute[] {
     .filter(({ before, after }) => before !== undefined && after !== undefined && before !== after);
 }
 
-function movedFields(key: string, before: Side, after: Side): Attribute[] {
+function movedFields(key: string, before: Side, after: Side, looksSame: boolean): Attribute[] {
   const [olds, news] = [before.fields.get(key), after.fields.get(key)];
   return [...new Set([...(news?.keys() ?? []), ...(olds?.keys() ?? [])])].flatMap((name): Attribute[] => {
     const [old, now] = [olds?.get(name), news?.get(name)];
-    if (old && now ? isSame(old, now) : !(old ? after : before).allFindings) return [];
+    const maskedDiffers = (old && now && maskedPartMoved(old, now, looksSame)) || undefined;
+    if (old && now ? !maskedDiffers && isSame(old, now) : !(old ? after : before).allFindings) return [];
     const finding = old && now ? "changed" : old ? "ended" : "appeared";
     const truncated = old?.truncated ?? now?.truncated;
-    return [{ name, finding, before: old?.live, after: now?.live, maskedDiffers: now?.maskedDiffers, truncated }];
+    return [{ name, finding, before: old?.live, after: now?.live, maskedDiffers, truncated }];
   });
 }
 
 /** A value that was cut is not known to differ; the object's digest tells. */
 function isSame(old: Finding, now: Finding): boolean {
-  if (old.category !== now.category || differsInMaskedPart(old) !== differsInMaskedPart(now)) return false;
-  return !!old.truncated || !!now.truncated || equal(old.live, now.live);
+  return old.category === now.category && (!!old.truncated || !!now.truncated || equal(old.live, now.live));
+}
+
+/** No digest covers a masked part. A newer write that changed nothing visible in the object has changed such a part. */
+function maskedPartMoved(old: Finding, now: Finding, looksSame: boolean): boolean {
+  if (differsInMaskedPart(old) !== differsInMaskedPart(now)) return !old.truncated && !now.truncated;
+  const [before, after] = [maskedWriteTime(old), maskedWriteTime(now)];
+  return looksSame && before !== undefined && after !== undefined && before !== after;
 }
 
 function sideOf(snapshot: Snapshot | undefined): Side {

@@ -4,6 +4,7 @@ import { objectKey } from "../../api/object.ts";
 import type { ReportStatus } from "../../api/report.ts";
 import { type ObjectRecord, SNAPSHOT_VERSION, type Snapshot } from "../../api/snapshot.ts";
 import { canonicalJson } from "../../json/text.ts";
+import { maskedWriteTime } from "../mask/differs.ts";
 import { REDACTED } from "../mask/names.ts";
 import { shortDigest } from "./trace.ts";
 
@@ -53,7 +54,12 @@ export function fingerprintOf({ verdict, sources, findings }: ReportStatus, seen
     ...seen.artifacts.map(({ name, revision }) => `release ${name} ${revision}`),
     ...seen.objects.map((each) => [objectKey(each), each.status, each.uid, each.generation, each.digest].join(" ")),
     ...findings.map((each) =>
-      canonicalJson({ ...each, message: undefined, owners: each.owners?.map(({ manager }) => manager) }),
+      canonicalJson({
+        ...each,
+        message: undefined,
+        written: maskedWriteTime(each),
+        owners: each.owners?.map(({ manager }) => manager),
+      }),
     ),
   ];
   return shortDigest(lines.sort().join("\n"));

@@ -5,6 +5,7 @@ import type { ObjectRecord } from "../../api/snapshot.ts";
 import { canonicalJson } from "../../json/text.ts";
 import { entriesOf, isObject, type Json, listAt, member, objectAt, textAt } from "../../json/value.ts";
 import type { Field, Inspection } from "../findings.ts";
+import type { Masks } from "../mask/paths.ts";
 import { maskAt } from "../mask/place.ts";
 import type { Marks } from "../mask/substitution.ts";
 import { rootPair } from "../pair.ts";
@@ -26,9 +27,9 @@ export function identityTrace(live: KubeObject): Trace {
 }
 
 /** The digest is of nothing that a finding would hide, so no guess at a secret can be tested against it. */
-export function traceOf({ live, shape, substitution }: Inspection, fields: readonly Field[]): Trace {
+export function traceOf({ live, shape, substitution }: Inspection, fields: readonly Field[], masks?: Masks): Trace {
   const content = unmarked(contentOf(asShown(live, fields)), substitution?.marks) ?? null;
-  const root = { ...rootPair(shape, {}, {}), substitution: substitution && { values: substitution.values } };
+  const root = { ...rootPair(shape, {}, {}), masks, substitution: substitution && { values: substitution.values } };
   return { ...identityTrace(live), digest: shortDigest(canonicalJson(maskAt(root, content))) };
 }
 

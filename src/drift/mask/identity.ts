@@ -1,4 +1,5 @@
 import type { KubeObject } from "../../api/object.ts";
+import type { MaskEntry } from "../../api/policy.ts";
 import type { Finding } from "../../api/report.ts";
 import { textAt } from "../../json/value.ts";
 import { REDACTED } from "./names.ts";
@@ -9,6 +10,8 @@ const IDENTITY = [["apiVersion"], ["kind"], ["metadata", "namespace"], ["metadat
 export interface NameMask {
   finding: (finding: Finding) => Finding;
   message: (text: string) => string;
+  /** The policy's `spec.mask`, for what is shown of an object outside its findings. */
+  entries?: readonly MaskEntry[];
 }
 
 /** Hides the names that came from a Secret, in any finding or message: an orphan shares a declared object's namespace. */

@@ -1,11 +1,14 @@
 // The only way from a compared value to a finding: nothing else reads a pair's values for output.
 import type { Element } from "../../fieldpath/path.ts";
 import { printPath } from "../../fieldpath/print.ts";
-import { equal, type Json, listAt, objectAt } from "../../json/value.ts";
+import { entriesOf, equal, type Json, listAt, objectAt } from "../../json/value.ts";
 import { lineOf, type Pair } from "../pair.ts";
 import { hiddenPartsDiffer } from "./hidden.ts";
+import { hidesAll, type Masks, masksUnderStep } from "./paths.ts";
 import { coverOf } from "./substituted.ts";
 import { maskKey, maskValue, Secrecy, secrecyOfField, secrecyOfItem } from "./value.ts";
+
+const NAMES_ITEM = /^(?:name|type|protocol|port|containerPort)$/;
 
 export interface MaskedPlace {
   path: string;
@@ -21,16 +24,19 @@ export function maskPlace(pair: Pair): MaskedPlace {
   let secrecy: Secrecy = Secrecy.none;
   const path: Element[] = [];
   const cover = coverOf(pair);
-  for (const step of lineOf(pair)) {
+  const line = lineOf(pair);
+  let masks = (line[0]?.parent ?? pair).masks ?? [];
+  for (const step of line) {
+    masks = masksUnderStep(masks, step);
     secrecy = secrecyOfStep(secrecy, step);
-    if (step.element) path.push(maskElement(cover?.path[path.length] ?? step.element, secrecy));
+    if (step.element) path.push(maskElement(cover?.path[path.length] ?? step.element, secrecy, masks));
   }
   const place: MaskedPlace = { path: printPath(path), ...(cover?.touched && { masked: true }) };
   for (const side of ["declared", "live"] as const) {
     const value = pair[side];
     if (value === undefined) continue;
     // Names decide first, while they are still there. A lone text has none, and masking could cut a copy in two.
-    const masked = maskValue(cover && typeof value === "string" ? cover.hide(value) : value, secrecy);
+    const masked = maskValue(cover && typeof value === "string" ? cover.hide(value) : value, secrecy, masks);
     place[side] = cover ? cover.hide(masked) : masked;
     if (!equal(value, place[side])) place.masked = true;
   }
@@ -57,8 +63,12 @@ function secrecyOfStep(above: Secrecy, { parent, element }: Pair): Secrecy {
   return levels.reduce((a, b) => (a > b ? a : b));
 }
 
-function maskElement(element: Element, secrecy: Secrecy): Element {
+function maskElement(element: Element, secrecy: Secrecy, masks: Masks): Element {
   if (element.type === "field") return { ...element, name: maskKey(element.name) };
-  if (element.type === "value") return { type: "value", value: maskValue(element.value, secrecy) };
-  return element.type === "key" ? { type: "key", key: objectAt(maskValue(element.key, secrecy)) } : element;
+  if (element.type === "value") return { type: "value", value: maskValue(element.value, secrecy, masks) };
+  if (element.type !== "key") return element;
+  // Under a mask on the whole item, a name or a port still tells it from the other items.
+  const naming = entriesOf(element.key).filter(([name]) => hidesAll(masks) && NAMES_ITEM.test(name));
+  const key = objectAt(maskValue(element.key, secrecy, masks));
+  return { type: "key", key: { ...key, ...objectAt(maskValue(Object.fromEntries(naming), secrecy)) } };
 }

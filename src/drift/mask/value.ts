@@ -2,6 +2,7 @@ import { parseJson, stringifyJson } from "../../json/text.ts";
 import { entriesOf, equal, isObject, type Json, type JsonObject, member, textAt } from "../../json/value.ts";
 import { isSecret } from "../secret.ts";
 import { isSecretFlag, REDACTED, readName, saysSecret } from "./names.ts";
+import { hidesAll, type Masks, masksUnderField, masksUnderItem } from "./paths.ts";
 import { maskText } from "./text.ts";
 
 /** How much of a value is hidden, from least to most. */
@@ -76,13 +77,17 @@ export function maskKey(name: string): string {
   return /[:=]/.test(name) ? maskText(name) : name;
 }
 
-export function maskValue(value: Json, secrecy: Secrecy): Json {
-  if (Array.isArray(value))
-    return value.map((item, at) => maskValue(item, secrecyOfItem(secrecy, value[at - 1], item)));
+export function maskValue(value: Json, above: Secrecy, masks: Masks = []): Json {
+  const secrecy = hidesAll(masks) ? Secrecy.all : above;
+  if (Array.isArray(value)) {
+    return value.map((item, at) =>
+      maskValue(item, secrecyOfItem(secrecy, value[at - 1], item), masksUnderItem(masks, [at], [item])),
+    );
+  }
   if (isObject(value)) {
     const entries = entriesOf(value).map(([name, item]) => [
       maskKey(name),
-      maskValue(item, secrecyOfField(secrecy, value, name)),
+      maskValue(item, secrecyOfField(secrecy, value, name), masksUnderField(masks, name)),
     ]);
     return Object.fromEntries(entries) as Json;
   }

@@ -1,5 +1,6 @@
 import type { KubeObject } from "../../api/object.ts";
 import type { NameMask } from "../../drift/mask/identity.ts";
+import { masksOf } from "../../drift/mask/paths.ts";
 import { maskPlace } from "../../drift/mask/place.ts";
 import { maskKey, maskValue, Secrecy } from "../../drift/mask/value.ts";
 import { fieldPair, itemPairs, nameOf, type Pair, rootPair } from "../../drift/pair.ts";
@@ -50,7 +51,13 @@ export function manifestOf(live: KubeObject, shape: StructShape, mask: NameMask)
     if (key !== name) note(field, "open");
     return [key, show(field, member(masked, maskKey(name)))];
   };
-  return { object: objectAt(show(rootPair(shape, essence, essence), maskValue(essence, Secrecy.none))), gaps };
+  const masks = masksOf(mask.entries, rootPair(shape, live, live));
+  const masked = objectAt(maskValue(essence, Secrecy.none, masks));
+  // Under a mask on every value, the manifest still says which object it is.
+  const { apiVersion, kind, metadata } = live;
+  const identity = { name: metadata.name, namespace: metadata.namespace };
+  const named = { ...masked, apiVersion, kind, metadata: { ...objectAt(masked.metadata), ...identity } };
+  return { object: objectAt(show({ ...rootPair(shape, essence, essence), masks }, named)), gaps };
 }
 
 function isData({ parent }: Pair): boolean {

@@ -1,5 +1,5 @@
 import type { BaselineEntry } from "../../api/policy.ts";
-import { digestOf } from "../../drift/baseline.ts";
+import { digestOf, masksOnlyDeclared } from "../../drift/baseline.ts";
 import type { Field } from "../../drift/findings.ts";
 import { maskPlace } from "../../drift/mask/place.ts";
 import { lineOf, placeOf } from "../../drift/pair.ts";
@@ -16,7 +16,8 @@ export type Acceptance = Pick<BaselineEntry, "reason" | "acceptedBy" | "accepted
 const LARGEST_VALUE = 1024;
 
 const ABSENT = "the live object has no value here to accept; revert it, hold it, or remove it from the source";
-const MASKED = "a masked value cannot be accepted; hold the field, or change the source";
+const MASKED =
+  "a masked value cannot be accepted unless its masked parts are the declared ones; hold the field, or change the source";
 const ORPHAN = "an orphan has no field to accept; adopt it, or list it under orphans.exclude";
 
 export async function draftAcceptance(situation: Situation, acceptance: Acceptance, signal: AbortSignal) {
@@ -44,7 +45,8 @@ function itemsOf(situation: Situation, sighting: Sighting, acceptance: Acceptanc
     const { finding, pair } = field;
     const settled = withoutEntry(field);
     if (settled) return settled;
-    const value = pair.live ?? null;
+    // As it is shown, so that neither a secret nor a digest of one is stored.
+    const value = maskPlace(pair).live ?? null;
     const record = Buffer.byteLength(canonicalJson(value)) > LARGEST_VALUE ? { digest: digestOf(value) } : { value };
     const entry = { target: sighting.target, path: finding.path ?? "", ...record, ...acceptance };
     // Items that share a key share a path, and the earlier entry may be another item's.
@@ -73,6 +75,5 @@ function withoutEntry({ finding, pair }: Field): Item | undefined {
   if (finding.category === "held") return { action: "left", finding };
   if (finding.category === "absent") return { action: "declined", finding, message: ABSENT };
   // The finding of a reordered list shows only names, and the entry would hold all of it.
-  const masked = finding.masked ?? maskPlace(pair).masked;
-  return masked ? { action: "declined", finding, message: MASKED } : undefined;
+  return masksOnlyDeclared(maskPlace(pair)) ? undefined : { action: "declined", finding, message: MASKED };
 }

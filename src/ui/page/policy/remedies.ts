@@ -2,6 +2,7 @@
 import { hasFailedSource } from "../../../api/failed-source.ts";
 import { objectKey } from "../../../api/object.ts";
 import type { Finding, ReportStatus } from "../../../api/report.ts";
+import { masksUndeclared } from "../../../drift/mask/differs.ts";
 import { escapeControls } from "../../../render/controls.ts";
 import { adviceFor, isUnnameable, namingIn, narrowingTo } from "../../../resolve/advice.ts";
 import type { PolicyDetail } from "../../views.ts";
@@ -69,9 +70,10 @@ function obstacleTo(verb: string, finding: Finding, { sources, enforcement }: Re
     : undefined;
 }
 
-function cautions({ category, masked }: Finding): string[] {
+function cautions(finding: Finding): string[] {
+  const { category } = finding;
   return [
     ...(category === "absent" ? ["There is no live value to accept."] : []),
-    ...(category !== "absent" && masked ? ["A masked value cannot be accepted."] : []),
+    ...(category !== "absent" && masksUndeclared(finding) ? ["A masked value cannot be accepted."] : []),
   ];
 }
