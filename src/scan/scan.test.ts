@@ -61,3 +61,9 @@ test("the result is valid until the next baseline entry expires", async () => {
   }));
   expect((await scanOf([blue], clusterOf([]), { policy: { baseline } })).validUntil).toEqual(new Date("2026-05-01"));
 });
+
+test("equal copies in two sources are one object", async () => {
+  const again = sourceOf("b.yaml", [{ ...settings("blue"), metadata: { name: "web", namespace: "shop" } }]);
+  const { report } = await scanOf([blue, again], clusterOf([settings("red")]));
+  expect(report).toMatchObject({ complete: true, summary: { objects: 1 }, findings: [{ path: ".data.colour" }] });
+});

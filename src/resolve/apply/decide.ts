@@ -104,6 +104,9 @@ function ruling({ request, force }: Terms, field: Field, live: KubeObject): Entr
   const { finding } = field;
   const stack = request.policy.ownership?.stack;
   if (isExcepted(finding)) return { action: "left", finding };
+  if (field.difference?.defaulted) {
+    return { action: "left", finding, message: "the manifest does not hold this default; revert puts it back" };
+  }
   const { owners = [] } = finding;
   const undeclared = finding.category === "undeclared";
   if (undeclared && !(owners.length > 0 && owners.every((owner) => isApplier(owner, stack)))) {
