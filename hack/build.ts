@@ -17,6 +17,7 @@ const SET_ASIDE = {
   tar: "tar",
   yaml: "yaml",
   "client-node": "@kubernetes/client-node/dist/config.js",
+  "plugin-policy": "@kubernetes/client-node/dist/exec_credential_policy.js",
   "built-in-schemas": "./src/schema/built-in.generated.json",
 };
 

@@ -64,8 +64,8 @@ test("no configuration is an error, not a default address", async () => {
 });
 
 test.each([
-  ["users:\n- user:\n    token: hunter2\n  bad: [hunter2\n", /config is not valid YAML at line \d/],
-  ["token: *hunter2", /not valid YAML at line 1/],
+  ["users:\n- user:\n    token: hunter2\n  bad: [hunter2\n", /kubeconfig .*config, line \d: not valid YAML/],
+  ["token: *hunter2", /line 1: not valid YAML/],
   ["hunter2", /not a kubeconfig/],
   ["kind: Secret", /not a kubeconfig/],
   ["users: hunter2", /users in .* is not a list/],

@@ -62,7 +62,7 @@ export function connectTo(target: Target, options: ConnectOptions): Connection {
   };
 }
 
-function surroundings(): Surroundings {
+export function surroundings(): Surroundings {
   return {
     env: process.env,
     home: homedir(),

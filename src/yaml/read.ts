@@ -1,3 +1,4 @@
+import type { Json } from "../json/value.ts";
 import type { Document } from "./document.ts";
 import { yamlDocuments } from "./documents.ts";
 import { jsonDocuments } from "./json.ts";
@@ -8,6 +9,16 @@ export function documentsOf(content: Uint8Array | string, origin: string, budget
   const passage = { text: textOf(content), origin, line: 1 };
   const documents = /^\s*\{/.test(passage.text) ? jsonDocuments : yamlDocuments;
   return documents(passage, budget);
+}
+
+/** Directives, and the `---` that opens the first document, with the comments before them. */
+const DOCUMENT_START = /^(?:(?:%.*|[ \t]*(?:#.*)?)\r?\n)*---(?=\s|$)/;
+
+/** The first document of a file that kubectl gives whole to its YAML parser, as it does a kubeconfig. */
+export function firstValueOf(content: Uint8Array | string, origin: string, budget: Budget): Json {
+  const text = textOf(content).replace(DOCUMENT_START, (start) => start.replace(/[^\n]/g, ""));
+  const [first] = documentsOf(text, origin, budget);
+  return first?.value ?? null;
 }
 
 /** As in kubectl, only a byte order mark selects UTF-16, and bytes that are not UTF-8 become U+FFFD. */

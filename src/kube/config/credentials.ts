@@ -1,13 +1,12 @@
-import { readFile } from "node:fs/promises";
-import { resolve } from "node:path";
 import { isObject, member, objectAt, textAt } from "../../json/value.ts";
-import { codeOf, KubeError } from "../errors.ts";
-import type { Entry } from "./kubeconfig.ts";
+import { KubeError } from "../errors.ts";
+import { type Entry, readReferenced } from "./kubeconfig.ts";
+import { isOidc, oidcProvider } from "./oidc.ts";
 import { execPlugin, providerCommand } from "./plugin.ts";
 import type { Target } from "./target.ts";
 
 /** Files are read again this often, as kubectl does, and after any 401. */
-const REREAD_MS = 60_000;
+export const REREAD_MS = 60_000;
 
 export interface Credential {
   token?: string;
@@ -34,22 +33,27 @@ export function credentialSource(target: Target, allowedPlugins: readonly string
   if (cluster.server.startsWith("http:") && !cluster.loopback) return ANONYMOUS;
   const has = (...keys: string[]) => keys.some((key) => textAt(user.fields, key));
   const stored = (kind: CredentialSource["kind"], token?: string) => ({ kind, fetch: () => readStored(user, token) });
+  if (isOidc(user) && !has("token", "tokenFile", "username")) {
+    const oidc = oidcProvider(user, target.env ?? {});
+    // A client certificate is presented beside the token.
+    return { ...oidc, fetch: async (signal) => ({ ...(await readStored(user)), ...(await oidc.fetch(signal)) }) };
+  }
   // As in kubectl, a credential in the file wins over a plugin.
   if (has("client-certificate", "client-certificate-data")) return stored("client-certificate");
   if (has("token", "tokenFile")) return stored(target.inPod ? "service-account" : "token");
   if (has("username")) return stored("basic");
   if (isObject(member(user.fields, "exec"))) return execPlugin(target, allowedPlugins);
-  if (!isObject(member(user.fields, "auth-provider"))) return ANONYMOUS;
+  if (!isObject(member(user.fields, "auth-provider"))) return target.otherwise ?? ANONYMOUS;
   const provider = objectAt(user.fields, "auth-provider", "config");
   if (textAt(provider, "cmd-path")) return providerCommand(user, provider, allowedPlugins);
-  // The refresh token is left alone: using it can revoke the copy in the kubeconfig, which is never written.
   const token = textAt(provider, "id-token") || textAt(provider, "access-token");
   if (token) return stored("auth-provider", token);
+  if (target.otherwise) return target.otherwise;
   const advice = "run a kubectl command to log in, or use an exec plugin";
   throw new KubeError("credentials", `the auth-provider of ${user.label} holds no token; ${advice}`);
 }
 
-async function readStored(user: Entry, providerToken: string | undefined): Promise<Credential> {
+async function readStored(user: Entry, providerToken?: string): Promise<Credential> {
   const read = (key: string) => readReferenced(user, key, "credentials");
   const tokenFile = textAt(user.fields, "tokenFile");
   const token = (tokenFile ? await read("tokenFile") : textAt(user.fields, "token") || providerToken)?.trim();
@@ -59,21 +63,4 @@ async function readStored(user: Entry, providerToken: string | undefined): Promi
   const username = textAt(user.fields, "username");
   const basic = username && `${username}:${textAt(user.fields, "password") ?? ""}`;
   return { token, basic, certificate, key, goodUntil: Date.now() + REREAD_MS };
-}
-
-/** The text that an entry holds under `KEY-data`, or else in the file that `KEY` names. */
-export async function readReferenced(
-  { fields, directory, label }: Entry,
-  key: string,
-  failure: "config" | "credentials",
-): Promise<string | undefined> {
-  const data = textAt(fields, `${key}-data`);
-  if (data) return Buffer.from(data, "base64").toString();
-  const file = textAt(fields, key);
-  if (!file) return undefined;
-  return readFile(resolve(directory, file), "utf8").catch((error: unknown) => {
-    // People paste a key or a token where its path belongs.
-    const named = /^[^\n]{1,200}$/.test(file) && file.includes("/") ? ` ${resolve(directory, file)}` : "";
-    throw new KubeError(failure, `cannot read the ${key}${named} of ${label} (${codeOf(error)})`);
-  });
 }

@@ -1,8 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { load, YAMLException } from "js-yaml";
-import { isObject, type Json, type JsonObject, listAt, member, objectAt, textAt } from "../../json/value.ts";
+import { isObject, type Json, type JsonObject, listAt, objectAt, textAt } from "../../json/value.ts";
+import { newBudget } from "../../yaml/limits.ts";
+import { SourceError } from "../../yaml/place.ts";
+import { firstValueOf } from "../../yaml/read.ts";
 import { codeOf, KubeError } from "../errors.ts";
+import { typeError } from "./kubeconfig-types.ts";
 
 /** One cluster, user or context. */
 export interface Entry {
@@ -11,6 +14,8 @@ export interface Entry {
   /** What its relative paths start from. */
   directory: string;
   fields: JsonObject;
+  /** Where it is on disk, if it is. */
+  stored?: { file: string; name: string };
 }
 
 export interface Kubeconfig {
@@ -24,7 +29,7 @@ export interface Kubeconfig {
 export async function readKubeconfigs(files: readonly string[], missing: "skip" | "fail"): Promise<Kubeconfig> {
   const merged: Kubeconfig = { currentContext: undefined, clusters: new Map(), users: new Map(), contexts: new Map() };
   for (const file of files) {
-    const text = await readFile(file, "utf8").catch((error: unknown) => {
+    const content = await readFile(file).catch((error: unknown) => {
       const code = codeOf(error);
       if (missing === "skip" && (code === "ENOENT" || code === "ENOTDIR")) return "";
       throw new KubeError(
@@ -32,25 +37,21 @@ export async function readKubeconfigs(files: readonly string[], missing: "skip" 
         `cannot read the kubeconfig ${file} (${code === "ENOENT" ? "no such file" : code})`,
       );
     });
-    const config = parseKubeconfig(text, file);
+    const config = parseKubeconfig(content, file);
     merged.currentContext ||= config.currentContext;
     for (const section of ["clusters", "users", "contexts"] as const) {
-      for (const [name, entry] of config[section]) if (!merged[section].has(name)) merged[section].set(name, entry);
+      for (const [name, entry] of config[section]) {
+        if (!merged[section].has(name)) merged[section].set(name, { ...entry, stored: { file: resolve(file), name } });
+      }
     }
   }
   return merged;
 }
 
-export function parseKubeconfig(text: string, file: string): Kubeconfig {
-  const root = parseYaml(text, file) ?? {};
-  if (!isObject(root) || (textAt(root, "kind") || "Config") !== "Config") {
-    throw new KubeError("config", `${file} is not a kubeconfig: expected a mapping of kind Config`);
-  }
+export function parseKubeconfig(content: Uint8Array | string, file: string): Kubeconfig {
+  const root = kubeconfigValue(content, file);
   const section = (key: "cluster" | "user" | "context") => {
     const entries = new Map<string, Entry>();
-    if (!Array.isArray(member(root, `${key}s`) ?? [])) {
-      throw new KubeError("config", `${key}s in the kubeconfig ${file} is not a list`);
-    }
     for (const item of listAt(root, `${key}s`)) {
       const name = textAt(item, "name") ?? "";
       const label = `${key} ${JSON.stringify(name)} in ${file}`;
@@ -67,12 +68,38 @@ export function parseKubeconfig(text: string, file: string): Kubeconfig {
   };
 }
 
-/** The parser's own message quotes the file, credentials included, so only the place is passed on. */
-function parseYaml(text: string, file: string): Json {
-  try {
-    return JSON.parse(JSON.stringify(load(text, { json: true }) ?? null)) as Json;
-  } catch (error) {
-    const place = error instanceof YAMLException && error.mark ? ` at line ${error.mark.line + 1}` : "";
-    throw new KubeError("config", `the kubeconfig ${file} is not valid YAML${place}`);
+/** The whole kubeconfig. As in kubectl, only the first YAML document counts. No error quotes the file. */
+export function kubeconfigValue(content: Uint8Array | string, file: string): JsonObject {
+  const root = parseYaml(content, file) ?? {};
+  if (!isObject(root) || (textAt(root, "kind") || "Config") !== "Config") {
+    throw new KubeError("config", `${file} is not a kubeconfig: expected a mapping of kind Config`);
   }
+  const [field, fault] = typeError(root) ?? [];
+  if (fault) throw new KubeError("config", `${field} in ${file} ${fault}`);
+  return root;
+}
+
+function parseYaml(content: Uint8Array | string, file: string): Json {
+  try {
+    return firstValueOf(content, `the kubeconfig ${file}`, newBudget());
+  } catch (error) {
+    throw error instanceof SourceError ? new KubeError("config", error.message) : error;
+  }
+}
+
+/** The text that an entry holds under `KEY-data`, or else in the file that `KEY` names. */
+export async function readReferenced(
+  { fields, directory, label }: Entry,
+  key: string,
+  failure: "config" | "credentials",
+): Promise<string | undefined> {
+  const data = textAt(fields, `${key}-data`);
+  if (data) return Buffer.from(data, "base64").toString();
+  const file = textAt(fields, key);
+  if (!file) return undefined;
+  return readFile(resolve(directory, file), "utf8").catch((error: unknown) => {
+    // People paste a key or a token where its path belongs.
+    const named = /^[^\n]{1,200}$/.test(file) && file.includes("/") ? ` ${resolve(directory, file)}` : "";
+    throw new KubeError(failure, `cannot read the ${key}${named} of ${label} (${codeOf(error)})`);
+  });
 }

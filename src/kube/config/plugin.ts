@@ -5,6 +5,7 @@ import { Scope } from "../abort.ts";
 import type { CredentialSource } from "./credentials.ts";
 import { codeOf, KubeError } from "../errors.ts";
 import type { Entry } from "./kubeconfig.ts";
+import { permittedCommand } from "./kuberc.ts";
 import type { Target } from "./target.ts";
 
 const DEADLINE_MS = 60_000;
@@ -25,7 +26,7 @@ interface Command {
 }
 
 /** A user's `exec`: the client.authentication.k8s.io protocol. */
-export function execPlugin({ user, cluster, foreign }: Target, allowed: readonly string[]): CredentialSource {
+export function execPlugin({ user, cluster, foreign, kuberc }: Target, allowed: readonly string[]): CredentialSource {
   const exec = objectAt(user.fields, "exec");
   const file = allowedFile(textAt(exec, "command") ?? "", user, allowed);
   const interactive = textAt(exec, "interactiveMode") !== "Never" && Boolean(process.stdin.isTTY);
@@ -54,7 +55,8 @@ export function execPlugin({ user, cluster, foreign }: Target, allowed: readonly
   return {
     kind: "exec-plugin",
     async fetch(signal) {
-      const status = objectAt(await run(command, signal), "status");
+      const permitted = kuberc ? await permittedCommand(file, kuberc) : file;
+      const status = objectAt(await run({ ...command, file: permitted }, signal), "status");
       const token = textAt(status, "token") || undefined;
       const certificate = textAt(status, "clientCertificateData") || undefined;
       const key = textAt(status, "clientKeyData");

@@ -27,6 +27,7 @@ test.each([
   ["client-certificate of", config({}, { "client-certificate": hush })],
   ["client-key of", config({}, { "client-key": hush })],
   ["auth-provider of", config({}, { "auth-provider": { config: { "cmd-path": "aws" } } })],
+  ["auth-provider of", config({}, { "auth-provider": { name: "oidc", config: { "refresh-token": hush } } })],
   ["as of", config({}, { token: hush, as: "someone" })],
   ["bare name", plugin({ command: "./aws" })],
   ["other is not allowed", plugin({ command: "other" })],
@@ -43,8 +44,8 @@ test.each([
   expect(leaksIn({ answer })).toEqual([]);
 });
 
-test("what aws eks update-kubeconfig writes is taken", async () => {
-  const role = ["--role-arn", "arn:aws:iam::1:role/reader"];
+test.each(["--role", "--role-arn"])("what aws eks update-kubeconfig writes is taken, with %s", async (flag) => {
+  const role = [flag, "arn:aws:iam::1:role/reader"];
   const args = ["--region", "eu-west-1", "eks", "get-token", "--cluster-name", "prod", "--output", "json", ...role];
   expect((await read({ value: plugin({ command: "aws", args, env: null }) })).state).toBe("bound");
 });

@@ -74,25 +74,25 @@ export async function readBinding(
   if (secret.state === "gone") return unbound(`${where}, which is to hold the cluster's kubeconfig, does not exist`);
   if (secret.state === "unobserved") return { ...secret, message: `${where} cannot be read: ${secret.message}` };
   try {
-    const text = kubeconfigIn(objectAt(secret.object, "data"), binding.key, where);
-    return await bind(text, binding.context, where, confines);
+    const content = kubeconfigIn(objectAt(secret.object, "data"), binding.key, where);
+    return await bind(content, binding.context, where, confines);
   } catch (error) {
     if (error instanceof KubeError) return unbound(error.message);
     throw error;
   }
 }
 
-function kubeconfigIn(data: JsonObject, key: string | undefined, where: string): string {
+function kubeconfigIn(data: JsonObject, key: string | undefined, where: string): Buffer {
   const present = Object.keys(data);
   const wanted = key === undefined ? (present.length === 1 ? present : USUAL_KEYS) : [key];
   const encoded = wanted.map((each) => textAt(data, each)).find(Boolean);
-  if (encoded) return Buffer.from(encoded, "base64").toString();
+  if (encoded) return Buffer.from(encoded, "base64");
   const advice = "name the right one in cluster.kubeConfigSecretRef.key";
   throw new KubeError("config", `${where} has nothing under the key ${wanted.join(" or ")}; ${advice}`);
 }
 
-async function bind(text: string, context: string | undefined, where: string, confines: Confines): Promise<Bound> {
-  const config = parseKubeconfig(text, where);
+async function bind(content: Buffer, context: string | undefined, where: string, confines: Confines): Promise<Bound> {
+  const config = parseKubeconfig(content, where);
   const name = context ?? config.currentContext;
   if (!name) throw new KubeError("config", `the kubeconfig in ${where} has no current context; set cluster.context`);
   const entries = entriesOfContext(config, name, where);

@@ -15,7 +15,14 @@ interface Usage {
 
 /** These programs do much else, so whoever allows one allows only this use of it. */
 const USAGES = new Map<string, Usage | undefined>([
-  ["aws", { words: "eks get-token", flags: ["--cluster-name", "--cluster-id", "--region", "--role-arn", "--output"] }],
+  // update-kubeconfig writes --role, which aws takes as short for --role-arn.
+  [
+    "aws",
+    {
+      words: "eks get-token",
+      flags: ["--cluster-name", "--cluster-id", "--region", "--role-arn", "--role", "--output"],
+    },
+  ],
   [
     "kubelogin",
     { words: "get-token", flags: ["--login", "-l", "--server-id", "--client-id", "--tenant-id", "--environment"] },

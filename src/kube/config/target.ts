@@ -3,9 +3,10 @@ import { readFile } from "node:fs/promises";
 import { isIPv6, type LookupFunction } from "node:net";
 import { delimiter, join } from "node:path";
 import { type Json, listAt, member, textAt } from "../../json/value.ts";
-import { readReferenced } from "./credentials.ts";
+import type { CredentialSource } from "./credentials.ts";
 import { KubeError } from "../errors.ts";
-import { type Entry, type Kubeconfig, readKubeconfigs } from "./kubeconfig.ts";
+import { type Entry, type Kubeconfig, readKubeconfigs, readReferenced } from "./kubeconfig.ts";
+import { findKuberc, type Kuberc } from "./kuberc.ts";
 import { isLoopback, proxyFor } from "./proxy.ts";
 
 /** What the process finds around it. */
@@ -21,6 +22,8 @@ export interface Cluster {
   loopback: boolean;
   /** PEM. */
   authority: string | undefined;
+  /** Reads it again, when it comes from a file. Gives nothing while the file holds no whole certificate. */
+  reloadAuthority?: () => Promise<string | undefined>;
   skipTlsVerify: boolean;
   tlsServerName: string | undefined;
   proxyUrl: string | undefined;
@@ -39,6 +42,11 @@ export interface Target {
   inPod: boolean;
   /** A policy's author chose the server and the credential, not whoever runs the process. */
   foreign?: boolean;
+  /** For the OIDC issuer's proxy. */
+  env?: NodeJS.ProcessEnv;
+  kuberc?: Kuberc;
+  /** Asked when the user holds no credential of a known kind. */
+  otherwise?: CredentialSource;
 }
 
 /** Looks where kubectl looks, but never falls back to a default address: the wrong cluster makes everything missing. */
@@ -51,7 +59,7 @@ export async function findTarget(
   const config = await readKubeconfigs(files, kubeconfig ? "fail" : "skip");
   const name = context || config.currentContext;
   const where = files.join(", ");
-  if (name) return contextTarget(config, name, where, around.env);
+  if (name) return contextTarget(config, name, where, around);
   if (config.contexts.size > 0) {
     throw new KubeError("config", `no current context is set in ${where}; pass --context (${choices(config)})`);
   }
@@ -66,9 +74,15 @@ function choices({ contexts }: Kubeconfig): string {
   return `contexts: ${names.slice(0, 10).join(", ") || "none"}${names.length > 10 ? ", ..." : ""}`;
 }
 
-async function contextTarget(config: Kubeconfig, name: string, where: string, env: NodeJS.ProcessEnv): Promise<Target> {
+export async function contextTarget(
+  config: Kubeconfig,
+  name: string,
+  where: string,
+  { env, home }: Surroundings,
+): Promise<Target> {
   const { cluster, user, namespace } = entriesOfContext(config, name, where);
-  return { cluster: await readCluster(cluster, env), user, context: name, namespace, inPod: false };
+  const kuberc = findKuberc(env, home);
+  return { cluster: await readCluster(cluster, env), user, context: name, namespace, inPod: false, env, kuberc };
 }
 
 export function entriesOfContext(config: Kubeconfig, name: string, where: string) {
@@ -133,10 +147,15 @@ export async function readCluster(entry: Entry, env: NodeJS.ProcessEnv): Promise
     server: url.origin + url.pathname.replace(/\/+$/, ""),
     loopback: isLoopback(url) && !proxyUrl,
     authority,
+    reloadAuthority: authority && !textAt(fields, "certificate-authority-data") ? () => reloaded(entry) : undefined,
     skipTlsVerify,
     tlsServerName: textAt(fields, "tls-server-name") || undefined,
-    // Go's socks5 lets the proxy resolve names, which elsewhere is spelt socks5h.
-    proxyUrl: proxyUrl?.replace(/^socks5:/, "socks5h:"),
+    proxyUrl,
     execConfig: member(extension, "extension"),
   };
+}
+
+async function reloaded(cluster: Entry): Promise<string | undefined> {
+  const authority = await readReferenced(cluster, "certificate-authority", "config").catch(() => undefined);
+  return authority?.includes("-----END") ? authority : undefined;
 }

@@ -7,7 +7,7 @@ import { stringifyJson, tryParseJson } from "../../json/text.ts";
 import type { Json } from "../../json/value.ts";
 import { onAbort } from "../abort.ts";
 import { describeRejection, type Login } from "./login.ts";
-import { KubeError, malformedError, networkError, statusError, unreachableError } from "../errors.ts";
+import { KubeError, malformedError, messageOf, networkError, statusError, unreachableError } from "../errors.ts";
 import { type ApiRequest, sentParameters } from "../transport.ts";
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -165,6 +165,9 @@ export class Exchange {
 
   #fail(error: unknown): never {
     this.#signal.throwIfAborted();
+    // The proxy agent gives the status of a refused CONNECT only in its message.
+    const refusal = this.#endpoint.proxy && /^Bad response: (\d+)$/.exec(messageOf(error))?.[1];
+    if (refusal) throw unreachableError(this.#route(), `the proxy answered HTTP ${refusal}`);
     throw networkError(this.#route(), error);
   }
 

@@ -80,11 +80,17 @@ describe("retries", () => {
       broken ? status(500, "InternalError", {}, { "retry-after": "0" }) : json("fine"),
     );
     expect(await failureOf(get(transport))).toMatchObject({ failure: "server", code: 500, reason: "InternalError" });
-    expect(calls).toHaveLength(4);
+    expect(calls).toHaveLength(11);
     await times(1000, () => failureOf(get(transport)));
-    expect(calls.length).toBeLessThan(100);
+    expect(calls.length).toBeLessThan(200);
     broken = false;
     expect(await times(20, () => get(transport))).toEqual(Array(20).fill("fine"));
+  });
+
+  test("are few after a server error that does not ask for one", async () => {
+    const { transport, calls } = await scripted(({ status }) => status(500, "InternalError"));
+    await failureOf(get(transport));
+    expect(calls).toHaveLength(4);
   });
 
   test("wait out Retry-After, unless it is too long", async () => {

@@ -9,9 +9,12 @@ import { Outages } from "./outages.ts";
 import type { ApiRequest, StreamRequest, Transport } from "../transport.ts";
 
 const MAX_IN_FLIGHT = 8;
-const RETRIES = 3;
-const THROTTLED_RETRIES = 5;
+/** As in client-go: after a 429, a server error with Retry-After, or a broken connection. */
+const RETRIES = 10;
+/** After a server error without Retry-After, where client-go gives up at once. */
+const UNINVITED_RETRIES = 3;
 const FIRST_BACKOFF_MS = 100;
+const LONGEST_BACKOFF_MS = 1000;
 const LONGEST_WAIT_MS = 30_000;
 
 export class HttpTransport implements Transport {
@@ -90,7 +93,9 @@ export class HttpTransport implements Transport {
     try {
       return await send(login);
     } catch (error) {
-      const fresh = failedWith(error, "unauthorized") && (await untilAborted(this.#logins.replace(login), signal));
+      if (!failedWith(error, "unauthorized", "tls")) throw error;
+      const renewal = error.failure === "tls" ? this.#logins.reloadAuthority(login) : this.#logins.replace(login);
+      const fresh = await untilAborted(renewal, signal);
       if (!fresh) throw error;
       return send(fresh);
     }
@@ -111,8 +116,9 @@ export class HttpTransport implements Transport {
 /** A write that broke off may have happened, so it is sent again only after a 429, which says that it did not. */
 function retryDelay({ method = "GET" }: ApiRequest, error: unknown, retries: number): number | undefined {
   if (!(error instanceof KubeError)) return undefined;
-  const passing = method === "GET" && (error.failure === "server" || error.failure === "reset");
-  const allowed = error.failure === "throttled" ? THROTTLED_RETRIES : passing ? RETRIES : 0;
-  const wait = error.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** retries;
+  const { failure, retryAfterMs } = error;
+  if (failure !== "throttled" && !(method === "GET" && (failure === "server" || failure === "reset"))) return undefined;
+  const allowed = failure === "server" && retryAfterMs === undefined ? UNINVITED_RETRIES : RETRIES;
+  const wait = retryAfterMs ?? Math.min(FIRST_BACKOFF_MS * 2 ** retries, LONGEST_BACKOFF_MS);
   return retries < allowed && wait <= LONGEST_WAIT_MS ? wait * (1 + Math.random() / 4) : undefined;
 }

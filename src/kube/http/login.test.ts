@@ -3,6 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { connect as dial } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { kubeconfigText } from "../../../hack/cluster/kubeconfig.ts";
 import {
   connectWith,
   failureOf,
@@ -11,6 +12,7 @@ import {
   scripted,
   scriptedServer,
 } from "../../../test/support/scripted-server.ts";
+import { connect } from "../connect.ts";
 import { toUnobserved } from "../errors.ts";
 
 const get = (transport) => transport.request({ path: "/api" }, never);
@@ -209,6 +211,37 @@ describe.skipIf(spawnSync("openssl", ["version"]).status !== 0)("TLS", () => {
     expect(await get(transport)).toBe("bob");
   });
 
+  test.each(["a kubeconfig", "a pod"])("a rotated certificate authority is read again, for %s", async (home) => {
+    const [old, next] = [selfSigned("localhost"), selfSigned("localhost")];
+    const { server, sockets } = await scriptedServer(({ json }) => json("fine"), old);
+    const port = String(server.address().port);
+    const config = kubeconfigText({ server: `https://localhost:${port}`, "certificate-authority": "../ca.crt" }, {});
+    const directory = scratch({ "ca.crt": old.cert, token: "t", ...(home !== "a pod" && { ".kube/config": config }) });
+    const env = { KUBERNETES_SERVICE_HOST: "localhost", KUBERNETES_SERVICE_PORT: port };
+    const { transport, inPod } = await connect(
+      { execPlugins: [] },
+      { env, home: directory, serviceAccountDirectory: directory },
+    );
+    onTestFinished(() => transport.close());
+    const trust = (text) => writeFileSync(join(directory, "ca.crt"), text);
+    expect([inPod, await get(transport)]).toEqual([home === "a pod", "fine"]);
+
+    trust("");
+    advanceClock(61_000);
+    expect([await get(transport), sockets.length]).toEqual(["fine", 1]);
+
+    server.setSecureContext(next);
+    server.closeAllConnections();
+    expect((await failureOf(get(transport))).failure).toBe("tls");
+    trust(next.cert);
+    expect(await times(20, () => get(transport))).toEqual(Array(20).fill("fine"));
+
+    // An authority that has left the file is no longer trusted, though connections were open.
+    trust(old.cert);
+    advanceClock(61_000);
+    expect((await failureOf(get(transport))).failure).toBe("tls");
+  });
+
   test("proxy-url tunnels through one kept connection, and a refusal names the proxy but not its password", async () => {
     const { cluster, server } = await tlsServer();
     const proxy = await scriptedServer(() => {});
@@ -227,6 +260,7 @@ describe.skipIf(spawnSync("openssl", ["version"]).status !== 0)("TLS", () => {
     expect([await get(transport), await get(transport), proxy.sockets.length]).toEqual(["nobody", "nobody", 1]);
     const { message } = await failureOf(get((await through("hunter2")).transport));
     expect(message).toContain(`through the proxy ${new URL(proxy.url).host}`);
+    expect(message).toContain("the proxy answered HTTP 407");
     expect(message).not.toContain("hunter2");
   });
 
