@@ -1,13 +1,15 @@
-import { cpSync, globSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, globSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { buildLibrary } from "../hack/build-library.ts";
 import { output, run } from "../hack/cluster/process.ts";
 import { compare, scan } from "../src/library/index.ts";
 import { memoryTransport } from "../src/library/testing.ts";
-import { tempDir } from "./support/files.ts";
+import { tempDir, tempFile } from "./support/files.ts";
 import { apply, freshNamespace, getJson, kubectl } from "./support/kubectl.ts";
 import { kubedrift } from "./support/kubedrift.ts";
+import { oidcIssuer } from "./support/oidc-issuer.ts";
+import { scriptedServer } from "./support/scripted-server.ts";
 
 const root = join(import.meta.dirname, "..");
 const shop = join(root, "examples/shop/manifests.yaml");
@@ -139,6 +141,74 @@ test("scan, compare and a copy of the cluster in memory all find what the comman
 
   const declared = (live) => JSON.parse(live.metadata.annotations["kubectl.kubernetes.io/last-applied-configuration"]);
   expect(items.flatMap((live) => compare(declared(live), live))).toEqual(expected);
+});
+
+/** Pepr's example has 1.x. */
+const clientNodes = ["node_modules", "examples/pepr-module/node_modules"].map((modules) => {
+  const directory = join(root, modules, "@kubernetes/client-node");
+  const { version } = JSON.parse(readFileSync(join(directory, "package.json"), "utf8"));
+  return { version, entry: join(directory, "dist/index.js") };
+});
+
+describe.each(clientNodes)("a KubeConfig of client-node $version", ({ entry }) => {
+  const manifests = [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "absent" } }];
+  const made = async (server: string, user: object) => {
+    const kubeconfig = new (await import(entry)).KubeConfig();
+    kubeconfig.loadFromClusterAndUser({ name: "cluster", server, skipTLSVerify: true }, { name: "user", ...user });
+    return kubeconfig;
+  };
+
+  /** The Authorization header of a scan as this user, and the KubeConfig afterwards. */
+  async function sentFor(user: object, prepare = (_) => {}) {
+    const cluster = memoryTransport();
+    const { url, calls } = await scriptedServer(({ path, query, json, status }) =>
+      cluster.get({ path, query }).then(json, () => status(404, "NotFound")),
+    );
+    const kubeconfig = await made(url, user);
+    prepare(kubeconfig);
+    await scan({ manifests, kubeconfig });
+    return { header: calls[0].request.headers.authorization, kubeconfig };
+  }
+
+  test("is accepted by the published types and by the built scan", async () => {
+    const code = `import { KubeConfig } from ${JSON.stringify(entry)};
+      import { scan } from "kubedrift";
+      const kubeconfig = new KubeConfig();
+      kubeconfig.loadFromDefault();
+      const { findings } = await scan({ kubeconfig, manifests: ${JSON.stringify(manifests)} });
+      console.log(findings[0]?.category, findings[0]?.namespace);`;
+    const cwd = mkdtempSync(join(project, ".client-node-"));
+    const compilerOptions = { strict: true, module: "nodenext", types: [], skipLibCheck: true, noEmit: true };
+    writeFileSync(join(cwd, "tsconfig.json"), JSON.stringify({ compilerOptions }));
+    writeFileSync(join(cwd, "use.ts"), code);
+    const tsc = join(root, "node_modules/typescript/bin/tsc");
+    expect(await run(process.execPath, [tsc, "-p", cwd])).toMatchObject({ code: 0, stdout: "" });
+    expect(await output(process.execPath, ["use.ts"], { cwd })).toBe("missing default\n");
+  });
+
+  test("gives the pod's token, and that of an added authenticator", async () => {
+    const tokenFile = tempFile("token", "of-the-pod\n");
+    const pod = await sentFor({ authProvider: { name: "tokenFile", config: { tokenFile } } });
+    const authenticator = {
+      isAuthProvider: () => true,
+      applyAuthentication: async (_, options) => Object.assign(options.headers, { Authorization: "Bearer added" }),
+    };
+    const added = await sentFor({}, (kubeconfig) => kubeconfig.addAuthenticator(authenticator));
+    expect([pod.header, added.header]).toEqual(["Bearer of-the-pod", "Bearer added"]);
+  });
+
+  test("is given its refreshed OIDC tokens", async () => {
+    const { config, issued } = await oidcIssuer();
+    const { header, kubeconfig } = await sentFor({ authProvider: { name: "oidc", config } });
+    expect(header).toBe(`Bearer ${issued[0]}`);
+    expect(kubeconfig.getCurrentUser().authProvider.config["refresh-token"]).toBe("refresh-1");
+  });
+
+  test("runs no plugin that execPlugins does not name", async () => {
+    const exec = { command: "true" };
+    await expect(sentFor({ exec })).rejects.toThrow('"true", which is not allowed');
+    await expect(sentFor({ authProvider: { name: "exec", config: { exec } } })).rejects.toThrow("is not a string");
+  });
 });
 
 test("scan refuses a policy for another context, unless one is chosen on purpose", async () => {

@@ -1,4 +1,4 @@
 export { type Failure, KubeError } from "../kube/errors.ts";
 export * from "./pure.ts";
 export { type ScanOptions, scan } from "./scan.ts";
-export type { Transport, TransportRequest } from "./transport.ts";
+export type { KubeConfigLike, Transport, TransportRequest } from "./transport.ts";

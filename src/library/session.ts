@@ -1,8 +1,9 @@
 import type { PolicySpec } from "../api/policy.ts";
 import { ValidationError } from "../api/validate.ts";
-import { type Connection, connect } from "../kube/connect.ts";
+import { type Connection, connect, connectTo } from "../kube/connect.ts";
 import { KubeError } from "../kube/errors.ts";
 import { type ApiRequest, sentParameters } from "../kube/transport.ts";
+import { targetOf } from "./kube-config.ts";
 import type { ClusterOptions, Transport } from "./transport.ts";
 
 const CONNECTING = ["kubeconfig", "context", "as", "execPlugins", "requestTimeoutMs"] as const;
@@ -16,7 +17,11 @@ export async function connectionFor(options: ClusterOptions, policy: PolicySpec)
     throw new ValidationError("spec.cluster.kubeConfigSecretRef: scan does not follow it; give kubeconfig instead");
   }
   if (!transport) {
-    const connection = await connect({ kubeconfig, context, as, requestTimeoutMs, execPlugins });
+    const common = { context, as, requestTimeoutMs, execPlugins };
+    const connection =
+      kubeconfig && typeof kubeconfig !== "string"
+        ? connectTo(await targetOf(kubeconfig, context), common)
+        : await connect({ ...common, kubeconfig });
     const bound = policy.cluster?.context;
     if (context || bound === undefined || bound === connection.context) return connection;
     connection.transport.close();

@@ -12,10 +12,17 @@ export interface Transport {
   get(request: TransportRequest, signal?: AbortSignal): Promise<Json>;
 }
 
+/** What is used of a `KubeConfig` of @kubernetes/client-node 1.x or 2.x. These types do not need that package. */
+export interface KubeConfigLike {
+  exportConfig(): string;
+  getUsers(): readonly { name: string; authProvider?: unknown }[];
+  applyToHTTPSOptions(options: object): Promise<void>;
+}
+
 /** Which cluster is read, and as whom. */
 export interface ClusterOptions {
-  /** A path. Default: `$KUBECONFIG`, then `~/.kube/config`, then the pod's service account. */
-  kubeconfig?: string;
+  /** A path, or a `KubeConfig`. Default: `$KUBECONFIG`, then `~/.kube/config`, then the pod's service account. */
+  kubeconfig?: string | KubeConfigLike;
   context?: string;
   /** The user to impersonate. */
   as?: string;
