@@ -13,9 +13,16 @@ const TYPE_NAMES: Record<string, string> = {
   string: "a string",
 };
 
+export interface Problem {
+  path: PropertyKey[];
+  message: string;
+}
+
 /** JSON that does not fit its schema. The message names each field, and quotes no value. */
 export class ValidationError extends Error {
   override readonly name = "ValidationError";
+  /** Each bad field, with its path below the validated value. Unset where no schema found the fault. */
+  declare readonly problems?: Problem[];
 }
 
 /** `root` is what the message calls the value, such as `spec`. */
@@ -23,12 +30,18 @@ export function validate<T>(schema: z.ZodType<T>, json: Json | undefined, root: 
   const result = schema.safeParse(pruneNulls(json ?? undefined), { error: explain });
   if (result.success) return result.data;
   const problems = result.error.issues.flatMap((issue) => {
-    const field = root + issue.path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`)).join("");
-    const keys = issue.code === "unrecognized_keys" ? issue.keys.map((key) => `${field}.${key}`) : [field];
-    return keys.map((key) => `${key}: ${issue.message}`);
+    const paths = issue.code === "unrecognized_keys" ? issue.keys.map((key) => [...issue.path, key]) : [issue.path];
+    return paths.map((path) => {
+      const field = path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`)).join("");
+      return { path, message: `${root}${field}: ${issue.message}` };
+    });
   });
-  const more = problems.length > MAX_PROBLEMS ? [`and ${problems.length - MAX_PROBLEMS} more`] : [];
-  throw new ValidationError([...problems.slice(0, MAX_PROBLEMS), ...more].join("; "));
+  throw Object.assign(new ValidationError(joinProblems(problems.map(({ message }) => message))), { problems });
+}
+
+export function joinProblems(messages: string[]): string {
+  const more = messages.length > MAX_PROBLEMS ? [`and ${messages.length - MAX_PROBLEMS} more`] : [];
+  return [...messages.slice(0, MAX_PROBLEMS), ...more].join("; ");
 }
 
 /** As the API server does, so that a file means what it would mean once applied. */

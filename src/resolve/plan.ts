@@ -6,6 +6,7 @@ import { inspectLive } from "../scan/judge.ts";
 import { isRetained, WHY_RETAINED } from "../scan/orphans/retained.ts";
 import { comparedAddressOf, type Orphan, type ScannedObject, shownId } from "../scan/particulars.ts";
 import { uncorrectable } from "./immutable.ts";
+import { type PlannedFinding, plannedFinding } from "./planned-finding.ts";
 import type { Entry } from "./proposal.ts";
 import { sparedByPrune } from "./prune.ts";
 import { isWithin, type Situation } from "./situation.ts";
@@ -14,7 +15,7 @@ export const PLAN_ACTIONS = ["create", "update", "delete", "adopt", "noop", "uno
 
 export type PlanAction = (typeof PLAN_ACTIONS)[number];
 
-export interface PlannedField extends Finding {
+export interface PlannedField extends PlannedFinding {
   /** Why the server will not change it in place. */
   uncorrectable?: string;
 }
@@ -88,7 +89,8 @@ function verdictOn({ request, paths }: Situation, object: ScannedObject, seen: O
   const fields = asked.map((field): PlannedField => {
     const { finding } = field;
     const why = isExcepted(finding) ? undefined : uncorrectable(field, seen.object);
-    return why ? { ...finding, uncorrectable: why } : finding;
+    if (why) return { ...finding, uncorrectable: why };
+    return isExcepted(finding) ? finding : plannedFinding(field);
   });
   return { action: fields.every(isExcepted) ? "noop" : "update", fields };
 }

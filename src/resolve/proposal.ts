@@ -1,5 +1,5 @@
 import type { ObjectId } from "../api/object.ts";
-import type { Finding } from "../api/report.ts";
+import type { PlannedFinding } from "./planned-finding.ts";
 
 /** Each write that a command can propose, and what it is called once it is made. */
 export const DONE = {
@@ -25,7 +25,7 @@ export type Action = Write | (typeof DONE)[Write] | (typeof SETTLED)[number] | (
 export interface Entry {
   action: Action;
   /** Unset where the entry is about the object, and no finding says more. */
-  finding?: Finding;
+  finding?: PlannedFinding;
   message?: string;
 }
 

@@ -12,8 +12,14 @@ const KUSTOMIZATION_NAME = /^kustomization\.ya?ml$/;
 const SMALL_FILE_BYTES = 2 ** 20;
 const STDIN = "standard input";
 
+interface ReadOptions {
+  recursive?: boolean;
+  /** Gets each file's bytes, which a pipe gives only once. */
+  onRead?: (origin: string, content: Buffer) => void;
+}
+
 /** A file or pipe of any name, or the manifests of a directory. It has no revision: a digest could betray a secret. */
-export function fileSource(path: string, { recursive = false }: { recursive?: boolean } = {}): Source {
+export function fileSource(path: string, { recursive = false, onRead }: ReadOptions = {}): Source {
   return {
     type: "file",
     name: path,
@@ -23,6 +29,7 @@ export function fileSource(path: string, { recursive = false }: { recursive?: bo
       for (const file of await filesAt(path, recursive)) {
         const content = await reading(file, () => contentOf(file, signal));
         contents.set(file, content);
+        onRead?.(file, content);
         size += content.length;
         if (size > MAX_BYTES) break;
       }
@@ -32,13 +39,14 @@ export function fileSource(path: string, { recursive = false }: { recursive?: bo
 }
 
 /** The stream is read once; later loads give the same answer. */
-export function stdinSource(stream: Readable): Source {
+export function stdinSource(stream: Readable, { onRead }: Pick<ReadOptions, "onRead"> = {}): Source {
   let content: Promise<Buffer> | undefined;
   return {
     type: "file",
     name: "-",
     async load(signal, parsed) {
       content ??= reading(STDIN, () => collect(stream, signal));
+      onRead?.(STDIN, await content);
       return { declarations: requireObjects(await parse(new Map([[STDIN, await content]]), signal, parsed), STDIN) };
     },
   };

@@ -4,6 +4,7 @@ import { mkdir, mkdtemp, open, readdir, rm, stat } from "node:fs/promises";
 import { Socket } from "node:net";
 import { hostname, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { writing } from "./write-file.ts";
 
 const PREFIX = `kubedrift-work-${hostname()}-`;
 
@@ -81,7 +82,7 @@ export function withLentFiles<T>(work: (lend: Lend, directory: string) => Promis
       const nameless = `/proc/${process.pid}/fd/${file.fd}`;
       const path = existsSync(nameless) ? nameless : named;
       if (path === nameless) await rm(named);
-      await file.writeFile(`${text.replaceAll("\r\n", "\n")}\n`);
+      await writing(named, () => file.writeFile(`${text.replaceAll("\r\n", "\n")}\n`));
       return path;
     };
     try {

@@ -22,7 +22,7 @@ export function firstValueOf(content: Uint8Array | string, origin: string, budge
 }
 
 /** As in kubectl, only a byte order mark selects UTF-16, and bytes that are not UTF-8 become U+FFFD. */
-function decode(content: Uint8Array | string): string {
+export function decodeText(content: Uint8Array | string): string {
   if (typeof content === "string") return content.replace(/^\ufeff/, "");
   const [first, second] = content;
   if (first === 0xff && second === 0xfe) return new TextDecoder("utf-16le").decode(content);
@@ -32,7 +32,7 @@ function decode(content: Uint8Array | string): string {
 
 /** One character past Latin-1 doubles the size of a text. Node keeps a large string made from UTF-16 outside the heap. */
 function textOf(content: Uint8Array | string): string {
-  const text = decode(content);
+  const text = decodeText(content);
   const isLargeAndWide = text.length > MAX_BYTES / 4 && /[\u0100-\uffff]/.test(text);
   return isLargeAndWide ? Buffer.from(text, "utf16le").toString("utf16le") : text;
 }

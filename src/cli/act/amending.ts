@@ -1,8 +1,10 @@
 // The work of `accept` and `hold`.
-import { readFile, stat } from "node:fs/promises";
+import { lstat, readFile, stat } from "node:fs/promises";
+import { dirname } from "node:path";
 import { API_VERSION } from "../../api/names.ts";
 import type { ObjectId } from "../../api/object.ts";
 import { stamp } from "../../api/stamp.ts";
+import { codeOf } from "../../kube/errors.ts";
 import { POLICIES } from "../../kube/own-kinds.ts";
 import { draftAcceptance } from "../../resolve/exceptions/accept.ts";
 import { type Amendments, type ListName, listOf, type PolicyStore } from "../../resolve/exceptions/amendment.ts";
@@ -23,7 +25,8 @@ import { chooseFormat, PLAIN_FORMATS } from "../flags/global.ts";
 import { checkSourceFlags, namesPolicy, namesSource } from "../flags/source.ts";
 import type { ActionFlags } from "../flags/write.ts";
 import { renderKept } from "../render/kept.ts";
-import { print, warn } from "../terminal.ts";
+import { inform, print, warn } from "../terminal.ts";
+import { newPolicyText } from "./new-policy.ts";
 import { propose } from "./writing.ts";
 
 export async function accept(words: string[], flags: AcceptFlags): Promise<void> {
@@ -64,10 +67,12 @@ async function amend(list: ListName, words: string[], flags: ActionFlags, draft:
       "there is no policy to write to: give --policy NAME or --policy-file FILE, or --dry-run for the YAML",
     );
   }
-  await withCluster(flags, async (session) => {
+  const newFile = await fileToCreate(flags);
+  const compared = { ...flags, ...(newFile && { policyFile: undefined }), onlyReads: true };
+  await withCluster(compared, async (session) => {
     // Read before the comparison, so that an edit at any later moment is noticed.
-    const store = flags.dryRun ? NOWHERE : await storeOf(flags, session);
-    const situation = await situationOf(words, { ...flags, onlyReads: true }, session);
+    const store = flags.dryRun ? NOWHERE : newFile ? newStore(newFile, flags, session) : await storeOf(flags, session);
+    const situation = await situationOf(words, compared, session);
     const drafts = await draft(situation, session);
     const amendments: Amendments = {
       list,
@@ -84,6 +89,27 @@ async function amend(list: ListName, words: string[], flags: ActionFlags, draft:
 }
 
 const NOWHERE: PolicyStore = { check: () => {}, write: () => Promise.reject(new Error("a dry run writes nothing")) };
+
+/** The path of `--policy-file`, if nothing is there yet. Without another source, or with `--prune`, it must exist. */
+async function fileToCreate(flags: AcceptFlags): Promise<string | undefined> {
+  const { policyFile: path = "-" } = flags;
+  if (path === "-" || !namesSource(flags) || flags.prune || !(await isAbsent(path))) return undefined;
+  if (await isAbsent(dirname(path)))
+    throw new Error(`${path} cannot be created: there is no directory ${dirname(path)}`);
+  inform(`${path} does not exist yet; writing an entry creates it.`);
+  return path;
+}
+
+function isAbsent(path: string): Promise<boolean> {
+  return lstat(path).then(
+    () => false,
+    (error: unknown) => codeOf(error) === "ENOENT",
+  );
+}
+
+function newStore(path: string, flags: ActionFlags, { namespace }: Session): PolicyStore {
+  return policyFile(path, Buffer.from(newPolicyText(path, flags, namespace)), { isNew: true });
+}
 
 async function storeOf(flags: ActionFlags, session: Session): Promise<PolicyStore> {
   const { policy: name = "", policyFile: path } = flags;

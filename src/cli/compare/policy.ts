@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import { API_VERSION } from "../../api/names.ts";
 import type { KubeObject } from "../../api/object.ts";
 import { type PolicySpec, parsePolicySpec } from "../../api/policy.ts";
-import { ValidationError } from "../../api/validate.ts";
+import { joinProblems, type Problem, ValidationError } from "../../api/validate.ts";
 import { isPolicy, POLICIES } from "../../kube/own-kinds.ts";
 import { fileSource, stdinSource } from "../../sources/files.ts";
 import { describePlace } from "../../sources/source.ts";
@@ -38,17 +38,37 @@ export async function givenPolicy({ policy = "", policyFile }: SourceFlags, sess
 
 /** The file may hold other objects too, such as the ConfigMap that the policy reads. */
 async function policyInFile(path: string, signal: AbortSignal): Promise<GivenPolicy> {
-  const { declarations } = await (path === "-" ? stdinSource(process.stdin) : fileSource(path)).load(signal);
+  const contents = new Map<string, Buffer>();
+  const options = { onRead: (origin: string, content: Buffer) => void contents.set(origin, content) };
+  const { declarations } = await (path === "-" ? stdinSource(process.stdin, options) : fileSource(path, options)).load(
+    signal,
+  );
   const [first, second] = declarations.filter(({ object }) => isPolicy(object));
   if (!first) throw new Error(`--policy-file ${path} holds no DriftPolicy of ${API_VERSION}; manifests go after -f`);
   const place = describePlace(first.place);
   if (second)
     throw new Error(`--policy-file takes one DriftPolicy, not two: ${place} and ${describePlace(second.place)}`);
-  if (first.object.apiVersion !== API_VERSION) throw new Error(`${place}: apiVersion must be ${API_VERSION}`);
+  const content = contents.get(first.place.origin) ?? Buffer.alloc(0);
+  const refusal = async (problems: Problem[]) => {
+    const lineOf = (await import("./field-line.ts")).fieldLines(content);
+    const { origin, line } = first.place;
+    const located = problems.map(({ path: field, message }) => `line ${lineOf(field) ?? line ?? 1}: ${message}`);
+    return new Error(`${origin}, ${joinProblems(located)}`);
+  };
+  const { apiVersion, spec, metadata } = first.object;
+  if (apiVersion !== API_VERSION)
+    throw await refusal([{ path: ["apiVersion"], message: `apiVersion must be ${API_VERSION}` }]);
   // An exception that is indented too little would otherwise be dropped without a word.
   const stray = Object.keys(first.object).find((key) => !/^(apiVersion|kind|metadata|spec|status)$/.test(key));
-  if (stray !== undefined) throw new Error(`${place}: ${stray}: unknown field; does it belong under spec?`);
-  return parsed(first.object, place);
+  if (stray !== undefined)
+    throw await refusal([{ path: [stray], message: `${stray}: unknown field; does it belong under spec?` }]);
+  try {
+    return { spec: parsePolicySpec(spec), namespace: metadata.namespace };
+  } catch (error) {
+    if (!(error instanceof ValidationError)) throw error;
+    const { problems = [{ path: [], message: error.message }] } = error;
+    throw await refusal(problems.map((problem) => ({ ...problem, path: ["spec", ...problem.path] })));
+  }
 }
 
 function parsed({ spec, metadata }: KubeObject, place: string): GivenPolicy {

@@ -1,4 +1,4 @@
-import { type FileHandle, open, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { type FileHandle, open, readFile, realpath, rename, rm, stat } from "node:fs/promises";
 import { API_VERSION } from "../../api/names.ts";
 import type { ReportStatus } from "../../api/report.ts";
 import { readSnapshot, type Snapshot, tooNew } from "../../api/snapshot.ts";
@@ -10,6 +10,7 @@ import { member } from "../../json/value.ts";
 import { codeOf } from "../../kube/errors.ts";
 import { SNAPSHOTS } from "../../kube/own-kinds.ts";
 import type { ScanResult } from "../../scan/request.ts";
+import { writeNamedFile, writing } from "../../sources/write-file.ts";
 import { warn } from "../terminal.ts";
 
 const MAX_BYTES = 256 * 1024 * 1024;
@@ -48,7 +49,7 @@ export function compareWithFile(
   const report = previous ? withAges(scanned.report, previous) : scanned.report;
   const snapshot = snapshotOf(report, scanned.sighting(), previous);
   const changes = changesBetween(previous, snapshot);
-  return { report: { ...report, changes }, save: () => replace(file, { ...snapshot, changes }) };
+  return { report: { ...report, changes }, save: () => writing(path, () => replace(file, { ...snapshot, changes })) };
 }
 
 /** The draft is also the lock, as in Git: only one writer can create it, and renaming it ends the write. */
@@ -64,7 +65,7 @@ async function replace({ path, content, corrupt }: SnapshotFile, spec: Snapshot)
       throw new Error(`${path} was changed by another writer meanwhile, and is left as it is; run the command again`);
     }
     if (corrupt && content) {
-      await writeFile(`${real}.corrupt`, content, { mode: 0o600 });
+      await writeNamedFile(`${real}.corrupt`, content, { mode: 0o600 });
       warn(`${path} was corrupt, so history starts again; its content is in ${real}.corrupt`);
     }
     await rename(lock, real);
@@ -80,6 +81,7 @@ async function takeLock(path: string, lock: string): Promise<FileHandle> {
   try {
     return await open(lock, "wx", 0o600);
   } catch (error) {
+    if (["ENOSPC", "EDQUOT"].includes(codeOf(error))) throw error;
     const cause =
       codeOf(error) === "EEXIST"
         ? `another writer holds ${lock}. If none is running, remove that file`

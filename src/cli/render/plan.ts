@@ -1,3 +1,4 @@
+import { isDrift } from "../../api/category.ts";
 import { describeObject } from "../../api/object.ts";
 import { indented } from "../../render/lines.ts";
 import { PLAN_ACTIONS, type PlannedField, type PlannedObject } from "../../resolve/plan.ts";
@@ -31,5 +32,9 @@ function objectLines(object: PlannedObject, style: TextStyle): string[] {
 function fieldLines(finding: PlannedField, style: TextStyle): string[] {
   const { category, uncorrectable } = finding;
   const action = uncorrectable === undefined ? category : "uncorrectable";
-  return entryLines({ action, finding, message: uncorrectable }, style);
+  return entryLines(
+    { action, finding, message: uncorrectable },
+    style,
+    uncorrectable === undefined && isDrift(finding),
+  );
 }

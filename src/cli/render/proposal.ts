@@ -4,18 +4,17 @@ import { type Action, type Entry, hasWrite, isUnresolved, isWrite, type Step, ta
 import type { PlainFormat } from "../flags/global.ts";
 import type { Colour } from "./colour.ts";
 import { dataText } from "./data.ts";
-import { findingLines, styleFor, type TextStyle } from "./text.ts";
+import { plannedFieldLines } from "./planned-field.ts";
+import { styleFor, type TextStyle } from "./text.ts";
 
 const LABEL_WIDTH = "uncorrectable  ".length;
-/** A field is shown as in a report, and in a plan that arrow could pass for the change to come. */
-const DIRECTION = "Shown as declared → live (- declared, + live). The declared value is put back.\n\n";
+/** The actions that change a field of a live object. */
+const CHANGING: readonly string[] = ["revert", "remove", "reset", "update"];
 
 export function renderProposal(steps: readonly Step[], stream: { isTTY?: boolean }): string {
-  const counts = countsOf(steps, (action) => (isWrite(action) ? `to ${action}` : action));
-  const writes = hasWrite(steps);
-  const closing = writes ? `Plan: ${counts}.` : `Nothing to write${counts && `: ${counts}`}.`;
-  const reverts = steps.some(({ entries }) => entries.some(({ action }) => action === "revert"));
-  return (reverts ? DIRECTION : "") + stepsText(steps, closing, stream);
+  const counts = countsOf(steps, (action) => (isWrite(action) ? `to ${action}` : action), "to reset");
+  const closing = hasWrite(steps) ? `Plan: ${counts}.` : `Nothing to write${counts && `: ${counts}`}.`;
+  return stepsText(steps, closing, stream);
 }
 
 /** After the text of a plan, only what did not go as planned is spelt out. */
@@ -35,18 +34,29 @@ export function renderOutcome(
     ...step,
     entries: step.entries.filter((entry) => isUnresolved(entry.action) && !foreseen.has(identity(step, entry))),
   }));
-  return `\n${stepsText(surprises, `Result: ${countsOf(steps, (action) => action) || "nothing was left to do"}.`, process.stdout)}`;
+  return `\n${stepsText(surprises, `Result: ${countsOf(steps, (action) => action, "reset") || "nothing was left to do"}.`, process.stdout)}`;
 }
 
-function countsOf(steps: readonly Step[], word: (action: Action) => string): string {
-  const counts = Object.entries(tally(steps)) as [Action, number][];
-  return counts.map(([action, count]) => `${count} ${word(action)}`).join(", ");
+/** A removed field that has a default does not go away, so the text calls that a reset. */
+function isReset({ action, finding }: Entry): boolean {
+  return (action === "remove" || action === "removed") && finding?.defaultsTo !== undefined;
+}
+
+function countsOf(steps: readonly Step[], word: (action: Action) => string, reset: string): string {
+  const resets = steps.flatMap(({ entries }) => entries.filter(isReset)).length;
+  const others = steps.map((step) => ({ ...step, entries: step.entries.filter((entry) => !isReset(entry)) }));
+  const counts = (Object.entries(tally(others)) as [Action, number][]).map(
+    ([action, count]) => `${count} ${word(action)}`,
+  );
+  return [...(resets > 0 ? [`${resets} ${reset}`] : []), ...counts].join(", ");
 }
 
 function stepsText(steps: readonly Step[], closing: string, stream: { isTTY?: boolean }): string {
   const style = styleFor(stream);
   const blocks = steps.flatMap(({ object, entries }) => {
-    const lines = entries.filter(({ action }) => action !== "unchanged").flatMap((entry) => entryLines(entry, style));
+    const lines = entries
+      .filter(({ action }) => action !== "unchanged")
+      .flatMap((entry) => entryLines(isReset(entry) ? { ...entry, action: "reset" } : entry, style));
     const title = style.paint("bold", style.voice.quote(describeObject(object)));
     return lines.length > 0 ? [[title, ...indented(2, lines)].join("\n")] : [];
   });
@@ -57,8 +67,9 @@ function stepsText(steps: readonly Step[], closing: string, stream: { isTTY?: bo
 export function entryLines(
   { action, finding, message }: Omit<Entry, "action"> & { action: string },
   style: TextStyle,
+  changes = CHANGING.includes(action),
 ): string[] {
-  const field = finding?.path === undefined ? [] : findingLines({ ...finding, since: undefined }, "", style, false);
+  const field = finding?.path === undefined ? [] : plannedFieldLines(finding, changes, style);
   const notes = (message?.split("\n") ?? []).map((line) => style.voice.quote(line));
   const [first = "", ...rest] = [...field, ...indented(field.length > 0 ? 2 : 0, notes)];
   const label = style.paint(COLOURS[action] ?? "yellow", action);

@@ -67,18 +67,12 @@ function withLabel({ category }: Finding, [first, ...rest]: string[], paint: Pai
   ];
 }
 
-export function findingLines(
-  finding: Finding,
-  checkedAt: string,
-  { voice, paint }: TextStyle,
-  isDrift: boolean,
-): string[] {
+function findingLines(finding: Finding, checkedAt: string, { voice, paint }: TextStyle, isDrift: boolean): string[] {
   const { declared, live, lines, notes } = viewFinding(finding, checkedAt, voice);
   const subject = finding.path === undefined ? wholeObjectText(finding) : voice.quote(finding.path);
   const tinted = (colour: Colour, value?: string) => (value && isDrift ? paint(colour, value) : value);
   const values = [tinted("red", declared), tinted("green", live)].filter(Boolean).join(" → ");
-  const fits = LABEL_WIDTH + subject.length + (declared?.length ?? 0) + (live?.length ?? 0) < LINE_WIDTH - 7;
-  const head = !values ? [subject] : fits ? [`${subject}: ${values}`] : [`${subject}:`, `  ${values}`];
+  const head = headLines(subject, values, (declared?.length ?? 0) + (live?.length ?? 0));
   // The category already says which side has the value, and a dash before each key would read as a list.
   const oneSided = finding.category !== "changed" && finding.category !== "held";
   const details = [
@@ -88,7 +82,15 @@ export function findingLines(
   return [...head, ...indented(2, details)];
 }
 
-function noteLines({ text, loud, lines = [] }: Note, paint: Paint): string[] {
+/** `width` is that of the values without their colours. */
+export function headLines(subject: string, values: string, width = values.length): string[] {
+  if (!values) return [subject];
+  return LABEL_WIDTH + subject.length + width < LINE_WIDTH - 7
+    ? [`${subject}: ${values}`]
+    : [`${subject}:`, `  ${values}`];
+}
+
+export function noteLines({ text, loud, lines = [] }: Note, paint: Paint): string[] {
   return [loud ? paint("yellow", text) : text, ...diffText(lines, paint)];
 }
 
@@ -96,7 +98,7 @@ function remarkLines({ text, loud, details = [] }: Remark, paint: Paint): string
   return [loud ? paint("yellow", text) : text, ...indented(2, details)];
 }
 
-function diffText(lines: DiffLine[], paint: Paint, margin?: string): string[] {
+export function diffText(lines: DiffLine[], paint: Paint, margin?: string): string[] {
   return lines.map(({ sign, text }) =>
     paint(SIGN_COLOURS[sign], `${sign === "@" ? sign : (margin ?? sign)} ${text}`.trimEnd()),
   );

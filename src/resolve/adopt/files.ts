@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import { lstat, mkdir, readFile, writeFile } from "node:fs/promises";
+import { lstat, mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { groupOf, type ObjectId, objectKey } from "../../api/object.ts";
 import { messageOf } from "../../kube/errors.ts";
+import { createFile } from "../../sources/write-file.ts";
 import { concluded, type Entry, type Proposal, type Step } from "../proposal.ts";
 
 /** A manifest's text, or a step without one. */
@@ -32,7 +33,7 @@ export async function proposeFiles(directory: string, drafts: readonly Draft[]):
     const entry = text === undefined ? undefined : await entryFor(path, text);
     const write = async () => {
       await mkdir(directory, { recursive: true });
-      await writeFile(path, text ?? "", { flag: "wx" });
+      await createFile(path, text ?? "");
     };
     const step = { object, entries: entry ? [entry, ...entries] : entries };
     planned.push({ step, ...(entry?.action === "create" && { write }) });

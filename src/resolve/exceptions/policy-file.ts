@@ -6,11 +6,12 @@ import { equal, listAt, objectAt } from "../../json/value.ts";
 import { messageOf } from "../../kube/errors.ts";
 import { isPolicy } from "../../kube/own-kinds.ts";
 import { readManifests } from "../../sources/manifest/read.ts";
+import { createFile, writing } from "../../sources/write-file.ts";
 import { type Amendments, edited, editOf, listOf, type PolicyStore } from "./amendment.ts";
 import { splice } from "./splice.ts";
 
-/** The policy in a file. `content` is what the file held before the comparison. */
-export function policyFile(path: string, content: Buffer): PolicyStore {
+/** The policy in a file. `content` is what the file held before the comparison, or what a new file starts from. */
+export function policyFile(path: string, content: Buffer, { isNew = false } = {}): PolicyStore {
   const rewrite = (amendments: Amendments) => {
     try {
       return amended(content, path, amendments);
@@ -22,7 +23,8 @@ export function policyFile(path: string, content: Buffer): PolicyStore {
   return {
     check: (amendments) => void rewrite(amendments),
     async write(amendments) {
-      await replaceFile(path, content, rewrite(amendments));
+      const after = rewrite(amendments);
+      await (isNew ? createFile(path, after) : writing(path, () => replaceFile(path, content, after)));
       return [];
     },
   };

@@ -32,15 +32,17 @@ function cut(text: string, cuts: Cut[]): string {
   return result + text.slice(copied);
 }
 
+/** The DriftPolicies in a document, also inside a List. */
+export function policyNodes(node: unknown): YAMLMap[] {
+  if (!isMap(node)) return [];
+  const items = node.get("items");
+  if (isSeq(items)) return items.items.flatMap(policyNodes);
+  return node.get("kind") === "DriftPolicy" && String(node.get("apiVersion")).startsWith(`${GROUP}/`) ? [node] : [];
+}
+
 function locate(text: string, list: ListName): { spec: YAMLMap; pair?: Pair } {
-  const policies = (node: unknown): YAMLMap[] => {
-    if (!isMap(node)) return [];
-    const items = node.get("items");
-    if (isSeq(items)) return items.items.flatMap(policies);
-    return node.get("kind") === "DriftPolicy" && String(node.get("apiVersion")).startsWith(`${GROUP}/`) ? [node] : [];
-  };
   const documents = parseAllDocuments(text, { keepSourceTokens: true, uniqueKeys: false, schema: "failsafe" });
-  const spec = documents.flatMap(({ contents }) => policies(contents))[0]?.get("spec");
+  const spec = documents.flatMap(({ contents }) => policyNodes(contents))[0]?.get("spec");
   if (!isMap(spec)) throw new Error("its spec is not written out in a document of its own");
   return { spec, pair: spec.items.findLast(({ key }) => isScalar(key) && key.value === list) };
 }

@@ -1,12 +1,13 @@
 // The kustomization that Flux builds: the one at the path, or a list of what is there, with the spec on top.
 import { existsSync, statSync } from "node:fs";
-import { readdir, readFile, writeFile } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { type Json, type JsonObject, listAt, member, objectAt, textAt } from "../../json/value.ts";
 import { KUSTOMIZATION_FILES } from "../kustomize/fields.ts";
 import { mappingsOf, unambiguous } from "../kustomize/kustomization.ts";
 import { newBudget } from "../manifest/limits.ts";
 import { errorAt, type Place } from "../source.ts";
+import { writeNamedFile } from "../write-file.ts";
 
 /** Fields of the spec that replace one of the kustomization. */
 const REPLACING = {
@@ -32,7 +33,7 @@ export async function generateKustomization(root: string, spec: JsonObject, plac
   const components = listAt(spec, "components").filter(
     (component) => !spec.ignoreMissingComponents || isPresent(root, path, component),
   );
-  await writeFile(file, unambiguous(overlay(base, { ...spec, components })));
+  await writeNamedFile(file, unambiguous(overlay(base, { ...spec, components })));
   return path;
 }
 

@@ -1,4 +1,4 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { Scope } from "../../kube/abort.ts";
 import type { Tip } from "./refs.ts";
@@ -6,6 +6,7 @@ import { GitError } from "./remote.ts";
 import { git, TooLarge } from "./run.ts";
 import { gitRemote } from "./transport.ts";
 import { bytesIn, remove } from "../workspace.ts";
+import { writeNamedFile } from "../write-file.ts";
 
 export interface Limits {
   /** Of a commit as it is downloaded, and again as it is checked out. */
@@ -24,7 +25,7 @@ export async function fetchCommit(tip: Tip, directory: string, limits: Limits, s
   const format = `--object-format=${tip.id.length === 64 ? "sha256" : "sha1"}`;
   await git({ args: ["init", "--quiet", "--bare", "--template=", format, "."], cwd: directory }, signal);
   await mkdir(join(directory, "info"), { recursive: true });
-  await writeFile(join(directory, "info", "attributes"), VERBATIM);
+  await writeNamedFile(join(directory, "info", "attributes"), VERBATIM);
 
   const tooLarge = new TooLarge(`the download is larger than the limit of ${limits.bytes / 2 ** 20} MiB`);
   const overflow = new Scope(signal);

@@ -1,4 +1,3 @@
-import { writeFile } from "node:fs/promises";
 import { isIP } from "node:net";
 import { join } from "node:path";
 import type { AddressRule } from "../../net/address-rule.ts";
@@ -7,6 +6,7 @@ import { authorization, type Credentials } from "./credentials.ts";
 import type { Remote } from "./remote.ts";
 import { type GitCall, GitFailure, git } from "./run.ts";
 import { type Lend, withLentFiles } from "../workspace.ts";
+import { writeNamedFile } from "../write-file.ts";
 
 /** A repository, and all that it takes to reach it. */
 export interface Access {
@@ -90,7 +90,7 @@ async function sshSettings({ remote, credentials }: Access, address: string, len
 /** As in Flux, `password` beside a key is its passphrase. ssh takes one only from a program. */
 async function passphrase(password: string, directory: string) {
   const program = join(directory, "askpass");
-  await writeFile(program, "#!/bin/sh\nprintf '%s\\n' \"$KEY_PASSPHRASE\"\n", { mode: 0o700 });
+  await writeNamedFile(program, "#!/bin/sh\nprintf '%s\\n' \"$KEY_PASSPHRASE\"\n", { mode: 0o700 });
   return { SSH_ASKPASS: program, SSH_ASKPASS_REQUIRE: "force", KEY_PASSPHRASE: password };
 }
 

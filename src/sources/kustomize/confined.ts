@@ -1,10 +1,11 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
 import { untilAborted } from "../../kube/abort.ts";
 import { placeIn, startOf } from "../confinement.ts";
 import { type Declaration, errorAt } from "../source.ts";
 import { newDirectory, remove } from "../workspace.ts";
+import { createFile } from "../write-file.ts";
 import { buildText, builtObjects } from "./build.ts";
 import { type ConfinedTree, type Stage, stage } from "./stage.ts";
 
@@ -68,7 +69,7 @@ async function write({ files }: Stage, scratch: string): Promise<void> {
     const target = join(scratch, "source", path);
     await mkdir(dirname(target), { recursive: true });
     // Where the file system ignores case, a plain file must not replace a checked kustomization.
-    await writeFile(target, content, { flag: "wx" });
+    await createFile(target, content);
   }
 }
 

@@ -1,0 +1,31 @@
+// The policy file that `accept` and `hold` create when there is none.
+import { parse } from "node:path";
+import { API_VERSION } from "../../api/names.ts";
+import { POLICIES } from "../../kube/own-kinds.ts";
+import { toYaml } from "../../render/yaml.ts";
+import type { ActionFlags } from "../flags/write.ts";
+
+/** A valid policy with no exceptions. It has the sources that the flags give, as far as a policy can name them. */
+export function newPolicyText(path: string, flags: ActionFlags, namespace: string): string {
+  const { filename, kustomize, helm = [], flux = [], lastApplied, allNamespaces } = flags;
+  const name =
+    parse(path)
+      .name.toLowerCase()
+      .slice(0, 50)
+      .match(/[a-z\d]+/g)
+      ?.join("-") ?? "policy";
+  // A policy cannot read local files, nor every namespace. A source that does not exist fails, and is never Clean.
+  const needsStandIn = [filename, kustomize, allNamespaces].some(Boolean);
+  const sources = [
+    ...(needsStandIn ? [{ configMap: { name: `${name}-manifests` } }] : []),
+    ...helm.map((release) => ({ helmRelease: { name: release } })),
+    ...flux.map((object) => ({ flux: { kind: object.kind, name: object.name } })),
+    ...(lastApplied ? [{ lastApplied: {} }] : []),
+  ];
+  const note = [
+    "# Beside -f, -k or another source flag, only the exceptions in this file are used.\n",
+    needsStandIn ? "# The configMap source is a placeholder: replace it before you use the policy alone.\n" : "",
+  ];
+  const policy = { apiVersion: API_VERSION, kind: POLICIES.kind, metadata: { name, namespace }, spec: { sources } };
+  return note.join("") + toYaml(policy);
+}
