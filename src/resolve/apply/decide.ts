@@ -11,6 +11,7 @@ import { inspectLive } from "../../scan/judge.ts";
 import type { ScannedObject } from "../../scan/particulars.ts";
 import { isHook } from "../hook.ts";
 import { uncorrectable } from "../immutable.ts";
+import { plannedFinding } from "../planned-finding.ts";
 import { type Action, type Entry, isWrite } from "../proposal.ts";
 import { planTogether } from "../related/together.ts";
 import { isWithin, type Situation } from "../situation.ts";
@@ -116,7 +117,11 @@ function ruling({ request, force }: Terms, field: Field, live: KubeObject): Entr
   const why = uncorrectable(field, live);
   if (why) return { action: "uncorrectable", finding, message: why };
   const taken = force && conflictsOf(field, stack).length > 0;
-  return { action: undeclared ? "remove" : "update", finding, ...(taken && { message: "taken over by force" }) };
+  return {
+    action: undeclared ? "remove" : "update",
+    finding: plannedFinding(field),
+    ...(taken && { message: "taken over by force" }),
+  };
 }
 
 function marking(live: KubeObject, stack: string): Entry {
