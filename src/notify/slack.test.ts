@@ -35,3 +35,11 @@ test("the deletion of a drifted policy does not read as clean", () => {
   expect(text).toContain("the drift may remain");
   expect(text).not.toMatch(/clean|ended/i);
 });
+
+test("a long value is shown at its difference", () => {
+  const [declared, live] = ["old", "new"].map((word) => `${"line\n".repeat(500)}${word}\n${"line\n".repeat(500)}`);
+  const report = { verdict: "Drifted", complete: true, sources: [], summary: { changed: 1 } };
+  const findings = [{ category: "changed", kind: "ConfigMap", name: "a", path: ".data.a", declared, live }];
+  const message = messageOf("a", 1, { report: { ...report, findings } });
+  expect(leaves(message)[2].text).toMatch(/declared "….*old.*…", live "….*new.*…"/);
+});

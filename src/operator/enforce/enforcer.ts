@@ -196,7 +196,7 @@ export class Enforcer {
     if (action === "reverted" || action === "removed" || action === "created") {
       this.#ledger.corrected(finding, action, now);
       const parts = [
-        `${action} as ${account}`,
+        `${finding.defaultsTo === undefined ? action : "reset to its default"} as ${account}`,
         writersOf(finding) && `it was written by ${writersOf(finding)}`,
         message,
       ];
