@@ -119,7 +119,7 @@ test("a SOPS Secret is compared by key names, and what depends on ciphertext is 
   expect(listed(await diffReport([...app(namespace), "--secret-values", "--orphans"]))).toEqual([
     expect.stringMatching(/^generated-\w{10} unobserved$/),
     "login absent .data.gone",
-    "settings unobserved",
+    "settings missing",
   ]);
 });
 

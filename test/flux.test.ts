@@ -3,7 +3,7 @@ import { chmodSync, existsSync, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { Header } from "tar";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { tempDir } from "./support/files.ts";
 import { applyAsFlux, fluxApp, installFluxCrds, setStatus } from "./support/flux.ts";
 import { httpServer } from "./support/http-server.ts";
@@ -77,6 +77,49 @@ configMapGenerator: [{name: settings, literals: ["colour=\${COLOUR}"]}]`,
 
   await kubectl(["scale", "deployment/eu-web-blue", "--replicas=2", "-n", namespace]);
   expect((await diffReport(app(namespace))).findings).toMatchObject([{ path: ".spec.replicas", declared: 0, live: 2 }]);
+});
+
+test("spec.images follows the controller's version, and is not written while that is unknown", async () => {
+  const namespace = await freshNamespace();
+  const { publish, build } = await fluxApp(namespace, {
+    targetNamespace: namespace,
+    images: [{ name: "web", newTag: "3" }],
+  });
+  await publish({
+    "web.yaml": WEB.replace(/\$\{REPLICAS:=1\}/, "0"),
+    "kustomization.yaml": `resources: [web.yaml]\nimages: [{name: web, newName: mirror/web, digest: "sha256:${"a".repeat(64)}"}]`,
+  });
+  await applyAsFlux(await build());
+  const setImage = (image) => kubectl(["set", "image", "deployment/web", `web=${image}`, "-n", namespace]);
+  const reverted = async () => {
+    const { stdout } = await kubedrift(["revert", ...app(namespace), "--yes"]);
+    return [await kubectl(["get", "deployment/web", "-n", namespace, "-o=jsonpath={..image}"]), stdout];
+  };
+  await setImage("mirror/web:3");
+  expect((await diffReport(app(namespace))).verdict).toBe("Clean");
+  await setImage("other:1");
+  expect(await reverted()).toEqual(["other:1", expect.stringMatching(/declined[^]*version of Flux/)]);
+
+  const system = ["-n", "flux-system"];
+  await apply({ apiVersion: "v1", kind: "Namespace", metadata: { name: "flux-system" } });
+  await kubectl([
+    "create",
+    "deployment",
+    "kustomize-controller",
+    "--replicas=0",
+    "--image=fluxcd/kustomize-controller:v1.9.3",
+    ...system,
+  ]);
+  onTestFinished(() => kubectl(["delete", "deployment/kustomize-controller", ...system]));
+  expect((await reverted())[0]).toBe("web:3");
+  await kubectl([
+    "set",
+    "image",
+    "deployment/kustomize-controller",
+    "*=fluxcd/kustomize-controller:v1.10.0",
+    ...system,
+  ]);
+  expect((await reverted())[0]).toBe("mirror/web:3");
 });
 
 test("without a kustomization every YAML file counts, but not what Flux leaves alone", async () => {

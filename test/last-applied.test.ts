@@ -1,7 +1,10 @@
 import { expect, test } from "vitest";
+import { connect } from "../src/kube/connect.ts";
+import { patchObject } from "../src/kube/objects.ts";
 import { lastAppliedSource } from "../src/sources/last-applied.ts";
 import { requestsBy } from "./support/audit.ts";
 import { tempFile } from "./support/files.ts";
+import { chart, helmIn } from "./support/helm.ts";
 import { clusterOf, scanOf } from "./support/in-memory.ts";
 import { apply, freshNamespace, kubectl } from "./support/kubectl.ts";
 import { kubedrift, startOperator } from "./support/kubedrift.ts";
@@ -86,6 +89,74 @@ test("a namespace without any annotation is still searched for orphans", async (
   const namespace = await freshNamespace();
   await kubectl(["create", "configmap", "stray", "-n", namespace]);
   expect(listed(await diffReport(["--last-applied", "-n", namespace, "--orphans"]))).toEqual(["stray orphan"]);
+});
+
+test("comparing nothing is Incomplete if objects were passed over, and Clean in an empty namespace", async () => {
+  const namespace = await freshNamespace();
+  const args = ["diff", "--last-applied", "-n", namespace];
+  const policy = policyIn(namespace);
+  await policy.apply({ sources: [{ lastApplied: { kinds: ["configmaps"] } }] });
+  await startOperator(namespace);
+  await policy.becomes("Clean");
+  expect((await kubedrift(args)).code).toBe(0);
+
+  await apply(configMap("settings"), ["-n", namespace, "--server-side"]);
+  const { code, stdout } = await kubedrift(args);
+  expect(code).toBe(3);
+  expect(stdout).toContain("Incomplete: no object has a last-applied annotation; nothing was compared.");
+  await policy.becomes("Incomplete");
+  expect((await policy.conditions()).Drifted.message).toContain("no object has a last-applied annotation");
+  expect((await kubedrift([...args, "-f", tempFile("a.yaml", manifests(configMap("settings")))])).code).toBe(0);
+});
+
+const adopt =
+  (version, ...flags) =>
+  async (namespace, object) => {
+    const helm = await helmIn(namespace, version);
+    await helm("install", "shop", chart([agent]), "--take-ownership", ...flags);
+    await helm("upgrade", "shop", chart([object]), ...flags);
+  };
+// kubectl would remove the annotation as it moves to a server-side apply.
+const applyAs = (fieldManager) => async (namespace, body) => {
+  const { transport } = await connect({ execPlugins: [] });
+  const resource = { apiVersion: "apps/v1", kind: "DaemonSet", plural: "daemonsets", namespaced: true };
+  const change = { type: "apply", body, force: true, fieldManager };
+  await patchObject(transport, { resource, namespace, name: "agent" }, change, new AbortController().signal);
+  transport.close();
+};
+const withPod = (object, spec) => ({
+  ...object,
+  spec: { ...object.spec, template: { ...object.spec.template, spec } },
+});
+const upgraded = withPod(agent, { containers: [{ name: "agent", image: "agent:2" }] });
+
+test.each([
+  ["Helm 3", adopt("helm3")],
+  ["Helm 4", adopt("helm", "--server-side=true", "--force-conflicts")],
+  ["Helm 4, client-side", adopt("helm", "--server-side=false")],
+  ["Flux", applyAs("kustomize-controller")],
+  ["another server-side applier", applyAs("pipeline")],
+])("the annotation that %s leaves behind is neither compared nor reverted to", async (_, deploy) => {
+  const namespace = await freshNamespace();
+  const args = ["--last-applied", "--kinds=ds", "-n", namespace];
+  await apply(agent, ["-n", namespace]);
+  await deploy(namespace, upgraded);
+  const [report] = await Promise.all([diffReport(args), kubedrift(["revert", ...args, "--yes"])]);
+  expect(report.findings).toMatchObject([
+    { category: "unobserved", message: expect.stringContaining("has deployed it") },
+  ]);
+  expect(await kubectl(["get", "ds/agent", "-n", namespace, "-o=jsonpath={..image}"])).toBe("agent:2");
+});
+
+test("an edit that only looks like a takeover is drift, and kubedrift's own apply is none", async () => {
+  const namespace = await freshNamespace();
+  const args = ["--last-applied", "--kinds=ds", "-n", namespace];
+  await apply(agent, ["-n", namespace]);
+  await kubectl(["annotate", "ds/agent", "meta.helm.sh/release-name=shop", "-n", namespace]);
+  await applyAs("someone")(namespace, { ...agent, spec: { template: { spec: upgraded.spec.template.spec } } });
+  expect(listed(await diffReport(args))).toEqual(['agent changed .spec.template.spec.containers[name="agent"].image']);
+  await kubedrift(["apply", ...args, "--force-conflicts", "--yes"]);
+  expect((await diffReport(args)).verdict).toBe("Clean");
 });
 
 test("-A reads cluster-scoped kinds too, and lists each kind once", async () => {

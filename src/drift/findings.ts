@@ -30,6 +30,8 @@ export interface Inspection {
   /** Whether a Secret's changed value is a finding. It is never shown. */
   secretValues: boolean;
   substitution?: Substitution;
+  /** Why some of its values cannot be compared. */
+  notCompared?: string;
 }
 
 export interface ObjectFindings {
@@ -50,8 +52,10 @@ export interface Field {
 /** The masked findings of one object that is both declared and live. */
 export function findDrift(inspection: Inspection, traced = false): ObjectFindings {
   const { subject, fields, outcomes } = inspect(inspection);
+  const { id, notCompared: message } = inspection;
+  const gaps: Finding[] = message ? [{ category: "unobserved", ...id, reason: "no-credentials", message }] : [];
   return {
-    findings: fields.map(({ finding }) => finding),
+    findings: [...fields.map(({ finding }) => finding), ...gaps],
     outcomes,
     ...(traced && { trace: traceOf(inspection, fields, subject.root.masks) }),
   };

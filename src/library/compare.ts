@@ -5,6 +5,7 @@ import { ValidationError } from "../api/validate.ts";
 import { exceptionsFor } from "../drift/exceptions.ts";
 import { findDrift } from "../drift/findings.ts";
 import { maskText } from "../drift/mask/text.ts";
+import { withoutCiphertext } from "../drift/sops.ts";
 import { shapeFromOpenApi } from "../schema/openapi.ts";
 import type { StructShape } from "../schema/shape.ts";
 import { givenObject, givenPolicy } from "./given.ts";
@@ -31,7 +32,9 @@ export function compare(declared: object, live: object, options: CompareOptions 
   const exceptions = exceptionsFor(policy, { id, declared: sides.declared, shape }, options.now ?? new Date());
   const invalid = exceptions.refused.find(({ result }) => result === "invalid-path");
   if (invalid) throw new ValidationError(`an exception's path is invalid: ${maskText(invalid.detail ?? "")}`);
-  return findDrift({ id, ...sides, shape, exceptions, secretValues: policy.compare?.secretValues ?? false }).findings;
+  return findDrift(
+    withoutCiphertext({ id, ...sides, shape, exceptions, secretValues: policy.compare?.secretValues ?? false }),
+  ).findings;
 }
 
 function definedShape(crd: object, { apiVersion, kind }: KubeObject): StructShape {

@@ -1,6 +1,7 @@
 import type { Condition, ConditionType, Dependency, PolicySpec, PolicyStatus } from "../api/policy.ts";
 import type { ReportStatus, Summary } from "../api/report.ts";
 import { stamp } from "../api/stamp.ts";
+import { lacksAnnotations, NO_ANNOTATION } from "../render/conclusion.ts";
 import { cutText } from "../render/lines.ts";
 import { counted } from "../render/voice.ts";
 
@@ -105,7 +106,8 @@ function checkedStates(spec: PolicySpec, report: ReportStatus): States {
   };
 }
 
-function driftedState({ verdict, complete, summary, findings, unlistedKinds = 0 }: ReportStatus): State {
+function driftedState(report: ReportStatus): State {
+  const { verdict, complete, summary, findings, unlistedKinds = 0 } = report;
   if (verdict === "Clean") return ["False", "Clean", `No drift in ${objects(summary.objects)}${excused(summary)}.`];
   if (verdict === "Drifted") {
     const rest = complete ? "" : ", and the check was incomplete";
@@ -124,7 +126,9 @@ function driftedState({ verdict, complete, summary, findings, unlistedKinds = 0 
   ];
   const cause = unseen
     ? `${gaps.filter(Boolean).join(" and ")} unobserved: ${unseen.message}`
-    : "a source cannot be used";
+    : lacksAnnotations(report)
+      ? NO_ANNOTATION
+      : "a source cannot be used";
   return ["Unknown", "Incomplete", `The check was incomplete; ${cause}`];
 }
 

@@ -1,5 +1,13 @@
+import { hasFailedSource } from "../api/failed-source.ts";
 import type { ReportStatus } from "../api/report.ts";
 import { counted } from "./voice.ts";
+
+export const NO_ANNOTATION = "no object has a last-applied annotation";
+
+/** For a report that is incomplete, though it has no failed source and no unobserved finding. */
+export function lacksAnnotations({ sources }: ReportStatus): boolean {
+  return sources.some(({ unannotated }) => unannotated) && !hasFailedSource(sources);
+}
 
 /** What follows the verdict. It never says "no drift" over an incomplete read without saying so. */
 export function conclusion(report: ReportStatus): string {
@@ -28,7 +36,7 @@ export function conclusion(report: ReportStatus): string {
   // An orphan is not one of the declared objects.
   const drifted = summary.drifted - summary.orphan;
   const orphans = summary.orphan > 0 ? [counted(summary.orphan, "orphan")] : [];
-  const gap = gaps || "not everything could be read";
+  const gap = gaps || (lacksAnnotations(report) ? NO_ANNOTATION : "not everything could be read");
   const main = {
     Clean: `no drift in ${counted(seen, "object")}`,
     Incomplete: `${gap}; ${seen > 0 ? `no drift in the ${counted(seen, "object")} seen` : "nothing was compared"}`,

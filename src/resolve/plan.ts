@@ -1,12 +1,14 @@
 import { isExcepted } from "../api/category.ts";
 import type { ObjectId } from "../api/object.ts";
 import type { Finding, UnobservedReason } from "../api/report.ts";
+import { isAboutEncryptedValues, isUnread } from "../drift/sops.ts";
 import type { Observation, Observer } from "../kube/observation.ts";
 import { inspectLive } from "../scan/judge.ts";
 import { isRetained, WHY_RETAINED } from "../scan/orphans/retained.ts";
 import { comparedAddressOf, type Orphan, type ScannedObject, shownId } from "../scan/particulars.ts";
 import { uncorrectable } from "./immutable.ts";
 import { type PlannedFinding, plannedFinding } from "./planned-finding.ts";
+import { creationRefusal, encryptionRefusal, placeholderRefusal } from "./placeholders.ts";
 import type { Entry } from "./proposal.ts";
 import { sparedByPrune } from "./prune.ts";
 import { isWithin, type Situation } from "./situation.ts";
@@ -65,7 +67,7 @@ export async function lookAgain(
 ): Promise<void> {
   const wanted = [];
   for (const object of objects) {
-    const unseen = object.findings.find(({ category }) => category === "unobserved");
+    const unseen = object.findings.find(isUnread);
     const address = comparedAddressOf(object);
     if (address && !unseen) wanted.push({ ...address, object });
     else seen(object, { state: "unobserved", ...causeOf(unseen) });
@@ -84,7 +86,10 @@ function verdictOn({ request, paths }: Situation, object: ScannedObject, seen: O
   if (seen.state === "unobserved") {
     return { action: "unobserved", fields: [], reason: seen.reason, message: seen.message };
   }
-  if (seen.state === "gone") return { action: object.declaration.optional ? "noop" : "create", fields: [] };
+  if (seen.state === "gone") {
+    if (object.declaration.optional) return { action: "noop", fields: [] };
+    return { action: "create", fields: [], ...declined(creationRefusal(object)) };
+  }
   const asked = (inspectLive(request, object, seen.object)?.fields ?? []).filter(({ pair }) => isWithin(paths, pair));
   const fields = asked.map((field): PlannedField => {
     const { finding } = field;
@@ -92,7 +97,17 @@ function verdictOn({ request, paths }: Situation, object: ScannedObject, seen: O
     if (why) return { ...finding, uncorrectable: why };
     return isExcepted(finding) ? finding : plannedFinding(field);
   });
-  return { action: fields.every(isExcepted) ? "noop" : "update", fields };
+  if (fields.every(isExcepted)) {
+    const gap = object.findings.find(isAboutEncryptedValues);
+    return gap ? { action: "unobserved", fields, ...causeOf(gap) } : { action: "noop", fields };
+  }
+  const values = asked.filter(({ finding }) => !isExcepted(finding)).map(({ pair }) => pair.declared ?? null);
+  const refusal = encryptionRefusal(object, seen.object) ?? placeholderRefusal(values, object, seen.object);
+  return { action: "update", fields, ...declined(refusal) };
+}
+
+function declined(reason: string | undefined): Pick<Verdict, "message"> {
+  return reason === undefined ? {} : { message: `a write is declined: ${reason}` };
 }
 
 function verdictOnOrphan({ listed, finding }: Orphan, spared: Entry | undefined): Verdict {

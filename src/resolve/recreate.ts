@@ -1,9 +1,6 @@
 import type { KubeObject } from "../api/object.ts";
-import { REDACTED } from "../drift/mask/names.ts";
 import { isSecret, withStringDataMerged } from "../drift/secret.ts";
-import { stringifyJson } from "../json/text.ts";
 import { entriesOf, type JsonObject, listAt, objectAt, textAt } from "../json/value.ts";
-import { holdsSeal } from "../kube/cache/seal.ts";
 import { kindKey } from "../kube/census.ts";
 import { failedWith } from "../kube/errors.ts";
 import { createObject, FIELD_MANAGER, getObject, patchObject } from "../kube/objects.ts";
@@ -13,6 +10,7 @@ import { addressOf, type ScannedObject } from "../scan/particulars.ts";
 import type { Declaration } from "../sources/source.ts";
 import { creationBody } from "./apply/body.ts";
 import { isHook } from "./hook.ts";
+import { creationRefusal, refusingPlaceholders } from "./placeholders.ts";
 
 /**
  * With no entry at all, the server gives every field to `before-first-apply`, and the next apply conflicts with that.
@@ -31,13 +29,12 @@ const REFUSALS: [applies: (declaration: Declaration) => boolean, reason: string]
 ];
 
 /** Why a missing object must not be made again, if it must not. */
-export function refusalToRecreate({ declaration }: ScannedObject): string | undefined {
-  return REFUSALS.find(([applies]) => applies(declaration))?.[1];
+export function refusalToRecreate(object: ScannedObject): string | undefined {
+  return REFUSALS.find(([applies]) => applies(object.declaration))?.[1] ?? creationRefusal(object);
 }
 
 /** A Secret with no key, or with an empty one, is a frame that something else fills. */
-function lacksValues({ object, encrypted }: Declaration): boolean {
-  if (encrypted || holdsSeal(object) || stringifyJson(object).includes(REDACTED)) return true;
+function lacksValues({ object }: Declaration): boolean {
   if (!isSecret(object)) return false;
   const values = entriesOf(withStringDataMerged(object).data);
   return values.length === 0 || values.some(([, value]) => !value);
@@ -55,7 +52,12 @@ export async function recreate(
 ): Promise<boolean> {
   const address = addressOf(object);
   if (!address) throw new Error("an object of a kind that is not served cannot be missing");
-  const created = await createObject(transport, address.resource, manifestOf(object, stack), signal);
+  const created = await createObject(
+    refusingPlaceholders(transport, object),
+    address.resource,
+    manifestOf(object, stack),
+    signal,
+  );
   return release(created, address, transport, signal).catch(() => {
     signal.throwIfAborted();
     return false;

@@ -1,9 +1,10 @@
-import { describeObject, type ObjectId, objectKey } from "../api/object.ts";
+import { describeObject, type KubeObject, type ObjectId, objectKey } from "../api/object.ts";
 import type { SourceStatus } from "../api/report.ts";
 import { equal } from "../json/value.ts";
 import type { KindLookup } from "../kube/catalog.ts";
 import type { Unlisted } from "../kube/census.ts";
 import { hasGeneratedName } from "../sources/manifest/generated-name.ts";
+import { withSopsRecognised } from "../sources/sops.ts";
 import {
   AbsentSource,
   type Declaration,
@@ -34,6 +35,8 @@ export interface Declared {
   namespaces: string[];
   /** The kinds that a source could not list. */
   unlisted: Unlisted[];
+  /** The live objects for which a source that declares nothing had no declaration. */
+  passedOver: KubeObject[];
 }
 
 interface Loaded {
@@ -43,6 +46,7 @@ interface Loaded {
   carriers?: readonly ObjectId[];
   namespaces?: readonly string[];
   unlisted?: readonly Unlisted[];
+  passedOver?: readonly KubeObject[];
 }
 
 const REPEATS_NAMED = 5;
@@ -76,6 +80,7 @@ export async function readDeclared(
     carriers: loaded.flatMap(({ carriers = [] }) => carriers),
     namespaces: loaded.flatMap(({ namespaces = [] }) => namespaces),
     unlisted: loaded.flatMap(({ unlisted = [] }) => unlisted),
+    passedOver: loaded.flatMap(({ passedOver = [] }) => passedOver),
   };
 }
 
@@ -89,7 +94,7 @@ async function loadAll(
     const { type, name } = source;
     try {
       if ("members" in source) return await loadAll(await source.members(signal), namespace, kinds, signal);
-      const { revision, message, declarations, unannotated, ...reach } = await source.load(signal);
+      const { revision, message, declarations, unannotated, ...reach } = withSopsRecognised(await source.load(signal));
       const declared = await Promise.all(
         declarations.map(async (each) => locate(each, await kinds.lookup(each.object), each.namespace ?? namespace)),
       );
@@ -134,7 +139,6 @@ function mergeCopies(first: DeclaredObject, second: DeclaredObject): DeclaredObj
     ...b,
     ...a,
     substitution: a.substitution ?? b.substitution,
-    encrypted: a.encrypted || b.encrypted,
     deploying: a.deploying || b.deploying,
     optional: a.optional && b.optional,
     createOnly: a.createOnly && b.createOnly,

@@ -3,6 +3,7 @@ import type { Finding } from "../api/report.ts";
 import { exceptionsFor } from "../drift/exceptions.ts";
 import { findDrift, type Inspection, inspect, type ObjectFindings } from "../drift/findings.ts";
 import { identityTrace } from "../drift/history/trace.ts";
+import { withoutCiphertext } from "../drift/sops.ts";
 import { isTarget } from "../drift/target.ts";
 import { isSealed, seal } from "../kube/cache/seal.ts";
 import type { Observation } from "../kube/observation.ts";
@@ -69,11 +70,14 @@ function inspectionOf(
   live: KubeObject,
   shape = inferShape(live),
 ): Inspection {
-  const { object: declared, encrypted, substitution } = declaration;
+  const { object: declared, decryption, substitution } = declaration;
   const exceptions = exceptionsFor(policy, { id, declared, shape }, now);
-  const secretValues = !encrypted && (policy.compare?.secretValues ?? false);
-  const alike = isSealed(live) ? seal(declared) : declared;
-  return { id, declared: alike, live, shape, exceptions, secretValues, substitution };
+  const secretValues = policy.compare?.secretValues ?? false;
+  const inspection = withoutCiphertext(
+    { id, declared, live, shape, exceptions, secretValues, substitution },
+    decryption,
+  );
+  return isSealed(live) ? { ...inspection, declared: seal(inspection.declared) } : inspection;
 }
 
 function examine(

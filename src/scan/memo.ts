@@ -11,7 +11,7 @@ interface Comparison {
 }
 
 /** The parts of a declaration that a comparison reads. */
-const INPUTS = ["object", "substitution", "encrypted", "createOnly"] as const;
+const INPUTS = ["object", "substitution", "decryption", "createOnly"] as const;
 
 /**
  * One policy's latest comparisons. Inputs are told apart by identity: the cache and the sources give the same object

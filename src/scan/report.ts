@@ -12,7 +12,7 @@ export function reportOf(
   results: ObjectFindings[],
   beyondDeclared: Finding[],
   mask: NameMask,
-  { sources, provenance }: Pick<ReportStatus, "sources" | "provenance">,
+  { sources, provenance, passedOver }: Pick<ReportStatus, "sources" | "provenance"> & { passedOver?: boolean },
 ): ReportStatus {
   const checkedAt = stamp(now.getTime());
   const found = [...results.flatMap((result) => result.findings), ...beyondDeclared];
@@ -20,7 +20,9 @@ export function reportOf(
   const summary = summarize(results.length, found);
   const sourceFailed = hasFailedSource(sources);
   const complete =
-    !sourceFailed && findings.every(({ category, reason }) => category !== "unobserved" || reason === "filtered");
+    !sourceFailed &&
+    !passedOver &&
+    findings.every(({ category, reason }) => category !== "unobserved" || reason === "filtered");
   const verdict = summary.drifted > 0 ? "Drifted" : complete ? "Clean" : "Incomplete";
   const unused = unusedExceptions(
     policy,

@@ -13,6 +13,7 @@ import { attribute, exclude, judge } from "./judge.ts";
 import { type KindShape, kindsOf } from "./kinds.ts";
 import { findOrphans } from "./orphans/find.ts";
 import { type FirstRead, readWiderVersions } from "./other-versions.ts";
+import { passedOverAll } from "./passed-over.ts";
 import { reportOf } from "./report.ts";
 import type { ScannedCluster, ScanRequest, ScanResult } from "./request.ts";
 import { sightingOf } from "./sighting.ts";
@@ -75,6 +76,7 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
   const report = reportOf(request, inOrder, [...orphans.found.map(({ finding }) => finding), ...unlisted], mask, {
     sources: sources.map((source) => (source.error ? { ...source, error: mask.message(source.error) } : source)),
     provenance: cluster.provenance,
+    passedOver: passedOverAll(declared),
   });
   const naming = namingOf([...objects.map(({ id }) => id), ...orphans.found.map(({ finding }) => finding)]);
   if (naming) report.naming = { ...naming, ...(naming.withGroup && { withGroup: naming.withGroup.map(mask.message) }) };

@@ -7,7 +7,8 @@ import { ManifestsInTurns } from "./in-turns.ts";
 import { MAX_BYTES } from "./manifest/limits.ts";
 import { type Declaration, errorAt, requireObjects, type Source } from "./source.ts";
 
-export const MANIFEST_NAME = /\.(?:ya?ml|json)$/i;
+/** `.sops.yaml` is the configuration of SOPS. */
+export const MANIFEST_NAME = /(?<!(?:^|\/)\.sops)\.(?:ya?ml|json)$/i;
 const KUSTOMIZATION_NAME = /^kustomization\.ya?ml$/;
 const SMALL_FILE_BYTES = 2 ** 20;
 const STDIN = "standard input";

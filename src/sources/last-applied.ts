@@ -10,6 +10,7 @@ import { type Observer, observeOne, type Unobserved } from "../kube/observation.
 import { readManifests } from "./manifest/read.ts";
 import type { SourceScope } from "./scope.ts";
 import { type Declaration, errorAt, type Source, type SourceContent, SourceError } from "./source.ts";
+import { takeoverOf } from "./takeover.ts";
 
 /** Each object against its own annotation. Without a namespace, the whole cluster. */
 export function lastAppliedSource(spec: LastAppliedSpec & { namespace?: string }, { cluster }: SourceScope): Source {
@@ -61,23 +62,23 @@ async function usualKinds(catalog: Catalog, namespace: string | undefined, signa
 
 function declareAll(objects: readonly KubeObject[]) {
   const declarations: Declaration[] = [];
-  let unannotated = 0;
+  const unannotated: KubeObject[] = [];
   let appliedAt = "";
   for (const listed of objects) {
     const applied = appliedTo(listed);
     if (applied) {
       declarations.push(declare(listed, applied));
       appliedAt = later(appliedAt, timeOfApply(listed));
-    } else if (!hasController(listed)) unannotated++;
+    } else if (!hasController(listed)) unannotated.push(listed);
   }
   return { declarations, unannotated, appliedAt };
 }
 
 function contentOf(parts: ReturnType<typeof declareAll>[], unlisted: KindList["unlisted"]): SourceContent {
   const declarations = parts.flatMap((part) => part.declarations);
-  const unannotated = parts.reduce((sum, part) => sum + part.unannotated, 0);
+  const unannotated = parts.flatMap((part) => part.unannotated);
   const notes = [
-    ...(declarations.length === 0 && (unannotated > 0 || unlisted.length === 0)
+    ...(declarations.length === 0 && (unannotated.length > 0 || unlisted.length === 0)
       ? ["found no object with the annotation, which server-side apply and Helm do not write"]
       : []),
     "cannot see deletions: the annotation goes with its object",
@@ -85,7 +86,8 @@ function contentOf(parts: ReturnType<typeof declareAll>[], unlisted: KindList["u
   ];
   // A digest of the annotations would be a digest of secrets.
   const revision = parts.map((part) => part.appliedAt).reduce(later, "");
-  return { revision, declarations, unannotated, unlisted, message: notes.join("; ") };
+  const passedOver = declarations.length === 0 ? unannotated : [];
+  return { revision, declarations, unannotated: unannotated.length, passedOver, unlisted, message: notes.join("; ") };
 }
 
 type Applied = { state: "declared"; object: KubeObject } | Unobserved;
@@ -97,13 +99,17 @@ function declare(listed: KubeObject, applied: Applied): Declaration {
     place: { origin: `the annotation of ${describeObject({ kind, namespace, name })}` },
     namespace,
     yields: true,
+    decryption: "none" as const,
   };
   if (applied.state === "unobserved") {
     return { ...common, object: { apiVersion, kind, metadata: { name, labels } }, unobserved: applied };
   }
   const redeclare = (live: KubeObject) => {
     const now = appliedTo(live);
-    if (now?.state !== "declared" || now.object.apiVersion === applied.object.apiVersion) return now;
+    if (now?.state !== "declared") return now;
+    const takeover = takeoverOf(live, now.object);
+    if (takeover) return unreadable(takeover);
+    if (now.object.apiVersion === applied.object.apiVersion) return now;
     return unreadable("it was applied in another API version during the check; check again");
   };
   return { ...common, object: applied.object, optional: true, redeclare };

@@ -20,12 +20,16 @@ export interface Declaration {
   unobserved?: Unobserved;
   /** It gives way to any other declaration of the same object. */
   yields?: boolean;
-  /** For a declaration that is kept in the live object: what the very copy that is compared declares, if anything. */
+  /** For a declaration that depends on the live object: what the very copy that is compared declares, if anything. */
   redeclare?: (live: KubeObject) => { state: "declared"; object: KubeObject } | Unobserved | undefined;
   /** What the source took from Secrets, which no output may show. */
   substitution?: Substitution;
-  /** Its values are encrypted, and so not known: only its key names may be compared, and none of it may be written. */
-  encrypted?: boolean;
+  /** What its deployer does about SOPS, where that is known. */
+  decryption?: "decrypted" | "none";
+  /** For an object whose real name is not known: the live objects that may be it, and so are no orphans. */
+  mayBe?: (id: ObjectId) => boolean;
+  /** Images that its deployer may render otherwise. They are compared, and never written. */
+  guessedImages?: readonly string[];
   /** It is created once and then left alone, so only its absence is drift. */
   createOnly?: boolean;
   /** Its deployer is at work, and must not be raced by a write that nobody watches. */
@@ -46,6 +50,8 @@ export interface SourceContent {
   unlisted?: readonly Unlisted[];
   /** How many objects it passed over for having no annotation. */
   unannotated?: number;
+  /** Those objects, if it found nothing else to compare. */
+  passedOver?: readonly KubeObject[];
 }
 
 /** One place that says what should be in the cluster. `type` and `name` appear in the report. */

@@ -58,5 +58,5 @@ export class Moves {
 
 /** A Helm release and a last-applied annotation are the deployer's own record. */
 function canBeAhead({ declaration }: ScannedObject): boolean {
-  return declaration.release === undefined && declaration.redeclare === undefined;
+  return declaration.release === undefined && !declaration.yields;
 }

@@ -11,6 +11,7 @@ import { inspectLive } from "../../scan/judge.ts";
 import type { ScannedObject } from "../../scan/particulars.ts";
 import { isHook } from "../hook.ts";
 import { uncorrectable } from "../immutable.ts";
+import { encryptionRefusal, placeholderRefusal } from "../placeholders.ts";
 import { plannedFinding } from "../planned-finding.ts";
 import { type Action, type Entry, isWrite } from "../proposal.ts";
 import { planTogether } from "../related/together.ts";
@@ -41,19 +42,19 @@ export function decide(terms: Terms, object: ScannedObject, observation: Observa
   if (observation.state === "unobserved") {
     return only(observation.reason === "filtered" ? "left" : "unobserved", observation.message);
   }
-  const { object: declared, encrypted, optional } = object.declaration;
+  const { object: declared, optional } = object.declaration;
   const stack = terms.request.policy.ownership?.stack;
   if (isHook(declared)) return only("left", "it is a hook, which only its own tool runs");
-  if (encrypted) {
-    const differs = !object.findings.every(isExcepted);
-    return only(differs ? "declined" : "left", "its declared values are encrypted, so they cannot be written");
-  }
+  const encrypted = encryptionRefusal(object, observation.state === "present" ? observation.object : undefined);
+  if (encrypted) return only(object.findings.every(isExcepted) ? "left" : "declined", encrypted);
   if (stack !== undefined && (markerOf(declared) ?? stack) !== stack) {
     return only("declined", `its manifest has the label ${STACK_LABEL}, and names another stack than ${stack}`);
   }
   if (observation.state === "present") return update(terms, object, observation.object);
   if (optional) return only("left", "it is gone, as its source allows");
   if (terms.paths.length > 0) return only("declined", "it is missing, and --path cannot create a part of an object");
+  const placeholder = placeholderRefusal(declared, object);
+  if (placeholder) return only("declined", placeholder);
   return { ...only("create"), body: creationBody(object.id, declared, object.shape, stack) };
 }
 
@@ -85,6 +86,12 @@ function update(terms: Terms, object: ScannedObject, live: KubeObject): Decision
   if (unwritten.some(({ action }) => action === "uncorrectable") && unwritten.length < entries.length) {
     obstacles.push({ action: "declined", message: "a manifest is applied whole or not at all; revert mends the rest" });
   }
+  const placeholder = placeholderRefusal(
+    written.map(({ pair }) => pair.declared ?? null),
+    object,
+    live,
+  );
+  if (placeholder) obstacles.push({ action: "declined", message: placeholder });
   if (obstacles.length > 0) return { entries: [...unwritten, ...obstacles] };
   if (unwritten.length === entries.length) return entries.length > 0 ? { entries } : only("unchanged");
 

@@ -7,6 +7,7 @@ import type { Transport } from "../../kube/transport.ts";
 import { inspectLive } from "../../scan/judge.ts";
 import type { ScannedObject } from "../../scan/particulars.ts";
 import { failureText } from "../failure.ts";
+import { refusingPlaceholders } from "../placeholders.ts";
 import { concluded, type Entry, isWrite } from "../proposal.ts";
 import type { Situation } from "../situation.ts";
 import { conflictEntry, conflictsIn } from "./conflict.ts";
@@ -33,7 +34,7 @@ export async function applyObject(applier: Applier, object: ScannedObject, addre
     const force = applier.force && live !== null;
     try {
       const stored = await patchObject(
-        applier.transport,
+        refusingPlaceholders(applier.transport, object, live ?? undefined),
         address,
         { type: "apply", body, force, fieldManager },
         signal,

@@ -3,6 +3,7 @@ import type { Finding } from "../../api/report.ts";
 import type { Target } from "../../api/target.ts";
 import type { Field } from "../../drift/findings.ts";
 import type { Pair } from "../../drift/pair.ts";
+import { isUnread } from "../../drift/sops.ts";
 import { isTarget } from "../../drift/target.ts";
 import { NO_ANSWER, type Observation } from "../../kube/observation.ts";
 import { inspectLive } from "../../scan/judge.ts";
@@ -50,7 +51,7 @@ export async function survey(
 }
 
 function wholeFinding({ findings }: ScannedObject): Finding | undefined {
-  return findings.find(({ category }) => category === "missing" || category === "unobserved");
+  return findings.find((finding) => finding.category === "missing" || isUnread(finding));
 }
 
 function findingOf({ id }: ScannedObject, observation: Observation): Finding {

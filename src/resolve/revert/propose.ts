@@ -1,9 +1,11 @@
 import pLimit from "p-limit";
 import type { Finding } from "../../api/report.ts";
+import { isAboutEncryptedValues } from "../../drift/sops.ts";
 import { getObject } from "../../kube/objects.ts";
 import type { Transport } from "../../kube/transport.ts";
 import { comparedAddressOf, shownId } from "../../scan/particulars.ts";
 import { failureText } from "../failure.ts";
+import { ENCRYPTED } from "../placeholders.ts";
 import type { Entry, Proposal, Step } from "../proposal.ts";
 import type { Situation } from "../situation.ts";
 import { draft, isToWrite } from "./draft.ts";
@@ -92,6 +94,7 @@ function inOrder(verdicts: Verdict[], companions: Verdict[]): Verdict[] {
 
 function unwritten(finding: Finding): Entry {
   const { category, reason, message } = finding;
+  if (isAboutEncryptedValues(finding)) return { action: "declined", message: ENCRYPTED };
   if (category === "unobserved") return { action: reason === "filtered" ? "left" : "unobserved", finding, message };
   const left = WHY_LEFT[category];
   if (left) return { action: "left", finding, message: left };

@@ -5,6 +5,7 @@ import { getObject, patchObject } from "../../kube/objects.ts";
 import type { Address } from "../../kube/resource.ts";
 import type { Transport } from "../../kube/transport.ts";
 import { causesOf, failureText, refusesChange } from "../failure.ts";
+import { refusingPlaceholders } from "../placeholders.ts";
 import { DONE, type Entry, isWrite } from "../proposal.ts";
 import { draft, isToWrite } from "./draft.ts";
 import { applierOf, handBack } from "./ownership.ts";
@@ -41,7 +42,7 @@ export class Reversion {
 
   constructor(plan: Prescription, transport: Transport, signal: AbortSignal) {
     this.#plan = plan;
-    this.#transport = transport;
+    this.#transport = refusingPlaceholders(transport, plan.object, plan.live);
     this.#signal = signal;
     this.#live = plan.live;
   }

@@ -6,16 +6,16 @@ import { isLiveValue } from "../../drift/compare.ts";
 import { exceptionsFor } from "../../drift/exceptions.ts";
 import type { Field } from "../../drift/findings.ts";
 import type { Subject } from "../../drift/kubernetes-own.ts";
-import { REDACTED } from "../../drift/mask/names.ts";
 import { isItem, lineOf, type Pair, placeOf } from "../../drift/pair.ts";
 import { resolvePattern } from "../../drift/resolve-pattern.ts";
 import { withStringDataMerged } from "../../drift/secret.ts";
-import { canonicalJson, stringifyJson } from "../../json/text.ts";
+import { canonicalJson } from "../../json/text.ts";
 import { equal, type Json, listAt } from "../../json/value.ts";
 import { isSealed } from "../../kube/cache/seal.ts";
 import { inspectLive } from "../../scan/judge.ts";
 import type { ScannedObject } from "../../scan/particulars.ts";
 import { uncorrectable } from "../immutable.ts";
+import { encryptionRefusal, placeholderRefusal } from "../placeholders.ts";
 import type { Entry } from "../proposal.ts";
 import { planTogether } from "../related/together.ts";
 import { isWithin, placesAt, type Situation } from "../situation.ts";
@@ -97,7 +97,7 @@ function rule(scene: Scene, field: Field, refusal: string | undefined): Ruling {
   return field.difference?.reordered ? { action: "revert" } : ruleOnValue(scene, field.pair);
 }
 
-function ruleOnValue({ subject, spared }: Scene, pair: Pair): Ruling {
+function ruleOnValue({ subject, spared, object, live }: Scene, pair: Pair): Ruling {
   const inside = spared.filter((each) => covers(pair, each) && !(pair.repeated && !lineOf(each).some(isSame(pair))));
   const added = isItem(pair) && pair.declared === undefined;
   const wanted = added ? undefined : restored(subject, pair, inside);
@@ -107,9 +107,8 @@ function ruleOnValue({ subject, spared }: Scene, pair: Pair): Ruling {
   if (inside.length > 0 && wanted !== undefined && isLiveValue(subject, pair, wanted)) {
     return { action: "left", message: "all that differs inside it is held or accepted" };
   }
-  if (wanted !== undefined && stringifyJson(wanted).includes(REDACTED)) {
-    return { action: "declined", message: "the source has a mask here in place of a value" };
-  }
+  const placeholder = placeholderRefusal(wanted, object, live);
+  if (placeholder) return { action: "declined", message: placeholder };
   const message = inside.length > 0 ? "what is held or accepted inside it stays" : undefined;
   return { action: pair.declared === undefined ? "remove" : "revert", wanted, ...(message && { message }) };
 }
@@ -123,11 +122,11 @@ function valueIn(value: Json | undefined, outer: Pair, inner: Pair): Json | unde
   return resolvePattern({ ...outer, declared: undefined, live: value }, pattern)[0]?.live;
 }
 
-function refusalOf({ declaration }: ScannedObject, live: KubeObject): string | undefined {
+function refusalOf(object: ScannedObject, live: KubeObject): string | undefined {
+  const { declaration } = object;
   if (live.metadata.deletionTimestamp) return "the object is being deleted; once it is gone, apply creates it again";
-  if (declaration.encrypted) return "the source is encrypted, so its values are not known";
   const sealed = isSealed(live) || (!declaration.redeclare && isSealed(withStringDataMerged(declaration.object)));
-  return sealed ? "only digests of this Secret's values are known" : undefined;
+  return sealed ? "only digests of this Secret's values are known" : encryptionRefusal(object, live);
 }
 
 /** Also those inside an atomic value or an added item, which have no finding of their own. */

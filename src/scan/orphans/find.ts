@@ -60,8 +60,10 @@ export async function findOrphans(
   const carriers = new Set([...declared.carriers, ...namedByPolicy(request)].map(objectKey));
   // No source can hold a retained Secret's values. It is found only so that a deletion can say that it stays.
   const isExpected = (each: KubeObject) => isExempt(each) || (!request.pruning && isRetained(each));
+  const unnamed = declared.objects.flatMap(({ declaration }) => declaration.mayBe ?? []);
+  const mayBeDeclared = (each: KubeObject) => isDeclared(each) || unnamed.some((mayBe) => mayBe(idOf(each)));
   const strangers = objects.filter(
-    (each) => !isDeclared(each) && !carriers.has(objectKey(idOf(each))) && !isExpected(each),
+    (each) => !mayBeDeclared(each) && !carriers.has(objectKey(idOf(each))) && !isExpected(each),
   );
 
   const isDependent = dependenceIn(cluster, declared.objects, signal);

@@ -2,12 +2,13 @@
 import { existsSync, statSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { type Json, type JsonObject, listAt, member, objectAt, textAt } from "../../json/value.ts";
+import { equal, type Json, type JsonObject, listAt, textAt } from "../../json/value.ts";
 import { KUSTOMIZATION_FILES } from "../kustomize/fields.ts";
 import { mappingsOf, unambiguous } from "../kustomize/kustomization.ts";
 import { newBudget } from "../manifest/limits.ts";
 import { errorAt, type Place } from "../source.ts";
 import { writeNamedFile } from "../write-file.ts";
+import { type ImageRule, overlayImages } from "./images.ts";
 
 /** Fields of the spec that replace one of the kustomization. */
 const REPLACING = {
@@ -17,8 +18,16 @@ const REPLACING = {
   buildMetadata: "buildMetadata",
 };
 
-/** Writes it into the unpacked artifact, and gives its directory, from `root`. */
-export async function generateKustomization(root: string, spec: JsonObject, place: Place): Promise<string> {
+export interface Generated {
+  /** Its directory, from the root of the artifact. */
+  path: string;
+  /** Whether versions of Flux make different images of it. */
+  dependsOnVersion: boolean;
+  /** Writes it into the unpacked artifact. */
+  write(rule: ImageRule): Promise<void>;
+}
+
+export async function generateKustomization(root: string, spec: JsonObject, place: Place): Promise<Generated> {
   // As in Flux, `..` stops at the root.
   const path = posix.join("/", textAt(spec, "path") ?? "").slice(1) || ".";
   const directory = join(root, path);
@@ -33,8 +42,13 @@ export async function generateKustomization(root: string, spec: JsonObject, plac
   const components = listAt(spec, "components").filter(
     (component) => !spec.ignoreMissingComponents || isPresent(root, path, component),
   );
-  await writeNamedFile(file, unambiguous(overlay(base, { ...spec, components })));
-  return path;
+  const imagesBy = (rule: ImageRule) => overlayImages(listAt(base, "images"), listAt(spec, "images"), rule);
+  return {
+    path,
+    dependsOnVersion: !equal(imagesBy("merge"), imagesBy("replace")),
+    write: (rule) =>
+      writeNamedFile(file, unambiguous({ ...overlay(base, { ...spec, components }), images: imagesBy(rule) })),
+  };
 }
 
 function isPresent(root: string, path: string, component: Json): boolean {
@@ -61,12 +75,5 @@ function overlay(base: JsonObject, spec: JsonObject): JsonObject {
   const result: JsonObject = { apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization", ...base };
   for (const [from, to] of Object.entries(REPLACING)) if (spec[from]) result[to] = spec[from];
   for (const key of ["patches", "components"]) result[key] = [...listAt(base, key), ...listAt(spec, key)];
-  result.images = listAt(spec, "images").reduce(withImage, listAt(base, "images"));
   return result;
-}
-
-/** Flux 2.8 replaces the entry of the same name. */
-function withImage(images: Json[], image: Json): Json[] {
-  const at = images.findIndex((other) => member(other, "name") === member(image, "name"));
-  return at < 0 ? [...images, image] : images.toSpliced(at, 1, objectAt(image));
 }

@@ -3,17 +3,25 @@ import { canonicalJson } from "../../json/text.ts";
 import { dig, listAt, objectAt, textAt } from "../../json/value.ts";
 import { buildConfinedText } from "../kustomize/confined.ts";
 import { keptWithParses, ParsedSources } from "../parsed.ts";
+import { hasUnknownHash } from "../sops.ts";
 import { type Declaration, errorAt, type SourceContent } from "../source.ts";
 import { newDirectory, remove } from "../workspace.ts";
 import { type Artifact, artifactOf, download } from "./artifact.ts";
 import { generateKustomization } from "./generate.ts";
+import { eitherRendering, type ImageRule, installedImageRule } from "./images.ts";
 import type { Reading } from "./objects.ts";
 import { render } from "./render.ts";
 import { variablesOf } from "./substitute.ts";
 import { unpack } from "./unpack.ts";
 
+/** What kustomize built. `replacing` is set only where an older Flux builds something else. */
+interface Built {
+  text: string;
+  replacing?: string;
+}
+
 /** The last build of each Kustomization of a policy. */
-const builds = keptWithParses<{ inputs: string; text: string }>();
+const builds = keptWithParses<{ inputs: string; built: Built }>();
 
 export async function loadKustomization(kustomization: KubeObject, reading: Reading): Promise<SourceContent> {
   const { origin, scope } = reading;
@@ -24,14 +32,21 @@ export async function loadKustomization(kustomization: KubeObject, reading: Read
   const inputs = canonicalJson([artifact.digest, objectAt(kustomization, "spec")]);
   const known = builds(parsed);
   const last = known.get(origin);
-  const text = last?.inputs === inputs ? last.text : await build(artifact, kustomization, reading);
-  known.set(origin, { inputs, text });
-  const stamp = JSON.stringify([inputs, [...variables.values], [...variables.open], variables.secrets]);
-  const rendered = await parsed.reuse(origin, stamp, () => render(text, kustomization, variables, origin));
+  const built = last?.inputs === inputs ? last.built : await build(artifact, kustomization, reading);
+  known.set(origin, { inputs, built });
+  const rule = built.replacing === undefined ? "merge" : await installedImageRule(reading);
+  const stamp = JSON.stringify([inputs, rule, [...variables.values], [...variables.open], variables.secrets]);
+  const rendered = await parsed.reuse(origin, stamp, () => {
+    const { text, replacing = text } = built;
+    const of = (each: string) => render(each, kustomization, variables, origin);
+    return rule ? of(rule === "merge" ? text : replacing) : eitherRendering(of(text), of(replacing));
+  });
 
   const lag = lagOf(kustomization, artifact);
   const declarations = lag ? rendered.map((declaration) => waiting(declaration, lag)) : rendered;
-  const isPartial = declarations.some(({ unobserved }) => unobserved && unobserved.reason !== "filtered");
+  const isPartial = declarations.some(
+    (each) => hasUnknownHash(each) || (each.unobserved && each.unobserved.reason !== "filtered"),
+  );
   return {
     revision: artifact.revision,
     declarations,
@@ -41,7 +56,7 @@ export async function loadKustomization(kustomization: KubeObject, reading: Read
   };
 }
 
-async function build(artifact: Artifact, kustomization: KubeObject, reading: Reading): Promise<string> {
+async function build(artifact: Artifact, kustomization: KubeObject, reading: Reading): Promise<Built> {
   const { origin, signal } = reading;
   const archive = await download(artifact, reading);
   const unwritable = (error: unknown): never => {
@@ -51,8 +66,15 @@ async function build(artifact: Artifact, kustomization: KubeObject, reading: Rea
   const root = await newDirectory().catch(unwritable);
   try {
     await unpack(archive, root, { origin }, signal);
-    const path = await generateKustomization(root, objectAt(kustomization, "spec"), { origin }).catch(unwritable);
-    return (await buildConfinedText({ root, path, origin, anyFileInRoot: true }, signal)).text.toString();
+    const generated = await generateKustomization(root, objectAt(kustomization, "spec"), { origin }).catch(unwritable);
+    const buildBy = async (rule: ImageRule) => {
+      await generated.write(rule).catch(unwritable);
+      return (
+        await buildConfinedText({ root, path: generated.path, origin, anyFileInRoot: true }, signal)
+      ).text.toString();
+    };
+    const text = await buildBy("merge");
+    return generated.dependsOnVersion ? { text, replacing: await buildBy("replace") } : { text };
   } finally {
     await remove(root);
   }
@@ -72,11 +94,9 @@ function waiting(declaration: Declaration, message: string): Declaration {
 }
 
 function notesOn(kustomization: KubeObject, declarations: readonly Declaration[]): (string | false)[] {
-  const sealed = declarations.filter(({ encrypted, unobserved }) => encrypted && !unobserved).length;
   const once = declarations.filter(({ createOnly }) => createOnly).length;
   return [
     !textAt(kustomization, "status", "lastAppliedRevision") && "Flux has applied no revision yet",
-    sealed > 0 && `Secrets encrypted with SOPS, compared by key names only: ${sealed}`,
     once > 0 && `objects that Flux only creates (ssa: IfNotPresent), checked for presence only: ${once}`,
     listAt(kustomization, "spec", "ignore").length > 0 && "spec.ignore is not followed: use heldElsewhere",
   ];

@@ -3,7 +3,6 @@ import { dig, type JsonObject, objectAt, textAt } from "../../json/value.ts";
 import { newBudget } from "../manifest/limits.ts";
 import { readManifests } from "../manifest/read.ts";
 import { type Declaration, requireObjects } from "../source.ts";
-import { withoutCiphertext } from "./sops.ts";
 import { substitute, type Variables } from "./substitute.ts";
 
 const GROUP = "kustomize.toolkit.fluxcd.io";
@@ -25,9 +24,11 @@ export function render(built: string, kustomization: KubeObject, variables: Vari
     }),
   );
   const decrypts = dig(kustomization, "spec", "decryption") !== undefined;
-  const declarations = withoutCiphertext(substituted, decrypts).map((declaration) =>
-    asApplied({ ...declaration, object: stamp(declaration.object, kustomization) }),
-  );
+  const declarations = substituted.map((declaration) => {
+    const object = stamp(declaration.object, kustomization);
+    const skips = textAt(object.metadata, "annotations", `${GROUP}/decrypt`)?.toLowerCase() === "disabled";
+    return asApplied({ ...declaration, object, decryption: decrypts && !skips ? "decrypted" : "none" });
+  });
   return requireObjects(declarations, origin);
 }
 

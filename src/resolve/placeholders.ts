@@ -1,0 +1,74 @@
+// Only a value that the source really holds is written. Plans ask here, and so does each write as it is sent.
+import type { KubeObject } from "../api/object.ts";
+import { REDACTED } from "../drift/mask/names.ts";
+import { isCiphertext, isSopsObject, isStoredEncrypted } from "../drift/sops.ts";
+import { includesDecoded, someText } from "../json/search.ts";
+import { type Json, member } from "../json/value.ts";
+import { holdsSeal, isSealed } from "../kube/cache/seal.ts";
+import { KubeError } from "../kube/errors.ts";
+import type { Transport } from "../kube/transport.ts";
+import type { ScannedObject } from "../scan/particulars.ts";
+
+type Target = Pick<ScannedObject, "declaration" | "shape">;
+
+export const ENCRYPTED =
+  "the source is encrypted with SOPS, so it does not hold the values; deploy it with the tool that decrypts";
+
+/** What can stand in a source in place of a value. The first row that fits a string gives the reason. */
+const PLACEHOLDERS: { fits: (text: string, target: Target, live?: KubeObject) => boolean; reason: string }[] = [
+  { fits: (text, target, live) => isCiphertext(text) && !takesCiphertext(target, live), reason: ENCRYPTED },
+  { fits: (text) => includesDecoded(text, REDACTED), reason: "the source has a mask in place of a value" },
+  { fits: holdsSeal, reason: "only digests of this Secret's values are known" },
+  {
+    fits: (text, { declaration }) => declaration.guessedImages?.includes(text) ?? false,
+    reason: "the image depends on the version of Flux, which is not known; give newName and newTag in spec.images",
+  },
+];
+
+function takesCiphertext({ declaration, shape }: Target, live: KubeObject | undefined): boolean {
+  return isStoredEncrypted(declaration, shape, live);
+}
+
+/**
+ * Why no part of an object may be written. Even a removal could delete the only decrypted copy of a value, as when
+ * its key was renamed.
+ */
+export function encryptionRefusal(target: Target, live?: KubeObject): string | undefined {
+  return isSopsObject(target.declaration.object) && !takesCiphertext(target, live) ? ENCRYPTED : undefined;
+}
+
+/** Why this value must not be written to the object, if it must not. */
+export function placeholderRefusal(value: Json | undefined, target: Target, live?: KubeObject): string | undefined {
+  return PLACEHOLDERS.find(({ fits }) => someText(value, (text) => fits(text, target, live)))?.reason;
+}
+
+/** Why a missing object must not be made from its declaration. */
+export function creationRefusal(target: Target): string | undefined {
+  return encryptionRefusal(target) ?? placeholderRefusal(target.declaration.object, target);
+}
+
+/** The transport for the writes to one object. It sends no body that would bring a placeholder into `live`. */
+export function refusingPlaceholders(transport: Transport, target: Target, live?: KubeObject): Transport {
+  return {
+    async request(request, signal) {
+      const reason = placeholderRefusal(newTexts(request.body, live), target, live);
+      if (reason) throw new KubeError("config", `not written: ${reason}`);
+      return transport.request(request, signal);
+    },
+    stream: (request, signal) => transport.stream(request, signal),
+    close: () => transport.close(),
+  };
+}
+
+/** An apply repeats live values, and a JSON patch tests them. Neither changes anything. */
+function newTexts(body: Json | undefined, live: KubeObject | undefined): string[] {
+  const stored = textsIn(live && !isSealed(live) ? live : undefined);
+  const sent = Array.isArray(body) ? body.filter((operation) => member(operation, "op") !== "test") : body;
+  return [...textsIn(sent)].filter((text) => !stored.has(text));
+}
+
+function textsIn(value: Json | undefined): Set<string> {
+  const texts = new Set<string>();
+  someText(value, (text) => !texts.add(text));
+  return texts;
+}
