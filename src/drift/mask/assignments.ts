@@ -1,11 +1,13 @@
 // Finds `name: value` and its relatives in one line. Every pattern runs in linear time.
-import { REDACTED, saysSecret } from "./names.ts";
+import { isUpstream, REDACTED, readName } from "./names.ts";
 
 /** A name, and what joins it to its value: `name: `, `"name"=`, `name[0] => `, `"name", `, or a space. */
 const ASSIGNMENT =
   /(?<![\w./-])([\w./-]+)(?:\[\d*\])?(?:\\?["'](,)[ \t]*(?=\\?["'])|(?:\\?["'])?\]?(?:[ \t]*(=>|[:?+]=|[:=])[ \t]*|[ \t]+))/g;
 const QUOTED = /\\".*?\\"|"[^"\\]*(?:\\.[^"\\]*)*"|'[^']*(?:''[^']*)*'/y;
 const BOOLEAN = /(?:true|false|null)(?=[,;]?\s*$|[,}]\s| +--)/y;
+/** An `Authorization` header's value has a space after its scheme. */
+const SCHEME = /(?:Basic|Bearer|Token|Digest|ApiKey|Api-Token|Splunk|GenieKey|Negotiate|OAuth|SSWS) +/iy;
 const LINE_START = /^[\s-]*(?<!-)(?:export +|[#;] *)?["']?/;
 /** Words after which a line goes on with a name and its value, parted by a space: nginx, Apache, HAProxy, a Dockerfile. */
 const DIRECTIVE = /header$|^(?:set|setenv|env|fastcgi_param)$/i;
@@ -16,7 +18,7 @@ export interface MaskedLine {
   open?: { column: number; value: string };
 }
 
-export function maskAssignments(line: string, isSecret: (name: string) => boolean): MaskedLine {
+export function maskAssignments(line: string, isSecret: (name: string, value?: string) => boolean): MaskedLine {
   const start = LINE_START.exec(line)?.[0] ?? "";
   const assignment = new RegExp(ASSIGNMENT);
   let open: MaskedLine["open"];
@@ -28,12 +30,11 @@ export function maskAssignments(line: string, isSecret: (name: string) => boolea
     const from = assignment.lastIndex;
     const word = previous.end === match.index ? previous.name : "";
     previous = { name, end: joiner || comma ? -1 : from };
-    // Some names are two words: `private key`, `Connection String`.
-    const secret = isSecret(name) || (!!joiner && /^(?:key|string)$/i.test(name) && saysSecret(`${word} ${name}`));
     const first = match.index === start.length;
     const spot = { line, from, name, word, first, before: line[match.index - 1], opener: line[match.index - 2] };
-    if (!secret || !(joiner ? isValue(spot) : comma ? isArgument(spot) : followsSpace(spot))) continue;
+    if (!(joiner ? isValue(spot) : comma ? isArgument(spot) : followsSpace(spot))) continue;
     const fillsLine = joiner ? first || joiner === ":" || line[from - 1] === " " : DIRECTIVE.test(word);
+    if (!isSecret(fullName(spot, joiner), startOfValue(spot, fillsLine))) continue;
     const to = endOfValue(spot, fillsLine);
     if (to >= line.length - " \\\r".length) {
       const value = line.slice(from).trimEnd();
@@ -59,6 +60,22 @@ interface Spot {
   opener: string | undefined;
 }
 
+/** Some names are two words: `private key`, `Connection String`. A bare `key` is a selector's only in YAML and JSON. */
+function fullName({ name, word, first }: Spot, joiner: string | undefined): string {
+  if (/^-+key$/.test(name) || (first && joiner === "=" && /^key$/i.test(name))) return "a key";
+  const isSecond = joiner && /^(?:key|string)$/i.test(name) && readName(`${word} ${name}`) === "secret";
+  return isSecond ? `${word} ${name}` : name;
+}
+
+/** Enough of a value to tell what it looks like. Undefined if it is in the lines that follow. */
+function startOfValue({ line, from }: Spot, fillsLine: boolean): string | undefined {
+  const rest = line.slice(from, from + 256);
+  const quoted = /^(?:"([^"]*)"|'([^']*)')(?![^\s,;})\]/>])/.exec(rest);
+  if (quoted) return quoted[1] ?? quoted[2];
+  const text = rest.slice(0, rest.search(fillsLine ? / #| --|$/ : /\s|$/)).trimEnd();
+  return /^\{?$/.test(text) ? undefined : text.replace(/[,;]$/, "");
+}
+
 function isValue({ line, from }: Spot): boolean {
   BOOLEAN.lastIndex = from;
   return !line.startsWith("://", from - 1) && !BOOLEAN.test(line);
@@ -71,6 +88,7 @@ function isArgument({ name, opener }: Spot): boolean {
 
 /** With only a space between them, it takes a flag, a directive, quotes or a line of two words to tell a value from prose. */
 function followsSpace({ line, from, name, word, first }: Spot): boolean {
+  if (isUpstream(name)) return false;
   if (name.startsWith("-")) return !line.startsWith("--", from);
   if (DIRECTIVE.test(word) || /["']/.test(line.charAt(from))) return true;
   return first && /^\S+\s*(?:#|$)/.test(line.slice(from, from + 4096));
@@ -83,6 +101,7 @@ function endOfValue({ line, from, before, opener }: Spot, fillsLine: boolean): n
   // `;` is how a connection string parts its values, and those may hold spaces. So may a quoted `"name=value"`.
   const inQuotes = before === '"' || before === "'" || (before === " " && opener === ";");
   const end = fillsLine || unclosed || inQuotes ? /\r?$/g : before === ";" ? /;|\r?$/g : /\s|$/g;
-  end.lastIndex = from;
+  SCHEME.lastIndex = from;
+  end.lastIndex = SCHEME.test(line) ? SCHEME.lastIndex : from;
   return end.exec(line)?.index ?? line.length;
 }

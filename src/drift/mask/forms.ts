@@ -1,7 +1,11 @@
 // Secrets that their form gives away, wherever they stand in a text. Every pattern runs in linear time.
+import { maskCommands } from "./commands.ts";
 import { REDACTED, saysSecret } from "./names.ts";
+import { maskTokens } from "./tokens.ts";
+import { maskUrls } from "./urls.ts";
 
-const PRIVATE_KEY = /(-----BEGIN [A-Z ]{0,40}PRIVATE KEY(?: BLOCK)?-----\r?\n?)[\s\S]*?(?=\r?\n?-----END|$)/g;
+const PRIVATE_KEY =
+  /(-----BEGIN [A-Za-z\d ]{0,40}(?:PRIVATE KEY(?: BLOCK)?|Static key V1)-----\r?\n?)[\s\S]*?(?=\r?\n?-----END|$)/g;
 /** `-----BEGIN` in base64, which is how a kubeconfig and many charts hold a key. */
 const ENCODED_PEM = /LS0tLS1CRUdJTi[\w+/=]+/g;
 
@@ -13,13 +17,33 @@ const FORMS = [
   /(\bjdbc:oracle:\w{1,8}:[\w.$#-]{1,128}\/)[^\s@]+/g,
   // curl's login, but not a container's uid:gid
   /((?:^|\s)(?:-u|--user)[ =]["']?[^\s:]{1,256}:)(?!\d+(?:\s|$))[^\s"']+/g,
-  // MySQL's clients take the password joined to -p
-  /(\b(?:mysql|mariadb)[\w-]{0,8} [^\n|;&]{0,200}?(?<= )-p)(?:"[^"\n]*"?|'[^'\n]*'?|\S+)/g,
-  // SQL: CREATE USER
+  // MySQL's -p, also where the program is no word of its own, as in `run=mysql -px`
+  /(\b(?:mysql|mariadb)[\w-]{0,8} [^\n|;&]{0,200}?(?<= )-p)(?!"?\$[{(]?[A-Z]+_|\[REDACTED)(?:"[^"\n]*"?|'[^'\n]*'?|\S+)/g,
+  // SQL: CREATE USER, SET PASSWORD
   /(\bIDENTIFIED (?:WITH \w{1,40} )?BY )(?:'[^'\n]*'?|"[^"\n]*"?)/gi,
-  // A .netrc on one line
-  /(\bmachine \S{1,256} login \S{1,256} password )\S+/g,
-  /(\bBearer )[\w.~+/=-]{8,}/g,
+  /(\bPASSWORD(?: FOR \S{1,256} ?= ?(?:PASSWORD\()?|\())(?:'[^'\n]*'?|"[^"\n]*"?)/gi,
+  // A .netrc on one line, HAProxy's users, a network device's
+  /(\b(?:login|user|username)[ \t]{1,8}\S{1,256}[ \t]{1,8}(?:insecure-)?password[ \t]{1,8})(?![=:])\S+/g,
+  /(\b[Bb]earer )(?![a-z]{1,14}(?:[\s.,]|$) ?[a-z])[\w.~+/=-]{8,}/g,
+  /(\bBasic )(?=[a-zA-Z]{0,64}(?:[\d+=]|[a-z][A-Z]))[\w+/]{8,}={0,2}/g,
+  // A login before a host, with no scheme; Oracle parts it with a slash
+  /((?<![^\s"'=,])[\w.-]{1,64}:)(?!\/\/)[^\s"'@]{1,256}(?=@(?!sha\d)[\w.-]{1,253}(?::\d|\/))/g,
+  /((?<![^\s"'=,])\w{1,64}\/)[^\s"'@/]{1,256}(?=@(?:\/\/)?(?!sha\d)[\w.-]{1,253}:\d{2,5}\b)/g,
+  // .pgpass, and PgBouncer's list of users
+  /^([ \t]{0,16}[\w.*/-]{1,253}:(?:\d{2,5}|\*):[\w.*-]{1,64}:[\w.@*-]{1,64}:)(?![a-f\d:]{0,24}:[a-f\d]{0,4}(?:\s|$)).+/gm,
+  /^("[\w.@-]{1,64}" )"[^\n]+"(?=\r?$)/gm,
+  // Redis: a sentinel's password, and those of an ACL
+  /(\bsentinel auth-pass \S{1,256} )\S+/g,
+  /((?:^[ \t]{0,16}user|\bSETUSER) [^\n>]{1,256} >)(?!=? )[^\n]+/gim,
+  // HAProxy's statistics, and an SNMP community before its network
+  /(\bstats auth [^\s:]{1,256}:|\br[ow]community6? )\S+/g,
+  // The users of a JAAS login module
+  /(\buser_(?!name|id\b|agent)[\w-]{1,64}=)"[^"\n]{1,256}"(?=\s*(?:;|user_|\\?$))/gm,
+  // A call that takes a login or a password
+  /(\b(?:auth|login|authenticate|HTTPBasicAuth) ?[(=] ?\(?["'][^"'\n]{1,256}["'], ?|[pP]assword\()(?:"[^"\n]*"?|'[^'\n]*'?)/g,
+  // What a script pipes to a program that reads a password, or makes a Secret of
+  /(\b(?:echo|printf) (?:-n )?)(?!"?\$)[^\n|]{1,256}(?= \| ?[^\n|]{0,128}?(?:--password-stdin|\bchpasswd|\bpasswd|\bkinit|--with-token))/g,
+  /(--from-literal[= ]["']?[\w.-]{1,253}=)(?!"?\$)(?:"[^"\n]*"?|'[^'\n]*'?|\S+)/g,
 ];
 
 /** An element's start tag, and its text. */
@@ -30,24 +54,9 @@ export function maskForms(text: string): string {
   let masked = text
     .replace(PRIVATE_KEY, `$1${REDACTED}`)
     .replace(ENCODED_PEM, (pem) => (Buffer.from(pem, "base64").includes("PRIVATE KEY") ? REDACTED : pem));
-  masked = masked
-    .split("://")
-    .map((part, at) => (at === 0 ? part : maskLogin(part)))
-    .join("://");
+  masked = maskCommands(maskTokens(maskUrls(masked)));
   for (const form of FORMS) masked = masked.replace(form, `$1${REDACTED}`);
   return maskXml(masked);
-}
-
-/** What follows a URL's `://`. People leave `@` and `/` in a password unescaped, so the last `@` ends it. */
-function maskLogin(rest: string): string {
-  const end = rest.lastIndexOf("@", rest.search(/[\s"]|$/));
-  if (end < 0) return rest;
-  const login = rest.slice(0, end);
-  // `host:port/path@digest` has no password.
-  const user = /^[^:/[]*:(?!\d+\/|$)/.exec(login)?.[0];
-  if (user) return user + REDACTED + rest.slice(end);
-  // A user this long, with no password, is a token.
-  return rest.replace(/^[^\s:/@"']{20,}(?=@)/, REDACTED);
 }
 
 /** A `<value>` is called by the `<name>` before it, as in Hadoop's and Java's properties. */
@@ -55,7 +64,8 @@ function maskXml(text: string): string {
   let named = false;
   return text.replace(XML_ELEMENT, (all, tag: string, name: string, attributes: string | undefined, body: string) => {
     if (name === "name" || name === "key") named = saysSecret(body);
-    const secret = saysSecret(name) || saysSecret(XML_NAME.exec(attributes ?? "")?.[1]) || (named && name === "value");
+    const secret =
+      saysSecret(name, body) || saysSecret(XML_NAME.exec(attributes ?? "")?.[1], body) || (named && name === "value");
     return secret ? tag + REDACTED : all;
   });
 }

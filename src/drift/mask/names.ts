@@ -1,25 +1,105 @@
+// Reads a name: of a field, a variable, a flag or a setting in a file.
+import { isAddress, isFilePath, isOpaque, isPlaceholder, isWebhookUrl } from "./looks.ts";
+
 export const REDACTED = "[REDACTED]";
+
+const wordSet = (text: string) => new Set(text.split(/\s+/));
 
 const SECRET_ANYWHERE =
   /passw(?:or)?d|passphrase|secret|token(?!iz)|credential|conn(?:ection)?str|requirepass|masterauth|dockerconfigjson|(?:priv|private|api|access|account|shared|master|signing|encryption)key/;
-const SECRET_LAST_WORDS = new Set(["pass", "pwd", "pw", "creds", "dsn", "authorization", "cookie", "auths"]);
-const PLAINLY_SECRET =
-  /(?<![a-z])(?:pass|pwd|pw|creds|dsn|authorization|cookie|auths|bearer|identified)(?![a-z_])|:[^\s:@]{1,256}@|mysql.{0,200}[ "]-p|[ "](?:-u|--user)[ "=]/i;
-const REFERENCE_LAST_WORDS = new Set(["ref", "refs", "name", "names", "namespace", "selector"]);
-const REFERENCE_ENDINGS = /(?:pullsecrets|existingsecret)$/;
+const SECRET_LAST_WORDS = wordSet("pass pwd pw creds dsn authorization cookie auths");
+/** `DBPASS` and `rootpw`, but not `bypass`. */
+const SECRET_WORD = /(?<!by|com|sur|over|under|multi|tres|low|high|band|first|single)pass$|pwd?$|^pswd?$|^passcode$/;
+/** These also name a section or a switch, so they hide a text and not all that is under them. */
+const SECRET_TEXT_WORDS =
+  wordSet(`auth authentication salt pepper pin psk pat jwt bearer sas sig signature hmac otp totp
+  mnemonic community encrypt apikeys htpasswd userinfo`);
+const SECRET_TEXT_ENDINGS =
+  /(?:basicauth|proxyauth|authuserinfo|r[ow]community6?|honeycombteam|httpheadervalue|(?:seed|recovery)(?:phrase|code)|(?:wallet|nkey|otp)seed|(?:auth|access)code|licenseid|authheader)$/;
+/** After a secret's name, these say which one it is or how it is spelled. */
+const QUALIFIERS = wordSet(`prod production dev development staging stage test qa live old new current previous next
+  primary secondary admin root ro rw b64 base64 hex hash hashed encoded encrypted enc plain raw data value string str content`);
 
-/** Whether a name says that its value is a secret, that it only points to one, or neither. */
-export function readName(name: string): "secret" | "reference" | "plain" {
-  const words = name
-    .replace(/(?<=[a-z\d])(?=[A-Z])/g, " ")
-    .toLowerCase()
-    .split(/[^a-z\d]+/)
-    .filter(Boolean);
+/** Before `key`: it finds or sorts something, or is public. */
+const PLAIN_KEYS = wordSet(`partition sort cache routing primary foreign unique composite topology label annotation tag
+  taint selector public pub authorized idempotency dedup shard sharding hash range row group lookup index object s3 file
+  message msg record time log map config project space lock election id name user username host field metric queue
+  context translation i18n locale sortable hot short site publishable parent match node zone mismatch`);
+const PLAIN_KEY_WORDS = /^(?:mon|tur|don|hoc|joc|whis|val|hot|pub|sort|site|host|cache|partition|topology)keys?$/;
+/** PagerDuty's routing key is a credential; a message broker's is not. */
+const SECRET_ROUTING_KEY = /(?:pagerduty|^pd|victorops)/;
+
+const REFERENCE_LAST_WORDS = wordSet("ref refs name names namespace selector");
+const REFERENCE_ENDINGS = /(?:pullsecrets?|existingsecret)$/;
+
+/** A last word by which a name is about a secret, and holds none. */
+const SETTINGS =
+  wordSet(`ttl timeout expiry expiration expire expires lifetime lifespan validity duration age interval period
+  seconds secs sec ms millis minutes mins hours days length len size count limit budget rounds iterations cost strength
+  attempts retries threshold rate min max type types kind mode method methods provider backend driver engine manager class
+  algorithm alg encoder encoding encryption format version policy strategy scheme rotation enabled enable disabled required
+  optional issuer audience audiences scope scopes claim realm domain region host hostname port arn mount role prefix suffix
+  field param label annotation complexity regex pattern through usage window leeway skew source store`);
+const FILES = wordSet("file files path paths dir directory folder location filename filepath");
+const ADDRESSES = wordSet("url uri endpoint address addr server");
+/** A count of a language model's tokens. */
+const TOKEN_COUNT =
+  /(?:max|min|num|total|input|output|prompt|completion|context|new|batched|reserved?)tokens|tokens?per/;
+const MODES = /^(?:true|false|yes|no|on|off|none|null|enabled|disabled|required|optional)$/i;
+const AUTH_METHODS =
+  /^(?:basic|bearer|digest|oidc|oauth2?|ldap|saml|jwt|token|password|plain|md5|trust|iam|m?tls|anonymous|kubernetes)$/i;
+const NGINX_UPSTREAM = /^(?:proxy|grpc|fastcgi|uwsgi|scgi|memcached)_pass$/;
+
+/** What a name calls an identifier or something public, however random it looks. */
+const PUBLIC_WORDS =
+  wordSet(`id ids uid uuid guid sha sha1 sha256 sha512 md5 hash checksum digest commit revision rev ref
+  version tag build image etag fingerprint thumbprint integrity public pub publishable ca cabundle cert certs certificate crt
+  handle name arn serial trace`);
+
+/**
+ * - `secret`: so is every string under it.
+ * - `secretText`: its value is, if that is a text.
+ * - `reference`: it only points to a secret.
+ * - `public`: its value may look random, and is no secret for that.
+ */
+export type Meaning = "secret" | "secretText" | "reference" | "public" | "plain";
+
+/** With the text that it names, a setting or a file's path can be told from a secret. */
+export function readName(name: string, text?: string): Meaning {
+  const words = wordsOf(name);
   const joined = words.join("");
   const last = words.at(-1) ?? "";
   if (REFERENCE_LAST_WORDS.has(last) || REFERENCE_ENDINGS.test(joined)) return "reference";
-  return SECRET_ANYWHERE.test(joined) || SECRET_LAST_WORDS.has(last) ? "secret" : "plain";
+  const meaning = readWords(words, joined);
+  if (text === undefined) return meaning;
+  if (meaning === "secret" || meaning === "secretText") {
+    return isHarmless(name, words, text) || (meaning === "secretText" && AUTH_METHODS.test(text)) ? "plain" : meaning;
+  }
+  if (/hook(?:ur[il])?s?$/.test(joined) && isWebhookUrl(text)) return "secretText";
+  if (words.some((word) => PUBLIC_WORDS.has(word))) return "public";
+  return isOpaque(text) ? "secretText" : "plain";
 }
+
+export function saysSecret(name: string | undefined, text?: string): boolean {
+  return name !== undefined && readName(name, text).startsWith("secret");
+}
+
+/** `proxy_pass backend;` names where a request goes. */
+export function isUpstream(name: string): boolean {
+  return NGINX_UPSTREAM.test(name);
+}
+
+/** A flag such as `--password`, whose value is the next argument. */
+export function isSecretFlag(argument: unknown, next?: string): boolean {
+  return (
+    typeof argument === "string" &&
+    /^-[\w.-]+$/.test(argument) &&
+    saysSecret(argument.replace(/^-+key$/, "a-key"), next)
+  );
+}
+
+const PLAINLY_SECRET =
+  /(?<![a-z])(?:pass|pwd|pw|creds|dsn|authorization|cookie|auths|bearer|identified)(?![a-z_])|:[^\s:@]{1,256}@|mysql.{0,200}[ "]-p|[ "](?:-u|--user)[ "=]/i;
 
 /** Whether a text has a word or a form that leaves no doubt that a secret stands beside it. */
 export function plainlyHoldsSecret(text: string): boolean {
@@ -27,11 +107,46 @@ export function plainlyHoldsSecret(text: string): boolean {
   return SECRET_ANYWHERE.test(letters) || PLAINLY_SECRET.test(text.replace(/(?<=[a-z])(?=[A-Z])/g, " "));
 }
 
-export function saysSecret(name: string | undefined): boolean {
-  return name !== undefined && readName(name) === "secret";
+function wordsOf(name: string): string[] {
+  return name
+    .replace(/(?<=[a-z\d])(?=[A-Z])/g, " ")
+    .toLowerCase()
+    .split(/[^a-z\d]+/)
+    .filter(Boolean);
 }
 
-/** A flag such as `--password`, whose value is the next argument. */
-export function isSecretFlag(argument: unknown): boolean {
-  return typeof argument === "string" && /^-[\w.-]+$/.test(argument) && saysSecret(argument);
+function readWords(words: string[], joined: string): Meaning {
+  if (SECRET_ANYWHERE.test(joined) || SECRET_LAST_WORDS.has(words.at(-1) ?? "")) return "secret";
+  const stems = words.map((word) =>
+    /\d$/.test(word) && !PLAIN_KEYS.has(word) ? word.replace(/(?<!\d)\d+$/, "") : word,
+  );
+  if (stems.some((stem) => SECRET_WORD.test(stem))) return "secretText";
+  const end = words.findLastIndex((word, at) => stems[at] !== "" && !QUALIFIERS.has(word));
+  const [before, last = ""] = [stems[end - 1], stems[end]];
+  const isSecret =
+    SECRET_TEXT_WORDS.has(last) ||
+    SECRET_LAST_WORDS.has(last) ||
+    SECRET_TEXT_ENDINGS.test(stems.slice(0, end + 1).join("")) ||
+    SECRET_TEXT_ENDINGS.test(stems.join("")) ||
+    (/keys?$/.test(last) && isSecretKey(before, last, joined));
+  return isSecret ? "secretText" : "plain";
+}
+
+/** `key` alone is a selector's or a toleration's. After any word that is not known to be harmless, it is a secret. */
+function isSecretKey(before: string | undefined, last: string, joined: string): boolean {
+  if (!/^keys?$/.test(last)) return !PLAIN_KEY_WORDS.test(last);
+  if (before === "routing") return SECRET_ROUTING_KEY.test(joined);
+  if (before === "primary") return /cosmos|storage|azure|subscription/.test(joined);
+  return before !== undefined && !PLAIN_KEYS.has(before);
+}
+
+function isHarmless(name: string, words: string[], text: string): boolean {
+  const last = words.at(-1) ?? "";
+  if (MODES.test(text) || isPlaceholder(text) || isFilePath(text)) return true;
+  // A file, or the start of a block or a list.
+  if (/\n.|^[|>[]/.test(text)) return false;
+  if (FILES.has(last)) return /^[\w.~${}-]*[/.][\w./${}-]*$/.test(text);
+  if (ADDRESSES.has(last) || isUpstream(name)) return isAddress(text);
+  if (last === "header") return /^(?:x-[\w-]+|authorization\w{0,8}|[a-z]+-(?:key|token))$/i.test(text);
+  return SETTINGS.has(last) || TOKEN_COUNT.test(words.join("")) || words.join("") === "passwordauthentication";
 }

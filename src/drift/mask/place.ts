@@ -1,12 +1,12 @@
 // The only way from a compared value to a finding: nothing else reads a pair's values for output.
 import type { Element } from "../../fieldpath/path.ts";
 import { printPath } from "../../fieldpath/print.ts";
-import { entriesOf, equal, type Json, listAt, objectAt } from "../../json/value.ts";
-import { lineOf, type Pair } from "../pair.ts";
+import { entriesOf, equal, type Json, listAt, member, objectAt } from "../../json/value.ts";
+import { lineOf, nameOf, type Pair } from "../pair.ts";
 import { hiddenPartsDiffer } from "./hidden.ts";
 import { hidesAll, type Masks, masksUnderStep } from "./paths.ts";
 import { coverOf } from "./substituted.ts";
-import { maskKey, maskValue, Secrecy, secrecyOfField, secrecyOfItem } from "./value.ts";
+import { maskKey, maskValue, Secrecy, secrecyOfField, secrecyOfItems, wordsBefore } from "./value.ts";
 
 const NAMES_ITEM = /^(?:name|type|protocol|port|containerPort)$/;
 
@@ -36,7 +36,12 @@ export function maskPlace(pair: Pair): MaskedPlace {
     const value = pair[side];
     if (value === undefined) continue;
     // Names decide first, while they are still there. A lone text has none, and masking could cut a copy in two.
-    const masked = maskValue(cover && typeof value === "string" ? cover.hide(value) : value, secrecy, masks);
+    const masked = maskValue(
+      cover && typeof value === "string" ? cover.hide(value) : value,
+      secrecy,
+      masks,
+      wordsBeforeList(pair),
+    );
     place[side] = cover ? cover.hide(masked) : masked;
     if (!equal(value, place[side])) place.masked = true;
   }
@@ -56,11 +61,18 @@ export function maskAt(pair: Pair, value: Json): Json {
 function secrecyOfStep(above: Secrecy, { parent, element }: Pair): Secrecy {
   const sides = [parent?.declared, parent?.live].filter((side) => side !== undefined);
   const levels = (sides.length > 0 ? sides : [{}]).map((side) => {
-    if (element?.type === "field") return secrecyOfField(above, side, element.name);
-    if (element?.type !== "index") return above;
-    return secrecyOfItem(above, listAt(side)[element.index - 1], listAt(side)[element.index]);
+    if (element?.type === "index") return secrecyOfItems(above, listAt(side), wordsBeforeList(parent))(element.index);
+    if (element?.type !== "field") return above;
+    // A side without the field says what its names would make of the other side's value.
+    const other = sides.map((each) => member(each, element.name)).find((value) => value !== undefined);
+    return secrecyOfField(above, side, element.name, member(side, element.name) ?? other);
   });
   return levels.reduce((a, b) => (a > b ? a : b));
+}
+
+function wordsBeforeList(list: Pair | undefined): string[] {
+  const name = (list && nameOf(list)) ?? "";
+  return [list?.parent?.declared, list?.parent?.live].flatMap((side) => wordsBefore(side, name));
 }
 
 function maskElement(element: Element, secrecy: Secrecy, masks: Masks): Element {

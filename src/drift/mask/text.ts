@@ -2,6 +2,7 @@
 import { type MaskedLine, maskAssignments } from "./assignments.ts";
 import { maskForms } from "./forms.ts";
 import { isSecretFlag, REDACTED, readName, saysSecret } from "./names.ts";
+import { maskRandom } from "./tokens.ts";
 
 const NAMED_ITEM = /(?<![\w-])(?:name|key|path)["']?[ \t]*[:=][ \t]*["']?([\w./-]+)/gi;
 const SECRET_MANIFEST = /\bkind\\?["']?:[ \t]*\\?["']?Secret\b/;
@@ -12,6 +13,11 @@ const LISTED_FLAG = /^\s*(?:- +)?["']?(-[\w.-]+)["']?,?\s*$/;
 type Continuation = (line: string) => boolean;
 
 export function maskText(text: string): string {
+  return maskRandom(maskNamedAndKnown(text));
+}
+
+/** The same for a text whose name says that it is public, and so may look random. */
+export function maskNamedAndKnown(text: string): string {
   const lines = maskForms(text).split("\n");
   const holdsSecretManifest = SECRET_MANIFEST.test(text);
   const named = inSecretItems(lines);
@@ -20,17 +26,22 @@ export function maskText(text: string): string {
   const masked = lines.map((line, at) => {
     if (line === "" && !continues) return line;
     if (continues?.(line)) return isMapping && isReference(line) ? line : line.replace(/\S.*?(?=\r?$)/s, REDACTED);
-    const isSecret = (name: string) =>
-      saysSecret(name) ||
-      (named[at] === true && /^values?$/i.test(name)) ||
+    const isSecret = (name: string, value?: string) =>
+      saysSecretOf(/^values?$/i.test(name) ? (named[at] ?? name) : name, value, !!named[at]) ||
       (holdsSecretManifest && HIDDEN_IN_MANIFEST.has(name));
     const { line: shown, open } = maskAssignments(line, isSecret);
     isMapping = open?.value === "" && /secrets?:\s*$/i.test(line);
     continues = open && continuation(open);
-    if (isSecretFlag(LISTED_FLAG.exec(line)?.[1])) continues = nextArgument();
+    const flag = LISTED_FLAG.exec(line)?.[1];
+    if (isSecretFlag(flag)) continues = nextArgument(flag);
     return shown;
   });
   return masked.join("\n");
+}
+
+/** A name such as `auth` with no value on its line starts a section, whose own names decide. */
+function saysSecretOf(name: string, value: string | undefined, isText: boolean): boolean {
+  return value !== undefined || isText ? saysSecret(name, value) : readName(name) === "secret";
 }
 
 /** `secretName: tls`, as under a volume's `secret:`. */
@@ -39,17 +50,19 @@ function isReference(line: string): boolean {
   return name !== undefined && readName(name) === "reference";
 }
 
-/** For each line, whether it is in a list item whose `name` says secret. The name may be above or below it. */
-function inSecretItems(lines: string[]): boolean[] {
-  const items: { secret: boolean }[] = [];
-  let item = { secret: false, column: 0 };
+/** For each line, the `name` of the list item that it is in, if that says secret. The name may be above or below it. */
+function inSecretItems(lines: string[]): (string | undefined)[] {
+  let item: { secret?: string; column: number } = { column: 0 };
+  const items: (typeof item)[] = [];
   for (const line of lines) {
     const column = line.search(/[^\s-]/);
     const names = line.search(NAMED_ITEM) < 0 ? [] : [...line.matchAll(NAMED_ITEM)];
     const isRemark = column < 0 || line[column] === "#";
     const starts = /^\s*(?:- |\{)/.test(line) && (column <= item.column || !item.secret || names.length > 0);
-    if (!isRemark && (starts || column < item.column)) item = { secret: false, column };
-    if (!item.secret && names.some(([, name]) => saysSecret(name))) Object.assign(item, { secret: true, column });
+    if (!isRemark && (starts || column < item.column)) item = { column };
+    // Of several names, one that is only about a secret must not stand for one that holds it.
+    const secret = names.map(([, name]) => name).find((name) => saysSecret(name));
+    if (secret) Object.assign(item, item.secret || names.length > 1 ? { secret: "secret" } : { secret, column });
     items.push(item);
   }
   return items.map(({ secret }) => secret);
@@ -74,9 +87,10 @@ function closerOf(value: string): string | undefined {
   return value.includes(closer, opener.length) ? undefined : closer;
 }
 
-function nextArgument(): Continuation {
+function nextArgument(flag: string | undefined): Continuation {
   const once = until(() => true);
-  return (line) => !/^\s*(?:- +)?["']?--/.test(line) && once(line);
+  return (line) =>
+    !/^\s*(?:- +)?["']?--/.test(line) && once(line) && isSecretFlag(flag, line.trim().replace(/^- +/, ""));
 }
 
 function until(isLast: (line: string) => boolean): Continuation {

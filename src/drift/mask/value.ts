@@ -1,12 +1,16 @@
 import { parseJson, stringifyJson } from "../../json/text.ts";
-import { entriesOf, equal, isObject, type Json, type JsonObject, member, textAt } from "../../json/value.ts";
+import { entriesOf, equal, isObject, type Json, type JsonObject, listAt, member, textAt } from "../../json/value.ts";
 import { isSecret } from "../secret.ts";
+import { secretArguments } from "./commands.ts";
+import { isPlaceholder } from "./looks.ts";
 import { isSecretFlag, REDACTED, readName, saysSecret } from "./names.ts";
 import { hidesAll, type Masks, masksUnderField, masksUnderItem } from "./paths.ts";
-import { maskText } from "./text.ts";
+import { maskNamedAndKnown, maskText } from "./text.ts";
 
 /** How much of a value is hidden, from least to most. */
 export const Secrecy = {
+  /** An identifier or a public key, which is no secret for looking random. */
+  public: -1,
   /** Only what its own text gives away. */
   none: 0,
   /** The same, in text that is stored as base64. */
@@ -35,28 +39,55 @@ const NAMED_FIELDS = new Set(["value", "Value", "values", "default"]);
 const MAX_JSON_DEPTH = 100;
 
 /** The secrecy of a field, from that of the object that has it. */
-export function secrecyOfField(above: Secrecy, parent: Json | undefined, name: string): Secrecy {
+export function secrecyOfField(
+  above: Secrecy,
+  parent: Json | undefined,
+  name: string,
+  value = member(parent, name),
+): Secrecy {
   if (above === Secrecy.all) return above;
   // Any other field counts, since a mistyped or wrongly indented `stringData` holds the same values.
   if (above === Secrecy.secretMetadata) return READABLE_METADATA.has(name) ? Secrecy.none : Secrecy.all;
   if (isSecret(parent) && !READABLE_IN_SECRET.has(name))
     return name === "metadata" ? Secrecy.secretMetadata : Secrecy.all;
   if (name === "binaryData" && above === Secrecy.none) return Secrecy.encoded;
-  if (NAMED_FIELDS.has(name) && NAMING_FIELDS.some((field) => saysSecret(textAt(parent, field))))
-    return Secrecy.strings;
-  const meaning = readName(name);
-  if (meaning === "secret") return pointsToSecret(name, member(parent, name)) ? Secrecy.none : Secrecy.strings;
-  return meaning === "reference" && above === Secrecy.strings ? Secrecy.none : above;
+  const text = typeof value === "string" ? value : undefined;
+  const called = NAMED_FIELDS.has(name) ? NAMING_FIELDS.flatMap((field) => textAt(parent, field) ?? []) : [];
+  if (called.some((each) => saysSecret(each === "KEY" ? "a key" : each, text))) return Secrecy.strings;
+  const meaning = readName(called[0] && text !== undefined ? called[0] : name, text);
+  if (meaning === "secret") return pointsToSecret(name, value) ? Secrecy.none : Secrecy.strings;
+  if (meaning === "secretText" && (text !== undefined || isListOfTexts(value))) return Secrecy.strings;
+  if (meaning === "public" && above === Secrecy.none) return Secrecy.public;
+  return readName(name) === "reference" && above === Secrecy.strings ? Secrecy.none : above;
 }
 
-/** The secrecy of a list item: in a command line, the argument after `--password` is one, and so is curl's login. */
-export function secrecyOfItem(above: Secrecy, previous: Json | undefined, item: Json | undefined): Secrecy {
-  if (above === Secrecy.secretMetadata) return Secrecy.all;
-  const text = typeof item === "string" ? item : "";
-  const isLogin = (previous === "-u" || previous === "--user") && /^[^:]*:(?!\d+$)/.test(text);
-  return above < Secrecy.strings && (isLogin || (isSecretFlag(previous) && !text.startsWith("--")))
-    ? Secrecy.strings
-    : above;
+function isListOfTexts(value: Json | undefined): boolean {
+  return Array.isArray(value) && typeof value[0] === "string";
+}
+
+/** The words that stand before a list of arguments: a container's image and `command` come before its `args`. */
+export function wordsBefore(parent: Json | undefined, name: string): string[] {
+  if (name !== "args") return [];
+  const image = textAt(parent, "image")?.split("/").at(-1)?.split(/[:@]/)[0] ?? "";
+  return [image, ...textsOf(listAt(parent, "command"))];
+}
+
+function textsOf(list: Json[]): string[] {
+  return list.map((item) => (typeof item === "string" ? item : ""));
+}
+
+/** The secrecy of each item of a list: in a command line, the argument after `--password` is one, and so is a login. */
+export function secrecyOfItems(above: Secrecy, list: Json[], before: string[] = []): (at: number) => Secrecy {
+  if (above >= Secrecy.secretMetadata) return () => (above === Secrecy.secretMetadata ? Secrecy.all : above);
+  const words = [...before, ...textsOf(list)];
+  const secrets = secretArguments(words);
+  return (index) => {
+    const at = index + before.length;
+    const [previous, text = ""] = [words[at - 1], words[at]];
+    const isLogin = (previous === "-u" || previous === "--user") && /^[^:]*:(?!\d+$)/.test(text);
+    const isArgument = secrets.has(at) && !isPlaceholder(text.slice(secrets.get(at)));
+    return isLogin || isArgument || (isSecretFlag(previous, text) && !text.startsWith("--")) ? Secrecy.strings : above;
+  };
 }
 
 /** Every finding under a map asks about that map, and listing its keys each time would take quadratic time. */
@@ -77,23 +108,23 @@ export function maskKey(name: string): string {
   return /[:=]/.test(name) ? maskText(name) : name;
 }
 
-export function maskValue(value: Json, above: Secrecy, masks: Masks = []): Json {
+export function maskValue(value: Json, above: Secrecy, masks: Masks = [], before: string[] = []): Json {
   const secrecy = hidesAll(masks) ? Secrecy.all : above;
   if (Array.isArray(value)) {
-    return value.map((item, at) =>
-      maskValue(item, secrecyOfItem(secrecy, value[at - 1], item), masksUnderItem(masks, [at], [item])),
-    );
+    const secrecyAt = secrecyOfItems(secrecy, value, before);
+    return value.map((item, at) => maskValue(item, secrecyAt(at), masksUnderItem(masks, [at], [item])));
   }
   if (isObject(value)) {
     const entries = entriesOf(value).map(([name, item]) => [
       maskKey(name),
-      maskValue(item, secrecyOfField(secrecy, value, name), masksUnderField(masks, name)),
+      maskValue(item, secrecyOfField(secrecy, value, name), masksUnderField(masks, name), wordsBefore(value, name)),
     ]);
     return Object.fromEntries(entries) as Json;
   }
   if (secrecy === Secrecy.all) return REDACTED;
   if (typeof value !== "string") return value;
   if (secrecy === Secrecy.strings) return REDACTED;
+  if (secrecy === Secrecy.public && !/\n.|^\s*[[{]/.test(value)) return maskNamedAndKnown(value);
   if (secrecy !== Secrecy.encoded) return maskString(value);
   const decoded = Buffer.from(value, "base64").toString();
   return maskString(decoded) === decoded ? value : REDACTED;

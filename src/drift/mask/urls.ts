@@ -1,0 +1,35 @@
+// Secrets in URLs. Every pattern runs in linear time.
+import { REDACTED } from "./names.ts";
+
+/** Addresses whose path is the credential. The first group stays. */
+const HOOKS = [
+  /(\bhooks\.(?:slack\.com|zapier\.com)\/\w{1,16}\/)[^\s"'<]+/g,
+  /(\b(?:discord(?:app)?\.com\/api\/webhooks|office(?:365)?\.com\/webhook(?:b2)?|ifttt\.com\/trigger|events\.pagerduty\.com\/integration)\/)[^\s"'<]+/g,
+  /(\b(?:hc-ping\.com|nosnch\.in|cronitor\.link|open\.feishu\.cn\/open-apis\/bot)\/)[^\s"'<]+/g,
+  /(\bapi\.telegram\.org\/bot)[^\s"'</]+/g,
+  // Mattermost, Rocket.Chat and the like: a generated id under a path for hooks
+  /(\/(?:web)?hooks?\/)(?=[\w-]{0,64}\d)(?:[a-z\d]{16,}|[a-f\d-]{36})[^\s"'<]*/gi,
+];
+
+/** Names that say too little anywhere else. Signed URLs use the others, which say secret by themselves. */
+const QUERY = /([?&](?:amp;)?(?:key|code|appid|ticket|session|sid)=)[^\s&"'<]+/gi;
+const WEB_SCHEME = /(?:https?|wss?|oci|docker)$/;
+
+export function maskUrls(text: string): string {
+  const parts = text.split("://");
+  const masked = parts
+    .map((part, at) => (at === 0 ? part : maskLogin(part, WEB_SCHEME.test(parts[at - 1]?.slice(-8) ?? ""))))
+    .join("://");
+  return [...HOOKS, QUERY].reduce((rest, form) => rest.replace(form, `$1${REDACTED}`), masked);
+}
+
+/** What follows a URL's `://`. People leave `@` and `/` in a password unescaped, so the last `@` ends it. */
+function maskLogin(rest: string, isWeb: boolean): string {
+  const end = rest.lastIndexOf("@", rest.search(/[\s"]|$/));
+  if (end < 0) return rest;
+  // `host:port/path@digest` has no password.
+  const user = (isWeb ? /^[^:/[]*:(?!\d+\/|$)/ : /^[^:/[]*:(?!$)/).exec(rest.slice(0, end))?.[0];
+  if (user) return user + REDACTED + rest.slice(end);
+  // A user with no password is a token, if it is long or is sent to a web server.
+  return rest.replace(isWeb ? /^(?!git@)[^\s:/@"']+(?=@)/ : /^[^\s:/@"']{20,}(?=@)/, REDACTED);
+}
