@@ -35,6 +35,7 @@ export function maskAssignments(line: string, isSecret: (name: string, value?: s
     if (!(joiner ? isValue(spot) : comma ? isArgument(spot) : followsSpace(spot))) continue;
     const fillsLine = joiner ? first || joiner === ":" || line[from - 1] === " " : DIRECTIVE.test(word);
     if (!isSecret(fullName(spot, joiner), startOfValue(spot, fillsLine))) continue;
+    if (joiner === ":" && isPartOfName(spot)) continue;
     const to = endOfValue(spot, fillsLine);
     if (to >= line.length - " \\\r".length) {
       const value = line.slice(from).trimEnd();
@@ -74,6 +75,14 @@ function startOfValue({ line, from }: Spot, fillsLine: boolean): string | undefi
   if (quoted) return quoted[1] ?? quoted[2];
   const text = rest.slice(0, rest.search(fillsLine ? / #| --|$/ : /\s|$/)).trimEnd();
   return /^\{?$/.test(text) ? undefined : text.replace(/[,;]$/, "");
+}
+
+/** The colon of `auth:8080`, of `acme/external-secrets:v1.2`, or of an ARN. */
+function isPartOfName({ line, from, name }: Spot): boolean {
+  if (line[from - 1] !== ":" || /["']/.test(line.charAt(from - 2))) return false;
+  if (/\barn:aws[\w:-]*$/.test(line.slice(Math.max(0, from - 96), from))) return true;
+  const isPortOrTag = /^(?:v?\d[\w.-]*|latest|main|stable)(?:[\s/"',]|@sha|$)/.test(line.slice(from, from + 128));
+  return isPortOrTag && (name.includes("/") || readName(name) !== "secret");
 }
 
 function isValue({ line, from }: Spot): boolean {

@@ -13,7 +13,7 @@ interface Client {
 }
 
 const CLIENTS: Client[] = [
-  { programs: /^(?:mysql(?!d$|d_)\w*|mariadb[\w-]*|mydumper|xtrabackup)$/, flags: ["-p"], after: { password: 0 } },
+  { programs: /^(?:mysql(?!d$|d_)\w{0,16}|mariadb[\w-]{0,16}|mydumper|xtrabackup)$/, flags: ["-p"], after: { password: 0 } },
   {
     programs: /^(?:redis|valkey|keydb)-(?:cli|benchmark)$/,
     flags: ["-a"],
@@ -53,6 +53,9 @@ const CLIENTS: Client[] = [
   },
   { programs: /^(?:sqlplus|expdp|impdp|rman)$/, logins: [""] },
 ];
+
+/** Most texts name no client, and need not be split into words. */
+const ANY_CLIENT = new RegExp(`\\b(?:${CLIENTS.map(({ programs }) => programs.source.slice(1, -1)).join("|")})[\\s"']`);
 
 /** For each argument that has a secret, where in it the secret starts. */
 export function secretArguments(words: readonly string[]): Map<number, number> {
@@ -97,6 +100,7 @@ interface Word {
 
 /** The same in a script, or in a list of arguments that is written as YAML or JSON. */
 export function maskCommands(script: string, depth = 0): string {
+  if (!ANY_CLIENT.test(script)) return script;
   let masked = "";
   let copied = 0;
   for (const words of commandsIn(script)) {

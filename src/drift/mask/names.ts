@@ -39,7 +39,7 @@ const SETTINGS =
   attempts retries threshold rate min max type types kind mode method methods provider backend driver engine manager class
   algorithm alg encoder encoding encryption format version policy strategy scheme rotation enabled enable disabled required
   optional issuer audience audiences scope scopes claim realm domain region host hostname port arn mount role prefix suffix
-  field param label annotation complexity regex pattern through usage window leeway skew source store`);
+  field param label annotation complexity regex pattern through usage window leeway skew source store service`);
 const FILES = wordSet("file files path paths dir directory folder location filename filepath");
 const ADDRESSES = wordSet("url uri endpoint address addr server");
 /** A count of a language model's tokens. */
@@ -145,7 +145,7 @@ function isHarmless(name: string, words: string[], text: string): boolean {
   if (MODES.test(text) || isPlaceholder(text) || isFilePath(text)) return true;
   // A file, or the start of a block or a list.
   if (/\n.|^[|>[]/.test(text)) return false;
-  if (FILES.has(last)) return /^[\w.~${}-]*[/.][\w./${}-]*$/.test(text);
+  if (FILES.has(last)) return /^[\w~${}-]*[/.][\w./${}-]*$/.test(text);
   if (ADDRESSES.has(last) || isUpstream(name)) return isAddress(text);
   if (last === "header") return /^(?:x-[\w-]+|authorization\w{0,8}|[a-z]+-(?:key|token))$/i.test(text);
   return SETTINGS.has(last) || TOKEN_COUNT.test(words.join("")) || words.join("") === "passwordauthentication";
