@@ -28,7 +28,7 @@ export function maskAssignments(line: string, isSecret: (name: string, value?: s
   for (let match = assignment.exec(line); match; match = assignment.exec(line)) {
     const [, name = "", comma, joiner] = match;
     const from = assignment.lastIndex;
-    const word = previous.end === match.index ? previous.name : "";
+    const word = previous.end === match.index - Number(line[match.index - 1] === "$") ? previous.name : "";
     previous = { name, end: joiner || comma ? -1 : from };
     const first = match.index === start.length;
     const spot = { line, from, name, word, first, before: line[match.index - 1], opener: line[match.index - 2] };
@@ -63,7 +63,8 @@ interface Spot {
 
 /** Some names are two words: `private key`, `Connection String`. A bare `key` is a selector's only in YAML and JSON. */
 function fullName({ name, word, first }: Spot, joiner: string | undefined): string {
-  if (/^-+key$/.test(name) || (first && joiner === "=" && /^key$/i.test(name))) return "a key";
+  if (/^-+key$/.test(name) || (/^key$/i.test(name) && (DIRECTIVE.test(word) || (first && joiner?.startsWith("=")))))
+    return "a key";
   const isSecond = joiner && /^(?:key|string)$/i.test(name) && readName(`${word} ${name}`) === "secret";
   return isSecond ? `${word} ${name}` : name;
 }
@@ -91,8 +92,8 @@ function isValue({ line, from }: Spot): boolean {
 }
 
 /** `["--password", "x"]` and `define("PASSWORD", "x")`, but not a list of names. */
-function isArgument({ name, opener }: Spot): boolean {
-  return name.startsWith("-") || opener === "(";
+function isArgument({ line, from, name }: Spot): boolean {
+  return name.startsWith("-") || /\( ?\\?["'][^"']*\\?["'],\s*$/.test(line.slice(Math.max(0, from - 128), from));
 }
 
 /** With only a space between them, it takes a flag, a directive, quotes or a line of two words to tell a value from prose. */

@@ -13,7 +13,11 @@ interface Client {
 }
 
 const CLIENTS: Client[] = [
-  { programs: /^(?:mysql(?!d$|d_)\w{0,16}|mariadb[\w-]{0,16}|mydumper|xtrabackup)$/, flags: ["-p"], after: { password: 0 } },
+  {
+    programs: /^(?:mysql(?!d$|d_)\w{0,16}|mariadb[\w-]{0,16}|mydumper|xtrabackup)$/,
+    flags: ["-p"],
+    after: { password: 0 },
+  },
   {
     programs: /^(?:redis|valkey|keydb)-(?:cli|benchmark)$/,
     flags: ["-a"],
@@ -27,6 +31,8 @@ const CLIENTS: Client[] = [
   { programs: /^ldap(?:search|add|modify|delete|whoami)$/, flags: ["-w"] },
   { programs: /^(?:ldappasswd|slappasswd)$/, flags: ["-w", "-s", "-a"] },
   { programs: /^snmp(?:get|set|walk|bulkwalk|trap)$/, flags: ["-c", "-A", "-X"] },
+  { programs: /^ssh-keygen$/, flags: ["-N", "-P"] },
+  { programs: /^ngrok$/, after: { authtoken: 0, "add-authtoken": 0 } },
   { programs: /^influx$/, flags: ["-t", "-p"] },
   { programs: /^openssl$/, flags: ["-k", "-K", "-passin", "-passout", "-hmac"] },
   { programs: /^(?:curl|etcdctl|lftp)$/, logins: ["-u", "-U", "--proxy-user"] },

@@ -20,18 +20,23 @@ const FORMS = [
   // MySQL's -p, also where the program is no word of its own, as in `run=mysql -px`
   /(\b(?:mysql|mariadb)[\w-]{0,8} [^\n|;&]{0,200}?(?<= )-p)(?!"?\$[{(]?[A-Z]+_|\[REDACTED)(?:"[^"\n]*"?|'[^'\n]*'?|\S+)/g,
   // SQL: CREATE USER, SET PASSWORD
-  /(\bIDENTIFIED (?:WITH \w{1,40} )?BY )(?:'[^'\n]*'?|"[^"\n]*"?)/gi,
+  /(\bIDENTIFIED (?:WITH \w{1,40} )?BY )(?:'[^'\n]*'?|"[^"\n]*"?|[^\s;]+(?=;))/gi,
   /(\bPASSWORD(?: FOR \S{1,256} ?= ?(?:PASSWORD\()?|\())(?:'[^'\n]*'?|"[^"\n]*"?)/gi,
   // A .netrc on one line, HAProxy's users, a network device's
   /(\b(?:login|user|username)[ \t]{1,8}\S{1,256}[ \t]{1,8}(?:insecure-)?password[ \t]{1,8})(?![=:])\S+/g,
   /(\b[Bb]earer )(?![a-z]{1,14}(?:[\s.,]|$) ?[a-z])[\w.~+/=-]{8,}/g,
   /(\bBasic )(?=[a-zA-Z]{0,64}(?:[\d+=]|[a-z][A-Z]))[\w+/]{8,}={0,2}/g,
   // A login before a host, with no scheme; Oracle parts it with a slash
-  /((?<![^\s"'=,])[\w.-]{1,64}:)(?!\/\/)[^\s"'@]{1,256}(?=@(?!sha\d)[\w.-]{1,253}(?::\d|\/))/g,
+  /((?<![^\s"'=,])[\w.-]{1,64}:)(?!\/\/)[^\s"'@]{1,256}(?=@(?!sha\d)(?:[\w.-]{1,253}(?::\d|\/)|[\w-]{1,63}(?![\w.-])))/g,
   /((?<![^\s"'=,])\w{1,64}\/)[^\s"'@/]{1,256}(?=@(?:\/\/)?(?!sha\d)[\w.-]{1,253}:\d{2,5}\b)/g,
   // .pgpass, and PgBouncer's list of users
   /^([ \t]{0,16}[\w.*/-]{1,253}:(?:\d{2,5}|\*):[\w.*-]{1,64}:[\w.@*-]{1,64}:)(?![a-f\d:]{0,24}:[a-f\d]{0,4}(?:\s|$)).+/gm,
   /^("[\w.@-]{1,64}" )"[^\n]+"(?=\r?$)/gm,
+  // Postfix's list of relays, and a term in an Erlang configuration
+  /^(\[?[\w-]{1,63}\.[\w.-]{1,190}\]?(?::\d{2,5})?[ \t]{1,16}[\w.@+-]{1,128}:)(?!\d{1,5}\b|\/\/)\S+/gm,
+  /(\{\w{0,32}(?:pass|password|secret|cookie), ?)(?:<<)?"[^"\n]*"(?:>>)?/g,
+  // A header's value, whatever its name
+  /^((?:Basic|Bearer|Token) )\S+$/g,
   // Redis: a sentinel's password, and those of an ACL
   /(\bsentinel auth-pass \S{1,256} )\S+/g,
   /((?:^[ \t]{0,16}user|\bSETUSER) [^\n>]{1,256} >)(?!=? )[^\n]+/gim,

@@ -13,17 +13,20 @@ const SECRET_WORD = /(?<!by|com|sur|over|under|multi|tres|low|high|band|first|si
 /** These also name a section or a switch, so they hide a text and not all that is under them. */
 const SECRET_TEXT_WORDS =
   wordSet(`auth authentication salt pepper pin psk pat jwt bearer sas sig signature hmac otp totp
-  mnemonic community encrypt apikeys htpasswd userinfo`);
+  mnemonic community encrypt apikeys htpasswd userinfo iv sk kubeconfig`);
 const SECRET_TEXT_ENDINGS =
-  /(?:basicauth|proxyauth|authuserinfo|r[ow]community6?|honeycombteam|httpheadervalue|(?:seed|recovery)(?:phrase|code)|(?:wallet|nkey|otp)seed|(?:auth|access)code|licenseid|authheader)$/;
+  /(?:basicauth|proxyauth|authuserinfo|r[ow]community6?|honeycombteam|httpheadervalue|(?:seed|recovery)(?:phrase|code)|(?:wallet|nkey|otp)seed|(?:auth|access)code|licenseid|authheader|privatepem)$/;
 /** After a secret's name, these say which one it is or how it is spelled. */
 const QUALIFIERS = wordSet(`prod production dev development staging stage test qa live old new current previous next
-  primary secondary admin root ro rw b64 base64 hex hash hashed encoded encrypted enc plain raw data value string str content`);
+  primary secondary admin root ro rw b64 base64 hex hash hashed encoded encrypted enc plain raw data value string str content
+  base pem material`);
+
+const PLACE = /^(?:eu|us|uk|ap|ci|uat|prd|stg|east|west|[a-z])$/;
 
 /** Before `key`: it finds or sorts something, or is public. */
 const PLAIN_KEYS = wordSet(`partition sort cache routing primary foreign unique composite topology label annotation tag
-  taint selector public pub authorized idempotency dedup shard sharding hash range row group lookup index object s3 file
-  message msg record time log map config project space lock election id name user username host field metric queue
+  taint selector public pub authorized idempotency dedup shard sharding range row group lookup index object s3 file
+  message msg record time log map config flag leader dedupe space lock election id name user username host field metric queue
   context translation i18n locale sortable hot short site publishable parent match node zone mismatch`);
 const PLAIN_KEY_WORDS = /^(?:mon|tur|don|hoc|joc|whis|val|hot|pub|sort|site|host|cache|partition|topology)keys?$/;
 /** PagerDuty's routing key is a credential; a message broker's is not. */
@@ -39,7 +42,8 @@ const SETTINGS =
   attempts retries threshold rate min max type types kind mode method methods provider backend driver engine manager class
   algorithm alg encoder encoding encryption format version policy strategy scheme rotation enabled enable disabled required
   optional issuer audience audiences scope scopes claim realm domain region host hostname port arn mount role prefix suffix
-  field param label annotation complexity regex pattern through usage window leeway skew source store service`);
+  field param label annotation complexity regex pattern through usage window leeway skew source store service project schedule
+  cache profile margin model samesite secure digits symbols uppercase lowercase history`);
 const FILES = wordSet("file files path paths dir directory folder location filename filepath");
 const ADDRESSES = wordSet("url uri endpoint address addr server");
 /** A count of a language model's tokens. */
@@ -48,7 +52,7 @@ const TOKEN_COUNT =
 const MODES = /^(?:true|false|yes|no|on|off|none|null|enabled|disabled|required|optional)$/i;
 const AUTH_METHODS =
   /^(?:basic|bearer|digest|oidc|oauth2?|ldap|saml|jwt|token|password|plain|md5|trust|iam|m?tls|anonymous|kubernetes)$/i;
-const NGINX_UPSTREAM = /^(?:proxy|grpc|fastcgi|uwsgi|scgi|memcached)_pass$/;
+const NGINX_UPSTREAM = /^(?:proxy|grpc|fastcgi|uwsgi|scgi|memcached)_pass(?:_header|_request_\w+)?$/;
 
 /** What a name calls an identifier or something public, however random it looks. */
 const PUBLIC_WORDS =
@@ -75,6 +79,14 @@ export function readName(name: string, text?: string): Meaning {
   if (meaning === "secret" || meaning === "secretText") {
     return isHarmless(name, words, text) || (meaning === "secretText" && AUTH_METHODS.test(text)) ? "plain" : meaning;
   }
+  // Alertmanager's `routing_key` is PagerDuty's, and a broker's has dots.
+  if (name === "routing_key" && !text.includes(".")) return "secretText";
+  if (
+    /(?:users?|logins?|accounts)$/.test(joined) &&
+    /^[\w.@-]+:(?!\d+$|\/\/)[^\s:]+(?:[,;]|$)/.test(text) &&
+    !text.startsWith("system:")
+  )
+    return "secretText";
   if (/hook(?:ur[il])?s?$/.test(joined) && isWebhookUrl(text)) return "secretText";
   if (words.some((word) => PUBLIC_WORDS.has(word))) return "public";
   return isOpaque(text) ? "secretText" : "plain";
@@ -82,6 +94,11 @@ export function readName(name: string, text?: string): Meaning {
 
 export function saysSecret(name: string | undefined, text?: string): boolean {
   return name !== undefined && readName(name, text).startsWith("secret");
+}
+
+/** A section, such as `api`, whose `key` is a secret. */
+export function isKeySection(section: string): boolean {
+  return /^(?:api|app|auth\w*|crypto|encrypt\w*|hmac|jwt|licen[cs]e|session|signing|ssh|ssl|tls)$/i.test(section);
 }
 
 /** `proxy_pass backend;` names where a request goes. */
@@ -121,14 +138,14 @@ function readWords(words: string[], joined: string): Meaning {
     /\d$/.test(word) && !PLAIN_KEYS.has(word) ? word.replace(/(?<!\d)\d+$/, "") : word,
   );
   if (stems.some((stem) => SECRET_WORD.test(stem))) return "secretText";
-  const end = words.findLastIndex((word, at) => stems[at] !== "" && !QUALIFIERS.has(word));
+  const end = words.findLastIndex((word, at) => stems[at] !== "" && !QUALIFIERS.has(word) && !PLACE.test(word));
   const [before, last = ""] = [stems[end - 1], stems[end]];
   const isSecret =
     SECRET_TEXT_WORDS.has(last) ||
     SECRET_LAST_WORDS.has(last) ||
     SECRET_TEXT_ENDINGS.test(stems.slice(0, end + 1).join("")) ||
     SECRET_TEXT_ENDINGS.test(stems.join("")) ||
-    (/keys?$/.test(last) && isSecretKey(before, last, joined));
+    (/keys?$/.test(last) && (isSecretKey(before, last, joined) || (end === 0 && words.length > 1)));
   return isSecret ? "secretText" : "plain";
 }
 

@@ -1,7 +1,7 @@
 // Finds secrets inside text: a configuration file, a command line, a URL. Every pattern runs in linear time.
 import { type MaskedLine, maskAssignments } from "./assignments.ts";
 import { maskForms } from "./forms.ts";
-import { isSecretFlag, REDACTED, readName, saysSecret } from "./names.ts";
+import { isKeySection, isSecretFlag, REDACTED, readName, saysSecret } from "./names.ts";
 import { maskRandom } from "./tokens.ts";
 
 const NAMED_ITEM = /(?<![\w-])(?:name|key|path)["']?[ \t]*[:=][ \t]*["']?([\w./-]+)/gi;
@@ -23,10 +23,16 @@ export function maskNamedAndKnown(text: string): string {
   const named = inSecretItems(lines);
   let continues: Continuation | undefined;
   let isMapping = false;
+  /** The column of the section, such as `api:`, whose `key` is a secret. */
+  let keySection = -1;
   const masked = lines.map((line, at) => {
     if (line === "" && !continues) return line;
     if (continues?.(line)) return isMapping && isReference(line) ? line : line.replace(/\S.*?(?=\r?$)/s, REDACTED);
+    const column = line.search(/\S/);
+    if (column >= 0 && column <= keySection) keySection = -1;
+    if (isKeySection(/^\s*(\w+):\s*$/.exec(line)?.[1] ?? "")) keySection = column;
     const isSecret = (name: string, value?: string) =>
+      (name === "key" && keySection >= 0 && saysSecretOf("a key", value, false)) ||
       saysSecretOf(/^values?$/i.test(name) ? (named[at] ?? name) : name, value, !!named[at]) ||
       (holdsSecretManifest && HIDDEN_IN_MANIFEST.has(name));
     const { line: shown, open } = maskAssignments(line, isSecret);

@@ -13,7 +13,8 @@ const HOOKS = [
 
 /** Names that say too little anywhere else. Signed URLs use the others, which say secret by themselves. */
 const QUERY = /([?&](?:amp;)?(?:key|code|appid|ticket|session|sid)=)[^\s&"'<]+/gi;
-const WEB_SCHEME = /(?:https?|wss?|oci|docker)$/;
+/** With these, a path may have an `@`, and a user without a password is a token. */
+const WEB_SCHEME = /(?:https?|wss?|oci|docker|nats|rediss?)$/;
 
 export function maskUrls(text: string): string {
   const parts = text.split("://");
@@ -30,6 +31,6 @@ function maskLogin(rest: string, isWeb: boolean): string {
   // `host:port/path@digest` has no password.
   const user = (isWeb ? /^[^:/[]*:(?!\d+\/|$)/ : /^[^:/[]*:(?!$)/).exec(rest.slice(0, end))?.[0];
   if (user) return user + REDACTED + rest.slice(end);
-  // A user with no password is a token, if it is long or is sent to a web server.
+  // With any other scheme, it takes a long user to be a token.
   return rest.replace(isWeb ? /^(?!git@)[^\s:/@"']+(?=@)/ : /^[^\s:/@"']{20,}(?=@)/, REDACTED);
 }

@@ -3,7 +3,7 @@ import { entriesOf, equal, isObject, type Json, type JsonObject, listAt, member,
 import { isSecret } from "../secret.ts";
 import { secretArguments } from "./commands.ts";
 import { isPlaceholder } from "./looks.ts";
-import { isSecretFlag, REDACTED, readName, saysSecret } from "./names.ts";
+import { isKeySection, isSecretFlag, REDACTED, readName, saysSecret } from "./names.ts";
 import { hidesAll, type Masks, masksUnderField, masksUnderItem } from "./paths.ts";
 import { maskNamedAndKnown, maskText } from "./text.ts";
 
@@ -13,14 +13,16 @@ export const Secrecy = {
   public: -1,
   /** Only what its own text gives away. */
   none: 0,
+  /** The same, and the `key` directly under it, as in `api: {key: x}`. */
+  key: 1,
   /** The same, in text that is stored as base64. */
-  encoded: 1,
+  encoded: 2,
   /** A Secret's metadata, where any annotation may be a copy of its values. */
-  secretMetadata: 2,
+  secretMetadata: 3,
   /** Every string that is not a reference. */
-  strings: 3,
+  strings: 4,
   /** Every scalar. */
-  all: 4,
+  all: 5,
 } as const;
 export type Secrecy = (typeof Secrecy)[keyof typeof Secrecy];
 
@@ -46,6 +48,12 @@ export function secrecyOfField(
   value = member(parent, name),
 ): Secrecy {
   if (above === Secrecy.all) return above;
+  if (above === Secrecy.key) {
+    // Beside a `name`, it selects a key of a Secret.
+    const isKey =
+      name === "key" && typeof value === "string" && !textAt(parent, "name") && !textAt(parent, "secretName");
+    return secrecyOfField(Secrecy.none, parent, isKey ? "a key" : name, value);
+  }
   // Any other field counts, since a mistyped or wrongly indented `stringData` holds the same values.
   if (above === Secrecy.secretMetadata) return READABLE_METADATA.has(name) ? Secrecy.none : Secrecy.all;
   if (isSecret(parent) && !READABLE_IN_SECRET.has(name))
@@ -57,6 +65,7 @@ export function secrecyOfField(
   const meaning = readName(called[0] && text !== undefined ? called[0] : name, text);
   if (meaning === "secret") return pointsToSecret(name, value) ? Secrecy.none : Secrecy.strings;
   if (meaning === "secretText" && (text !== undefined || isListOfTexts(value))) return Secrecy.strings;
+  if (above <= Secrecy.none && isObject(value) && isKeySection(name)) return Secrecy.key;
   if (meaning === "public" && above === Secrecy.none) return Secrecy.public;
   return readName(name) === "reference" && above === Secrecy.strings ? Secrecy.none : above;
 }
