@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { DEPLOYERS } from "./support/deployers.ts";
 import { tempFile } from "./support/files.ts";
-import { chart, helmIn } from "./support/helm.ts";
 import { apply, freshNamespace, getJson, kubectl } from "./support/kubectl.ts";
 import { kubedrift } from "./support/kubedrift.ts";
 import { leaksIn, markedObjects, plantMarkers } from "./support/markers.ts";
@@ -37,14 +37,6 @@ test("revert plans, refuses without a terminal, writes, and counts what it could
   expect([done.code, JSON.parse(done.stdout).summary]).toEqual([2, { reverted: 1, left: 1, declined: 1 }]);
   expect(await dataOf(namespace, "settings")).toEqual({ colour: "blue", size: "9" });
 });
-
-const DEPLOYERS = {
-  "kubectl apply": (namespace) => (objects) => apply(objects, ["-n", namespace]),
-  "kubectl apply --server-side": (namespace) => (objects) => apply(objects, ["-n", namespace, "--server-side"]),
-  "Helm 3": (namespace) => async (objects) =>
-    (await helmIn(namespace, "helm3"))("upgrade", "-i", "shop", chart(objects)),
-  "Helm 4": (namespace) => async (objects) => (await helmIn(namespace))("upgrade", "-i", "shop", chart(objects)),
-};
 
 test.each(Object.keys(DEPLOYERS))("after a revert, %s changes and removes the reverted fields", async (name) => {
   const namespace = await freshNamespace("revert");

@@ -1,23 +1,18 @@
-import type { KubeObject } from "../api/object.ts";
+import { rootPair } from "../drift/pair.ts";
 import { isSecret, withStringDataMerged } from "../drift/secret.ts";
-import { entriesOf, type JsonObject, listAt, objectAt, textAt } from "../json/value.ts";
+import { entriesOf, type JsonObject, objectAt } from "../json/value.ts";
 import { kindKey } from "../kube/census.ts";
-import { failedWith } from "../kube/errors.ts";
-import { createObject, FIELD_MANAGER, getObject, patchObject } from "../kube/objects.ts";
-import type { Address } from "../kube/resource.ts";
+import { createObject } from "../kube/objects.ts";
 import type { Transport } from "../kube/transport.ts";
 import { addressOf, type ScannedObject } from "../scan/particulars.ts";
+import { inferShape } from "../schema/inferred.ts";
 import type { Declaration } from "../sources/source.ts";
 import { creationBody } from "./apply/body.ts";
+import { handBack } from "./deployer/hand-back.ts";
+import { type Deployer, HELM_LABELS, RELEASE_NAME, RELEASE_NAMESPACE } from "./deployer/identify.ts";
+import { withLastApplied } from "./deployer/last-applied.ts";
 import { isHook } from "./hook.ts";
 import { creationRefusal, refusingPlaceholders } from "./placeholders.ts";
-
-/**
- * With no entry at all, the server gives every field to `before-first-apply`, and the next apply conflicts with that.
- * So one entry stays, and owns a field that no object has.
- */
-const NOTHING = { "f:metadata": { "f:annotations": { "f:kubedrift.dev/recreated": {} } } };
-const RELEASE_ATTEMPTS = 5;
 
 const REFUSALS: [applies: (declaration: Declaration) => boolean, reason: string][] = [
   [
@@ -46,66 +41,41 @@ function lacksValues({ object }: Declaration): boolean {
  */
 export async function recreate(
   object: ScannedObject,
-  stack: string | undefined,
+  { deployer, stack }: { deployer: Deployer | undefined; stack?: string | undefined },
   transport: Transport,
   signal: AbortSignal,
 ): Promise<boolean> {
   const address = addressOf(object);
   if (!address) throw new Error("an object of a kind that is not served cannot be missing");
-  const created = await createObject(
-    refusingPlaceholders(transport, object),
-    address.resource,
-    manifestOf(object, stack),
-    signal,
-  );
-  return release(created, address, transport, signal).catch(() => {
+  const declared = object.declaration.object;
+  const manifest = withReleaseMarks(creationBody(object.id, declared, undefined, stack), deployer?.release);
+  const applied = deployer?.lastApplied ? withLastApplied(manifest, declared) : manifest;
+  const body = deployer || stack !== undefined ? applied : forAnyDeployer(manifest);
+  const stored = await createObject(refusingPlaceholders(transport, object), address.resource, body, signal);
+  const root = rootPair(object.shape ?? inferShape(stored), manifest, stored);
+  try {
+    const write = { stored, operation: "Update", deployer: deployer ?? {}, declared, root, paths: [] } as const;
+    await handBack(write, address, transport, signal);
+    return true;
+  } catch {
     signal.throwIfAborted();
     return false;
-  });
+  }
 }
 
-function manifestOf({ id, declaration }: ScannedObject, stack: string | undefined): JsonObject {
-  const body = creationBody(id, declaration.object, undefined, stack);
-  if (declaration.release === undefined) return body;
-  const metadata = objectAt(body, "metadata");
-  const labels = { ...objectAt(metadata, "labels"), "app.kubernetes.io/managed-by": "Helm" };
+/** Where nothing tells who deploys the object, it may be kubectl. A Secret's values are not copied on a guess. */
+export function forAnyDeployer(manifest: JsonObject): JsonObject {
+  return isSecret(manifest) ? manifest : withLastApplied(manifest);
+}
+
+function withReleaseMarks(manifest: JsonObject, release: Deployer["release"]): JsonObject {
+  if (!release) return manifest;
+  const metadata = objectAt(manifest, "metadata");
+  const labels = { ...objectAt(metadata, "labels"), ...HELM_LABELS };
   const annotations = {
     ...objectAt(metadata, "annotations"),
-    "meta.helm.sh/release-name": declaration.release,
-    "meta.helm.sh/release-namespace": declaration.namespace,
+    [RELEASE_NAME]: release.name,
+    [RELEASE_NAMESPACE]: release.namespace,
   };
-  return { ...body, metadata: { ...metadata, labels, annotations } };
-}
-
-/** Gives up the fields, so that the next apply can change them. A controller's first write often comes between. */
-async function release(
-  created: KubeObject,
-  address: Address,
-  transport: Transport,
-  signal: AbortSignal,
-): Promise<boolean> {
-  let live: KubeObject | undefined = created;
-  for (let attempt = 0; attempt < RELEASE_ATTEMPTS; attempt++) {
-    if (!live || live.metadata.uid !== created.metadata.uid) return true;
-    const { resourceVersion } = live.metadata;
-    const others = listAt(live.metadata, "managedFields").filter(
-      (entry) => textAt(entry, "manager") !== FIELD_MANAGER || textAt(entry, "operation") !== "Update",
-    );
-    const token = {
-      manager: `${FIELD_MANAGER}-recreate`,
-      operation: "Update",
-      apiVersion: live.apiVersion,
-      fieldsType: "FieldsV1",
-      fieldsV1: NOTHING,
-    };
-    try {
-      const body = { metadata: { resourceVersion, managedFields: [...others, token] } };
-      await patchObject(transport, address, { type: "merge", body }, signal);
-      return true;
-    } catch (error) {
-      if (!failedWith(error, "conflict")) throw error;
-      live = await getObject(transport, address, signal);
-    }
-  }
-  return false;
+  return { ...manifest, metadata: { ...metadata, labels, annotations } };
 }

@@ -40,7 +40,8 @@ async function apply(run: Run<ApplyFlags>): Promise<void> {
   const { forceConflicts: force = false, wait = false, timeout: timeoutMs, concurrency } = flags;
   const situation = await run.compare({ orphanSearch: "never" });
   if (!situation.request.policy.ownership) inform("Without --stack no object is marked, so prune will delete none.");
-  const proposal = await proposeApply(situation, session.transport, { force, wait, timeoutMs, concurrency }, signal);
+  const options = { force, wait, timeoutMs, concurrency, named: run.words.length > 0 };
+  const proposal = await proposeApply(situation, session.transport, options, signal);
 
   // With nothing to write there is nothing to ask, but still something to wait for.
   const idle = !hasWrite(proposal.steps);

@@ -4,6 +4,8 @@ import { NAMESPACES } from "../../kube/core-kinds.ts";
 import { failedWith } from "../../kube/errors.ts";
 import { observeOne, type Observer } from "../../kube/observation.ts";
 import type { Transport } from "../../kube/transport.ts";
+import { STILL_OWNED } from "../../resolve/deployer/hand-back.ts";
+import { type DeployerLookup, deployerLookup } from "../../resolve/deployer/siblings.ts";
 import { failureText } from "../../resolve/failure.ts";
 import type { Entry, Step } from "../../resolve/proposal.ts";
 import { recreate } from "../../resolve/recreate.ts";
@@ -12,7 +14,6 @@ import type { Situation } from "../../resolve/situation.ts";
 import type { ScannedObject } from "../../scan/particulars.ts";
 
 const CONCURRENCY = 4;
-const STILL_OWNED = "kubedrift could not give up its fields, so the next server-side apply may conflict";
 
 /** Why nothing may be written in a namespace now. One that may not be read is left to the server's own refusals. */
 export async function namespaceObstacle(
@@ -42,7 +43,8 @@ export async function correct(
     .filter(isMissing)
     .sort((a, b) => Number(b.id.kind === "Namespace") - Number(a.id.kind === "Namespace"));
   const entries: Entry[] = [];
-  for (const object of namespacesFirst) entries.push(...(await create(situation, object, writer, signal)));
+  const deployerOf = deployerLookup(situation);
+  for (const object of namespacesFirst) entries.push(...(await create(situation, object, deployerOf, writer, signal)));
 
   const present = { ...situation, objects: objects.filter((object) => !isMissing(object)) };
   const skip = (_: unknown, finding: Finding) =>
@@ -68,12 +70,14 @@ function byField({ object, entries }: Step, attempted: Finding[]): Entry[] {
 async function create(
   { mask, request }: Situation,
   object: ScannedObject,
+  deployerOf: DeployerLookup,
   writer: Transport,
   signal: AbortSignal,
 ): Promise<Entry[]> {
   const finding = mask.finding({ category: "missing", ...object.id });
   try {
-    const released = await recreate(object, request.policy.ownership?.stack, writer, signal);
+    const deployer = await deployerOf(object, signal);
+    const released = await recreate(object, { deployer, stack: request.policy.ownership?.stack }, writer, signal);
     return [{ action: "created", finding, ...(!released && { message: STILL_OWNED }) }];
   } catch (error) {
     signal.throwIfAborted();

@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import type { Observation } from "../../kube/observation.ts";
 import type { Transport } from "../../kube/transport.ts";
 import { addressOf, type ScannedObject, shownId } from "../../scan/particulars.ts";
+import { deployerLookup } from "../deployer/siblings.ts";
 import { lookAgain } from "../plan.ts";
 import { type Entry, isUnresolved, isWrite, type Proposal, type Step } from "../proposal.ts";
 import type { Situation } from "../situation.ts";
@@ -13,6 +14,8 @@ import { type Applier, applyObject } from "./write.ts";
 
 export interface ApplyOptions {
   force: boolean;
+  /** Whether the user named the objects. */
+  named?: boolean;
   concurrency: number;
   wait: boolean;
   /** For each wait: for a kind to be served, and for readiness. Zero is no limit. */
@@ -41,7 +44,9 @@ export async function proposeApply(
   // An apply writes a Secret's values, so it has to know whether they differ.
   const policy = { ...request.policy, compare: { ...request.policy.compare, secretValues: true } };
   const { observer } = cluster;
-  const applier = { request: { ...request, policy }, paths, mask, force: options.force, transport, observer };
+  const { force, named = false } = options;
+  const deployerOf = deployerLookup(situation);
+  const applier = { request: { ...request, policy }, paths, mask, force, transport, observer, named, deployerOf };
   const planned = new Map<ScannedObject, Decision>();
   const plan = (object: ScannedObject, seen: Observation) => planned.set(object, decide(applier, object, seen));
   await lookAgain(observer, objects, plan, signal);

@@ -1,4 +1,6 @@
 import type { KubeObject } from "../../api/object.ts";
+import { pathOf, placeOf } from "../../drift/pair.ts";
+import type { JsonObject } from "../../json/value.ts";
 import { failedWith } from "../../kube/errors.ts";
 import { patchObject } from "../../kube/objects.ts";
 import { type Observer, observeOne } from "../../kube/observation.ts";
@@ -6,19 +8,33 @@ import type { Address } from "../../kube/resource.ts";
 import type { Transport } from "../../kube/transport.ts";
 import { inspectLive } from "../../scan/judge.ts";
 import type { ScannedObject } from "../../scan/particulars.ts";
+import { handBack, STILL_OWNED } from "../deployer/hand-back.ts";
+import { type Deployer, deployerOfLive } from "../deployer/identify.ts";
+import type { DeployerLookup } from "../deployer/siblings.ts";
 import { failureText } from "../failure.ts";
 import { refusingPlaceholders } from "../placeholders.ts";
 import { concluded, type Entry, isWrite } from "../proposal.ts";
+import { forAnyDeployer, recreate } from "../recreate.ts";
 import type { Situation } from "../situation.ts";
 import { conflictEntry, conflictsIn } from "./conflict.ts";
 import { decide, type Terms } from "./decide.ts";
 import { managerOf } from "./stack.ts";
 
 const ATTEMPTS = 8;
+const OWN: Deployer = { applier: managerOf(undefined) };
 
 export interface Applier extends Terms, Pick<Situation, "mask"> {
   transport: Transport;
   observer: Observer;
+  deployerOf: DeployerLookup;
+  /** Whether the user named the objects, and so is mending a deployment rather than making one. */
+  named: boolean;
+}
+
+/** What the server stored, if it is known, and whether the object is as its deployer expects it. */
+interface Outcome {
+  stored?: KubeObject;
+  handedBack: boolean;
 }
 
 /** Decides anew from a fresh read, and again whenever the object changes between that read and the write. */
@@ -28,18 +44,12 @@ export async function applyObject(applier: Applier, object: ScannedObject, addre
     const { entries, body, root } = decide(applier, object, observation);
     if (!body) return entries;
     const step = { object: object.id, entries };
-    const fieldManager = managerOf(applier.request.policy.ownership?.stack);
     const live = observation.state === "present" ? observation.object : null;
-    // What appeared since the read was in no plan, so it is never forced.
-    const force = applier.force && live !== null;
     try {
-      const stored = await patchObject(
-        refusingPlaceholders(applier.transport, object, live ?? undefined),
-        address,
-        { type: "apply", body, force, fieldManager },
-        signal,
-      );
-      return concluded({ ...step, entries: verified(applier, object, stored, entries) }).entries;
+      const write = { applier, object, address, body, signal };
+      const { stored, handedBack } = await (live ? update(write, live) : create(write));
+      const done = concluded({ ...step, entries: stored ? verified(applier, object, stored, entries) : entries });
+      return handedBack ? done.entries : [...done.entries, { action: "failed" as const, message: STILL_OWNED }];
     } catch (error) {
       signal.throwIfAborted();
       const conflicts = conflictsIn(error, root);
@@ -48,6 +58,57 @@ export async function applyObject(applier: Applier, object: ScannedObject, addre
       if (conflicts.length === 0) return concluded(step, failureText(error, object.declaration, applier, live)).entries;
       return [...entries.filter(({ action }) => !isWrite(action)), conflictEntry(conflicts)];
     }
+  }
+}
+
+interface Write {
+  applier: Applier;
+  object: ScannedObject;
+  address: Address;
+  body: JsonObject;
+  signal: AbortSignal;
+}
+
+const stackOf = ({ request }: Applier) => request.policy.ownership?.stack;
+
+function send({ applier, object, address, body, signal }: Write, live?: KubeObject): Promise<KubeObject> {
+  const fieldManager = managerOf(stackOf(applier));
+  // What appeared since the read was in no plan, so it is never forced.
+  const force = applier.force && live !== undefined;
+  return patchObject(
+    refusingPlaceholders(applier.transport, object, live),
+    address,
+    { type: "apply", body, force, fieldManager },
+    signal,
+  );
+}
+
+async function create(write: Write): Promise<Outcome> {
+  const { applier, object, body, signal } = write;
+  const deployer = stackOf(applier) === undefined ? await applier.deployerOf(object, signal) : OWN;
+  if (deployer?.applier === OWN.applier) return { stored: await send(write), handedBack: true };
+  if (deployer || applier.named) return { handedBack: await recreate(object, { deployer }, applier.transport, signal) };
+  return { stored: await send({ ...write, body: forAnyDeployer(body) }), handedBack: true };
+}
+
+async function update(write: Write, live: KubeObject): Promise<Outcome> {
+  const { applier, object, address, signal } = write;
+  const before = stackOf(applier) === undefined ? inspectLive(applier.request, object, live) : undefined;
+  if (!before) return { stored: await send(write, live), handedBack: true };
+  const { root } = before.subject;
+  const recorded = deployerOfLive(live, object.declaration, root, before.fields);
+  const deployer = recorded ?? (await applier.deployerOf(object, signal)) ?? {};
+  const stored = await send(write, live);
+
+  const remaining = new Set(inspectLive(applier.request, object, stored)?.fields.map(({ pair }) => placeOf(pair)));
+  const paths = before.fields.filter(({ pair }) => !remaining.has(placeOf(pair))).map(({ pair }) => pathOf(pair));
+  const declared = object.declaration.object;
+  try {
+    await handBack({ stored, operation: "Apply", deployer, declared, root, paths }, address, applier.transport, signal);
+    return { stored, handedBack: true };
+  } catch {
+    signal.throwIfAborted();
+    return { stored, handedBack: false };
   }
 }
 

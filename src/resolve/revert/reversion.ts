@@ -1,14 +1,16 @@
 import type { KubeObject } from "../../api/object.ts";
-import type { JsonObject } from "../../json/value.ts";
-import { failedWith, isDenial, KubeError } from "../../kube/errors.ts";
+import { pathOf } from "../../drift/pair.ts";
+import { failedWith, isDenial, type KubeError } from "../../kube/errors.ts";
 import { getObject, patchObject } from "../../kube/objects.ts";
 import type { Address } from "../../kube/resource.ts";
 import type { Transport } from "../../kube/transport.ts";
-import { causesOf, failureText, refusesChange } from "../failure.ts";
+import { handBack, mayBeRace } from "../deployer/hand-back.ts";
+import { type Deployer, deployerOfLive } from "../deployer/identify.ts";
+import { deployerLookup } from "../deployer/siblings.ts";
+import { failureText, refusesChange } from "../failure.ts";
 import { refusingPlaceholders } from "../placeholders.ts";
 import { DONE, type Entry, isWrite } from "../proposal.ts";
 import { draft, isToWrite } from "./draft.ts";
-import { applierOf, handBack } from "./ownership.ts";
 import type { GuardedPatch } from "./patch.ts";
 import { covers } from "./restored.ts";
 import { sift } from "./sift.ts";
@@ -38,7 +40,7 @@ export class Reversion {
   readonly #refused = new Map<string, Outcome>();
   readonly #written = new Set<string>();
   #live: KubeObject;
-  #applier: JsonObject | undefined;
+  #deployer: Deployer = {};
 
   constructor(plan: Prescription, transport: Transport, signal: AbortSignal) {
     this.#plan = plan;
@@ -64,8 +66,7 @@ export class Reversion {
   }
 
   async #revert(): Promise<void> {
-    const surveyed = survey(this.#plan, this.#live);
-    this.#applier = surveyed && applierOf(this.#live, surveyed);
+    this.#deployer = (await this.#findDeployer()) ?? {};
     this.#declineWithoutPartners();
     const refusal = await this.#write(this.#pending());
     if (!refusal) return;
@@ -100,10 +101,23 @@ export class Reversion {
     }
   }
 
+  async #findDeployer(): Promise<Deployer | undefined> {
+    const { situation, object } = this.#plan;
+    const surveyed = survey(this.#plan, this.#live);
+    const recorded =
+      surveyed && deployerOfLive(this.#live, object.declaration, surveyed.subject.root, surveyed.verdicts);
+    return recorded ?? deployerLookup(situation)(object, this.#signal);
+  }
+
   async #handBack(): Promise<void> {
+    const { object, verdicts, address } = this.#plan;
     const root = survey(this.#plan, this.#live)?.subject.root;
-    const patch = root && handBack(this.#live, root, this.#applier);
-    if (patch) await this.#send(patch, false);
+    if (!root) return;
+    // An annotation that is itself the source is never out of date.
+    const written = object.declaration.redeclare ? [] : verdicts.filter(({ key }) => this.#written.has(key));
+    const paths = written.map(({ pair }) => pathOf(pair));
+    const write = { stored: this.#live, deployer: this.#deployer, declared: object.declaration.object, root, paths };
+    await handBack({ ...write, operation: "Update" }, address, this.#transport, this.#signal);
   }
 
   async #send({ body }: GuardedPatch, dryRun: boolean): Promise<void> {
@@ -175,10 +189,4 @@ export class Reversion {
     const { object, situation } = this.#plan;
     return failureText(error, object.declaration, situation, this.#live);
   }
-}
-
-/** A failed `test` is a 422 without causes. */
-function mayBeRace(error: unknown): boolean {
-  if (failedWith(error, "conflict", "not-found")) return true;
-  return error instanceof KubeError && error.code === 422 && causesOf(error).length === 0;
 }
