@@ -5,6 +5,7 @@ import { ruleFor } from "./defaults/table.ts";
 import { keepsEmptyStruct, keepsEmptyText, keepsZero } from "./empty-values.ts";
 import { metadataSlot } from "./metadata.ts";
 import { ANY, type ListShape, type ScalarShape, type Shape, type Slot, type StructShape } from "./shape.ts";
+import { requiredIn, unionsIn } from "./unions.ts";
 
 /**
  * A schema with its `$ref` followed. `goType` is the named Go type that it belongs to. The server passes such values
@@ -86,6 +87,8 @@ function compileStruct(schemas: JsonObject, { json, goType }: Schema): StructSha
     type: "struct",
     atomic: isAtomic(json),
     open: json["x-kubernetes-preserve-unknown-fields"] === true || !json.properties || !!json.additionalProperties,
+    required: requiredIn(json),
+    unions: unionsIn(json),
     // Lazy, since a schema may contain itself.
     get fields() {
       fields ??= new Map(

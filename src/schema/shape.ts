@@ -13,6 +13,15 @@ export interface StructShape {
   /** Set for a whole object of a kind that a CRD defines. */
   custom?: boolean;
   readonly fields: ReadonlyMap<string, Slot>;
+  required?: readonly string[];
+  unions?: readonly Union[];
+}
+
+/** Fields whose presence the schema validates together. */
+export interface Union {
+  members: readonly string[];
+  /** The fields whose values choose among them. */
+  discriminators: readonly string[];
 }
 
 export interface MapShape {

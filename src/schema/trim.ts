@@ -1,9 +1,9 @@
-import { entriesOf, isObject, type Json, type JsonObject } from "../json/value.ts";
+import { entriesOf, isObject, type Json, type JsonObject, listAt, textAt } from "../json/value.ts";
 
 /** Raise it with any change to what is kept: trimmed schemas are cached on disk under it. */
-export const TRIM_EDITION = 1;
+export const TRIM_EDITION = 2;
 
-const PLAIN = new Set(["$ref", "type", "format", "default", "nullable", "pattern"]);
+const PLAIN = new Set(["$ref", "type", "format", "default", "nullable", "pattern", "required"]);
 
 /** `components.schemas` with only what a shape is compiled from: about a tenth of it. */
 export function trimSchemas(schemas: Json): JsonObject {
@@ -15,9 +15,12 @@ function trim(schema: Json): Json {
   if (!isObject(schema)) return schema;
   const kept = entriesOf(schema).flatMap(([keyword, value]): [string, Json][] => {
     if (keyword === "properties") return [[keyword, trimSchemas(value)]];
-    if (["items", "additionalProperties", "allOf", "oneOf"].includes(keyword)) return [[keyword, trim(value)]];
-    const extension = keyword.startsWith("x-kubernetes-") && keyword !== "x-kubernetes-validations";
-    return PLAIN.has(keyword) || extension ? [[keyword, value]] : [];
+    if (["items", "additionalProperties", "allOf", "oneOf", "anyOf"].includes(keyword)) return [[keyword, trim(value)]];
+    if (keyword === "x-kubernetes-validations") {
+      const rules = listAt(value).map((validation) => textAt(validation, "rule") ?? "");
+      return [[keyword, rules.filter((rule) => rule.includes("has(self.")).map((rule) => ({ rule }))]];
+    }
+    return PLAIN.has(keyword) || keyword.startsWith("x-kubernetes-") ? [[keyword, value]] : [];
   });
   return Object.fromEntries(kept);
 }

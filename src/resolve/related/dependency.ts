@@ -96,3 +96,16 @@ export function refersTo(references: string, targets: string): Rule {
     });
   };
 }
+
+/** What the schema itself says of a struct, which is all that is known of most custom resources. */
+export function fromSchema(parent: Pair): Dependency[] {
+  const { shape } = parent.slot;
+  if (shape.type !== "struct") return [];
+  const fields = (names: readonly string[] = []) => names.map((name) => fieldPair(parent, name));
+  const unions = (shape.unions ?? []).flatMap(({ members, discriminators }) => {
+    const swapped = fields(members).filter(isOneSided);
+    const group = [...swapped, ...fields(discriminators).filter(({ declared, live }) => !equal(declared, live))];
+    return swapped.length > 0 && !isOneSided(parent) ? [{ from: group, to: group }] : alternatives(parent, swapped);
+  });
+  return [...unions, ...(isOneSided(parent) ? alternatives(parent, fields(shape.required)) : [])];
+}

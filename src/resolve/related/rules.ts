@@ -6,6 +6,7 @@ import {
   alternatives,
   compatible,
   compatibleByKey,
+  fromSchema,
   isSet,
   oneOf,
   onlyWith,
@@ -171,5 +172,7 @@ function together(...names: string[]): Rule {
 
 /** `location` is spelt as the rows expect. An atomic value is written whole, and needs no rule. */
 export function rulesAt(location: string, parent: Pair): Rule[] {
-  return isAtomic(parent) ? [] : ROWS.flatMap(([where, ...rules]) => (where.test(location) ? rules : []));
+  return isAtomic(parent)
+    ? []
+    : [fromSchema, ...ROWS.flatMap(([where, ...rules]) => (where.test(location) ? rules : []))];
 }
