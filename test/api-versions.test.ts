@@ -55,7 +55,10 @@ test("the operator sees a field of another CRD version and a removed part of a d
   await expect.poll(published).toBe(2);
   const relay = { apiVersion: `${group}/v1beta1`, kind: "Relay", metadata: { name: "main" }, spec: { host: "shop" } };
   await apply(relay, ["-n", namespace]);
-  await Promise.all([policy.apply({ sources: [{ inline: manifests(relay) }] }), start([])]);
+  await Promise.all([
+    policy.apply({ sources: [{ inline: manifests(relay) }] }),
+    start(["--trusted-namespace", namespace]),
+  ]);
   await policy.becomes("Clean");
 
   const edit = (spec) =>

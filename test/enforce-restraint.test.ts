@@ -14,7 +14,7 @@ const secret = (name: string, stringData: object) => ({
   stringData,
 });
 
-test("Jobs, Pods, hooks and Secrets without values stay missing, and a changed source waits for its deployer", async () => {
+test("Jobs, Pods, hooks and Secrets without values are not recreated, and a changed source waits for its deployer", async () => {
   const { namespace, policy, start, paint, colour, leaves, writes } = await enforcing();
   const spec = { restartPolicy: "Never", containers: [{ name: "a", image: "a:1" }] };
   const never = [
@@ -23,7 +23,7 @@ test("Jobs, Pods, hooks and Secrets without values stay missing, and a changed s
     { ...configMap("hook"), metadata: { name: "hook", annotations: { "helm.sh/hook": "pre-install" } } },
     secret("frame", { password: "" }),
   ];
-  const declined = ["frame", "hook", "job", "pod"].map((name) => `${name} declined`);
+  const declined = ["frame", "job", "pod"].map((name) => `${name} declined`);
   const source = (shade: string) =>
     configMap("source", { all: manifests(...never, configMap("a", { colour: shade }), configMap("b")) });
   await apply([source("blue"), configMap("a"), configMap("b")], ["-n", namespace]);

@@ -33,12 +33,13 @@ export class OpenApiDocuments {
         this.#index.forget();
         return { state: "unavailable", message: `the server publishes no OpenAPI v3 document for ${apiVersion}` };
       }
+      const otherVersions = await this.#otherVersions(apiVersion, signal);
       const schemas = await this.#documents.get(
         `${path}?${hash}`,
         (shared) => this.#read(apiVersion, hash, shared),
         signal,
       );
-      return { state: "found", schemas, otherVersions: await this.#otherVersions(apiVersion, signal) };
+      return { state: "found", schemas, ...(otherVersions.length > 0 && { otherVersions }) };
     } catch (error) {
       signal.throwIfAborted();
       return { state: "unavailable", message: toUnobserved(error).message };
