@@ -16,6 +16,7 @@ import { inspectLive } from "../../scan/judge.ts";
 import type { ScannedObject } from "../../scan/particulars.ts";
 import { uncorrectable } from "../immutable.ts";
 import { encryptionRefusal, placeholderRefusal } from "../placeholders.ts";
+import { plannedFinding } from "../planned-finding.ts";
 import type { Entry } from "../proposal.ts";
 import { planTogether } from "../related/together.ts";
 import { isWithin, placesAt, type Situation } from "../situation.ts";
@@ -73,7 +74,7 @@ export function survey(patient: Patient, live: KubeObject): Survey | undefined {
     plan: (field, needed) => {
       const part =
         needed || isWhole(field) ? undefined : "--path names a part of it, and it is reverted only as a whole";
-      return { ...rule(scene, field, refusal ?? part), finding: situation.mask.finding(field.finding) };
+      return { ...rule(scene, field, refusal ?? part), finding: situation.mask.finding(plannedFinding(field)) };
     },
   });
   const verdicts = fields.map((field): Verdict => {
