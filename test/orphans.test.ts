@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { tempFile } from "./support/files.ts";
-import { apply, freshNamespace, kubectl } from "./support/kubectl.ts";
+import { apply, freshNamespace, getJson, kubectl } from "./support/kubectl.ts";
 import { kubedrift, startOperator } from "./support/kubedrift.ts";
 import { configMap, manifests, policyIn } from "./support/policy.ts";
 import { diffReport, listed } from "./support/report.ts";
@@ -65,16 +65,16 @@ test("a cluster's own objects are no orphans", async () => {
   expect(findings.filter(({ category }) => category === "unobserved")).toEqual([]);
 });
 
-test("cluster-scoped kinds need a selector, and a kind that cannot be listed is one finding", async () => {
+test("a cluster-scoped kind is searched when it is named or under a selector, and a kind that cannot be listed is one finding", async () => {
   const [namespace, other] = await Promise.all([freshNamespace(), freshNamespace()]);
   const metadata = { name: namespace, labels: { app: namespace } };
   const declared = [configMap("a", {}, namespace), configMap("a", {}, other)];
   await apply([...declared, { apiVersion: "rbac.authorization.k8s.io/v1", kind: "ClusterRole", metadata }]);
   const args = ["-f", fileOf(...declared), "--orphans"];
-  expect(await diffReport([...args, "--kinds", "clusterroles"])).toMatchObject({
-    findings: [],
-    warnings: [expect.stringContaining("needs a selector")],
-  });
+  expect(listed(await diffReport(args))).toEqual([]);
+  const byName = listed(await diffReport([...args, "--kinds", "clusterroles,clusterrolebindings,namespaces"]));
+  expect(byName).toEqual(expect.arrayContaining([`${namespace} orphan`, `${other} orphan`]));
+  expect(byName.filter((each) => /^(system:\S*|cluster-admin|view|default|kube-\S*) /.test(each))).toEqual([]);
   expect(listed(await diffReport([...args, "-l", `app=${namespace}`]))).toEqual([`${namespace} orphan`]);
 
   const rules = [{ apiGroups: [""], resources: ["configmaps"], verbs: ["get", "list"] }];
@@ -106,4 +106,88 @@ test("a policy spares its own source and what it excludes, and reports no orphan
   const blind = await policy.becomes("Incomplete");
   expect(blind.summary.orphan).toBe(0);
   expect(blind.coverage).toBeUndefined();
+});
+
+test("a named kind is searched or the answer is Incomplete, and prune deletes no more for it", async () => {
+  const namespace = await freshNamespace();
+  const metadata = { name: namespace, labels: { "kubedrift.dev/stack": namespace } };
+  const priority = { apiVersion: "scheduling.k8s.io/v1", kind: "PriorityClass", metadata, value: 1 };
+  const lease = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", metadata };
+  await apply([configMap("a"), priority, lease], ["-n", namespace]);
+  const source = (object) => ["-f", fileOf(object), "-n", namespace, "--kinds"];
+  const search = (object, kinds) => diffReport(["--orphans", ...source(object), kinds]);
+
+  expect((await search(configMap("a"), "leases")).findings).toMatchObject([{ category: "orphan", kind: "Lease" }]);
+  const gap = (kind) => ({ verdict: "Incomplete", findings: [{ category: "unobserved", kind, name: "*" }] });
+  expect(await search(configMap("a"), "events")).toMatchObject(gap("Event"));
+  expect(await search(priority, "configmaps")).toMatchObject(gap("ConfigMap"));
+
+  const pruned = await kubedrift(["prune", "--stack", namespace, "--yes", ...source(configMap("a")), "pc,leases"]);
+  expect(pruned.stdout).toContain("a cluster-scoped object is pruned only with --selector");
+  expect(pruned.code).toBe(2);
+  const left = await kubectl(["get", `pc/${namespace}`, `lease/${namespace}`, "-n", namespace, "-o", "name"]);
+  expect(left.trim().split("\n")).toHaveLength(2);
+});
+
+test("a policy's account, binding and role are no orphans, and no wider binding passes for them", async () => {
+  const namespace = await freshNamespace();
+  const n = ["-n", namespace];
+  const rbac = (kind, name, body) => ({
+    apiVersion: "rbac.authorization.k8s.io/v1",
+    kind,
+    metadata: { name },
+    ...body,
+  });
+  const account = (name, home = namespace) => ({ kind: "ServiceAccount", name, namespace: home });
+  const rule = (verbs, resource, group = "") => ({ verbs, resources: [resource], apiGroups: [group] });
+  const role = (name, ...rules) => rbac("Role", name, { rules });
+  const binding = (name, [kind, to], subjects = [account("fixer")], type = "RoleBinding") =>
+    rbac(type, name, { roleRef: { apiGroup: "rbac.authorization.k8s.io", kind, name: to }, subjects });
+  const grant = (name, ...rules) => [role(name, ...rules), binding(name, ["Role", name])];
+  const lister = `${namespace}-lister`;
+  const own = [
+    core("ServiceAccount", { name: "fixer" }),
+    ...grant("fixer", rule(["create", "patch"], "configmaps")),
+    binding("viewer", ["ClusterRole", "view"]),
+    binding("uses-shared", ["Role", "shared"]),
+    rbac("ClusterRole", lister, { rules: [rule(["get", "list"], "clusterrolebindings", "rbac.authorization.k8s.io")] }),
+    binding(lister, ["ClusterRole", lister], undefined, "ClusterRoleBinding"),
+  ];
+  const others = [
+    core("ServiceAccount", { name: "other" }),
+    role("shared", rule(["get"], "pods")),
+    binding("two-subjects", ["Role", "shared"], [account("fixer"), account("other")]),
+    binding("namesake", ["ClusterRole", "view"], [account("fixer", "elsewhere")]),
+    binding("everything", ["ClusterRole", "cluster-admin"]),
+    binding("edits-while-observing", ["ClusterRole", "edit"]),
+    binding("no-such-role", ["Role", "absent"]),
+    ...grant("any-verb", rule(["*"], "configmaps")),
+    ...grant("any-kind", rule(["patch"], "*")),
+    ...grant("exec", rule(["get"], "pods/exec")),
+    ...grant("binds", rule(["create"], "rolebindings", "rbac.authorization.k8s.io")),
+  ];
+  const source = configMap("manifests", { "app.yaml": manifests(configMap("settings")) });
+  await apply([source, configMap("settings"), ...own, ...others], n);
+  const policy = policyIn(namespace);
+  await policy.apply({ sources: [{ configMap: { name: "manifests" } }], serviceAccountName: "fixer", orphans: {} });
+  await startOperator(namespace);
+  const names = ({ findings }) => findings.map(({ category, kind, name }) => `${category} ${kind} ${name}`).sort();
+  const expected = others.map(({ kind, metadata }) => `orphan ${kind} ${metadata.name}`).sort();
+  expect(names(await policy.becomes("Drifted"))).toEqual(expected);
+
+  const byCommand = ["--policy", "app", ...n, "--kinds"];
+  expect(names(await diffReport([...byCommand, "roles"]))).toEqual(expected.filter((each) => each.includes(" Role ")));
+  expect(listed(await diffReport([...byCommand, "clusterroles,clusterrolebindings"]))).not.toContain(
+    `${lister} orphan`,
+  );
+
+  // The account may list ClusterRoleBindings, and not ClusterRoles.
+  await apply([binding(`${namespace}-admin`, ["ClusterRole", "admin"], [account("other")], "ClusterRoleBinding")]);
+  await policy.patch({ spec: { orphans: { kinds: ["clusterrolebindings", "clusterroles"] } } });
+  const status = async () => (await getJson(["driftreport", "app", ...n])).status;
+  await expect.poll(async () => names(await status())).toContain(`orphan ClusterRoleBinding ${namespace}-admin`);
+  const report = await status();
+  expect(names(report)).toContain("unobserved ClusterRole *");
+  expect(names(report)).not.toContain(`orphan ClusterRoleBinding ${lister}`);
+  expect(report.warnings).toEqual([expect.stringContaining(`ClusterRole ${lister} grants could not be read`)]);
 });

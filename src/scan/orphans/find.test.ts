@@ -35,6 +35,7 @@ test("sources that touch no namespace say that none was searched", async () => {
   const empty = { type: "t", name: "e", load: async () => ({ declarations: [] }) };
   const { report } = await scanOf([empty], clusterOf([anchor]), { policy: { orphans: {} } });
   expect(report.warnings).toEqual([expect.stringContaining("No namespace was searched")]);
+  expect(report).toMatchObject({ verdict: "Incomplete", findings: [{ category: "unobserved", kind: "*" }] });
 });
 
 test("a hook and the Secret of a git source are no orphans", async () => {

@@ -8,6 +8,7 @@ import { isTarget } from "../../drift/target.ts";
 import { textAt } from "../../json/value.ts";
 import {
   type Census,
+  EVENT_KINDS,
   everyKind,
   kindKey,
   namedKinds,
@@ -25,9 +26,13 @@ import { excludesKind } from "../unlisted.ts";
 import { creatorOf } from "./creator.ts";
 import { dependenceIn } from "./dependents.ts";
 import { isExempt } from "./exempt.ts";
-import { canHaveOrphans, defaultKinds } from "./kinds.ts";
+import { defaultKinds, isSearchedOnlyByName } from "./kinds.ts";
 import { isMarked, markerSelector } from "./marker.ts";
+import { findOwnObjects } from "./own-account.ts";
 import { isRetained } from "./retained.ts";
+
+const NO_NAMESPACE = "No namespace was searched for orphans: the sources declare nothing in one";
+const EVENTS_NOT_SEARCHED = "Events were not searched for orphans: no source declares them";
 
 export interface Orphans {
   found: Orphan[];
@@ -50,7 +55,9 @@ export async function findOrphans(
     return { found: [], unlisted: [], warnings: [warning] };
   }
   const lists = await Promise.all(scopesOf(request, spec).map((scope) => listScope(scope, declared, cluster, signal)));
-  const { objects: listed, unlisted, warnings } = lists.reduce(together);
+  const { objects: listed, unlisted, warnings, skipped } = lists.reduce(together);
+  // `plan` and `prune` search without being asked to, so for them only a named kind is a gap.
+  if (spec.kinds || !request.pruning) unlisted.push(...skipped);
   // What a source declares of a kind that it could not list is not known.
   const unknown = new Set(declared.unlisted.map(({ id }) => kindKey(id)));
   const objects = listed.filter(
@@ -62,15 +69,17 @@ export async function findOrphans(
   const isExpected = (each: KubeObject) => isExempt(each) || (!request.pruning && isRetained(each));
   const unnamed = declared.objects.flatMap(({ declaration }) => declaration.mayBe ?? []);
   const mayBeDeclared = (each: KubeObject) => isDeclared(each) || unnamed.some((mayBe) => mayBe(idOf(each)));
-  const strangers = objects.filter(
+  const undeclared = objects.filter(
     (each) => !mayBeDeclared(each) && !carriers.has(objectKey(idOf(each))) && !isExpected(each),
   );
+  const own = await findOwnObjects(request, { undeclared, declared: declared.objects }, cluster, signal);
 
   const isDependent = dependenceIn(cluster, declared.objects, signal);
   const found: Orphan[] = [];
   let excluded = 0;
-  for (const object of strangers) {
+  for (const object of undeclared) {
     const id = idOf(object);
+    if (own.keys.has(objectKey(id))) continue;
     const dependent = await isDependent(object);
     if (dependent === true) continue;
     if (spec.exclude?.some((target) => isTarget(target, id, object))) excluded++;
@@ -84,13 +93,15 @@ export async function findOrphans(
   }
   const accounted = objects.filter(isDeclared).length;
   const coverage = { live: accounted + excluded + found.length, declared: accounted, excluded };
-  return { found, unlisted, warnings, coverage };
+  return { found, unlisted, warnings: [...warnings, ...own.warnings], coverage };
 }
 
 /** With a stack, only what carries its marker. */
 type Scope = OrphansSpec & { stack?: string };
 
 interface Listing extends Census {
+  /** What was asked for and not searched, if that leaves the question open. */
+  skipped: Unlisted[];
   warnings: string[];
 }
 
@@ -106,6 +117,7 @@ function together(first: Listing, second: Listing): Listing {
   return {
     objects: [...first.objects, ...second.objects.filter((each) => !seen.has(objectKey(idOf(each))))],
     unlisted: [...first.unlisted, ...second.unlisted.filter(({ id }) => !unseen.has(objectKey(id)))],
+    skipped: first.skipped,
     warnings: [...first.warnings, ...second.warnings],
   };
 }
@@ -124,22 +136,31 @@ async function listScope(
   const namespaces = [...new Set([...touched, ...covered])].sort();
   const usual = () => (stack === undefined ? defaultKinds(catalog, declared, signal) : everyKind(catalog, signal));
   const found = await (kinds ? namedKinds(catalog, kinds, signal) : usual());
-  const wanted = found.resources.filter((each) => canHaveOrphans(each) && !excludesKind(exclude, each));
-  const inReach = ({ namespaced }: Resource) =>
-    namespaced ? namespaces.length > 0 : selectorText(selector) !== undefined;
+  const isInScope = (resource: Resource) =>
+    kinds !== undefined ||
+    (!isSearchedOnlyByName(resource) && (resource.namespaced || selectorText(selector) !== undefined));
+  const wanted = found.resources.filter((each) => isInScope(each) && !excludesKind(exclude, each));
+  const isEvent = (resource: Resource) => EVENT_KINDS.includes(kindKey(resource));
+  const hasNoNamespace = (resource: Resource) => resource.namespaced && namespaces.length === 0;
+  const searched = wanted.filter((each) => !isEvent(each) && !hasNoNamespace(each));
   const lists = await Promise.all(
-    wanted.filter(inReach).map((resource) => takeCensus(lister, { resource, labelSelector }, namespaces, signal)),
+    searched.map((resource) => takeCensus(lister, { resource, labelSelector }, namespaces, signal)),
   );
-  const needSelector = kinds ? wanted.filter((each) => !each.namespaced && !inReach(each)) : [];
+
+  const reasonFor = (resource: Resource) => (isEvent(resource) ? EVENTS_NOT_SEARCHED : NO_NAMESPACE);
+  const left = wanted.filter((each) => !searched.includes(each));
+  const gaps = left.filter((each) => searched.length === 0 || (kinds && !isEvent(each)));
+  const gap = (resource: Resource) =>
+    unlistedKind(kinds ? resource : { apiVersion: "", kind: EVERY }, {
+      state: "unobserved",
+      reason: "read-failed",
+      message: reasonFor(resource),
+    });
   return {
     objects: lists.flatMap(({ objects }) => objects),
     unlisted: [found, ...lists].flatMap(({ unlisted }) => unlisted).filter(({ id }) => !excludesKind(exclude, id)),
-    warnings: [
-      ...needSelector.map(({ kind }) => `${kind} was not searched for orphans: a cluster-scoped kind needs a selector`),
-      ...(namespaces.length === 0 && wanted.some(({ namespaced }) => namespaced)
-        ? ["No namespace was searched for orphans: the sources declare nothing in one"]
-        : []),
-    ],
+    skipped: gaps.map(gap),
+    warnings: left.map(reasonFor),
   };
 }
 

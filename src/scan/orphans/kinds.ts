@@ -19,8 +19,8 @@ const COMMON_KINDS = {
 /** Running programs write these as they go. */
 const RECORDS = new Set([...EVENT_KINDS, "coordination.k8s.io/Lease"]);
 
-export function canHaveOrphans(resource: Resource): boolean {
-  return !RECORDS.has(kindKey(resource)) && groupOf(resource.apiVersion) !== GROUP;
+export function isSearchedOnlyByName(kind: Pick<Resource, "apiVersion" | "kind">): boolean {
+  return RECORDS.has(kindKey(kind)) || groupOf(kind.apiVersion) === GROUP;
 }
 
 /** The declared kinds and the common ones. A kind that the server does not serve has no objects. */
