@@ -40,8 +40,25 @@ test.each([
   [{ rbac: { readSecrets: false, readable: [{ apiGroups: [""], resources: ["*"] }] } }, "covers Secrets"],
   [{ rbac: { readSecrets: false, extraReadable: [{ apiGroups: ["*"], resources: ["secrets"] }] } }, "covers Secrets"],
   [{ rbac: { aggregate: false, aggregateToView: true } }, "has no effect"],
+  [{ egressProxy: { url: "socks5://proxy" } }, "/egressProxy/url"],
+  [{ egressProxy: { url: "http://me:word@proxy" } }, "use egressProxy.secretName"],
+  [{ egressProxy: { url: "http://proxy", secretName: "proxy" } }, "only one of"],
 ])("%j is refused", async (values, cause) => {
   await expect(render(values)).rejects.toThrow(cause);
+});
+
+test.each([
+  [null, [], []],
+  [{ url: "http://proxy:3128" }, ["--egress-no-proxy=.svc,.cluster.local"], [{ value: "http://proxy:3128" }]],
+  [
+    { secretName: "proxy", noProxy: [], resolvesNames: true },
+    ["--egress-no-proxy=", "--egress-proxy-resolves"],
+    [{ valueFrom: { secretKeyRef: { name: "proxy", key: "url" } } }],
+  ],
+])("egressProxy: %j", async (egressProxy, flags, variables) => {
+  const { args, env } = container(ofKind(await render({ egressProxy }), "Deployment")[0]);
+  expect(args.filter((arg) => arg.startsWith("--egress"))).toEqual(flags);
+  expect(env.filter(({ name }) => name === "KUBEDRIFT_EGRESS_PROXY")).toMatchObject(variables);
 });
 
 test("the manual names every value", () => {

@@ -50,6 +50,16 @@ podDisruptionBudget:
 logLevel: info
 # Loopback or link-local HOST or HOST:PORT that a policy's URLs may reach.
 allowHosts: []
+# A proxy for notifications, and for git over http and https.
+egressProxy:
+  # Such as http://proxy.example.com:3128, without credentials.
+  url: ""
+  # In place of url: a Secret in the release's namespace whose key `url` has the URL with its user and password.
+  secretName: ""
+  # Hosts, domains and address ranges that are reached directly.
+  noProxy: [.svc, .cluster.local]
+  # Send the proxy host names instead of checked addresses. It must then refuse loopback and link-local addresses itself.
+  resolvesNames: false
 extraArgs: []
 extraEnv: []
 extraVolumes: []

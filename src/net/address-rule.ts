@@ -6,6 +6,14 @@ export interface AddressRule {
   allowedHosts: readonly string[];
   /** Whether loopback is open without being listed. */
   loopback: boolean;
+  /** The egress proxy for a notification or a git fetch, if any. Whoever runs this process sets it, never a policy. */
+  proxyFor?: (url: URL) => EgressProxy | undefined;
+}
+
+export interface EgressProxy {
+  url: URL;
+  /** Whether it is trusted to resolve host names. */
+  resolvesNames: boolean;
 }
 
 export interface Destination {
@@ -46,7 +54,7 @@ export function destinationOf({ hostname, port, protocol }: URL): Destination {
   return { host: bare(hostname), port: Number(port) || (protocol === "http:" ? 80 : protocol === "ssh:" ? 22 : 443) };
 }
 
-function rangeOf(address: string): "loopback" | "link-local" | "malformed" | undefined {
+export function rangeOf(address: string): "loopback" | "link-local" | "malformed" | undefined {
   const [ip = ""] = bare(address).split("%");
   if (!isIP(ip)) return "malformed";
   // A BlockList holds an IPv4-mapped IPv6 address against its IPv4 ranges too.
@@ -54,10 +62,20 @@ function rangeOf(address: string): "loopback" | "link-local" | "malformed" | und
   return LINK_LOCAL.check(ip, familyOf(ip)) ? "link-local" : undefined;
 }
 
-function isListed({ host, port }: Destination, { allowedHosts }: AddressRule): boolean {
+export function isListed(destination: Destination, { allowedHosts }: AddressRule): boolean {
+  const spellings = [bare(destination.host), bracketed(destination.host), authorityOf(destination)];
+  return allowedHosts.some((listed) => spellings.includes(listed.toLowerCase()));
+}
+
+/** `HOST:PORT`. */
+export function authorityOf({ host, port }: Destination): string {
+  return `${bracketed(host)}:${port}`;
+}
+
+/** A host as a URL writes it. */
+export function bracketed(host: string): string {
   const name = bare(host);
-  const bracketed = isIP(name) === 6 ? `[${name}]` : name;
-  return allowedHosts.some((listed) => [name, bracketed, `${bracketed}:${port}`].includes(listed.toLowerCase()));
+  return isIP(name) === 6 ? `[${name}]` : name;
 }
 
 function bare(host: string): string {

@@ -1,7 +1,11 @@
-import { type IncomingHttpHeaders, type IncomingMessage, request as httpRequest } from "node:http";
+import { type IncomingHttpHeaders, type IncomingMessage, request as httpRequest, type RequestOptions } from "node:http";
 import { request as httpsRequest } from "node:https";
+import { isIP } from "node:net";
+import { connect } from "node:tls";
 import { type AddressRule, destinationOf } from "./address-rule.ts";
-import { NetError, pinnedTo, resolveAllowed } from "./resolve.ts";
+import { openTunnel } from "./proxy.ts";
+import { codeOf, NetError, pinnedTo } from "./resolve.ts";
+import { routeTo } from "./route.ts";
 import { systemTrust } from "./trust.ts";
 
 export interface HttpRequest {
@@ -52,8 +56,7 @@ export async function send(request: HttpRequest, rule: AddressRule, signal: Abor
     signal.throwIfAborted();
     if (error instanceof NetError) throw error;
     if (deadline.aborted) throw new NetError("timeout", `${url.host} did not answer in ${request.timeoutMs / 1000} s`);
-    const code = error instanceof Error && "code" in error ? String(error.code) : "unknown error";
-    throw new NetError("unreachable", `the request to ${url.host} failed (${code})`);
+    throw new NetError("unreachable", `the request to ${url.host} failed (${codeOf(error)})`);
   }
 }
 
@@ -64,9 +67,8 @@ function httpUrl(text: string, base?: URL): URL {
 }
 
 async function open(url: URL, { method, headers, body }: HttpRequest, rule: AddressRule, signal: AbortSignal) {
-  const lookup = pinnedTo(await resolveAllowed(destinationOf(url), rule));
-  // No pooled connection: one that another rule allowed must not be reused.
-  const options = { method, headers: { "user-agent": "kubedrift", ...headers }, lookup, signal, agent: false };
+  const connection = await connectionTo(url, rule, signal);
+  const options = { method, headers: { "user-agent": "kubedrift", ...headers }, signal, ...connection };
   return new Promise<IncomingMessage>((resolve, reject) => {
     const request =
       url.protocol === "https:"
@@ -74,6 +76,17 @@ async function open(url: URL, { method, headers, body }: HttpRequest, rule: Addr
         : httpRequest(url, options, resolve);
     request.on("error", reject).end(body);
   });
+}
+
+async function connectionTo(url: URL, rule: AddressRule, signal: AbortSignal): Promise<RequestOptions> {
+  const route = await routeTo(url, rule);
+  // No pooled connection: one that another rule allowed must not be reused.
+  if (!route.tunnel) return { lookup: pinnedTo(route.addresses), agent: false };
+  const socket = await openTunnel(route.tunnel, signal);
+  if (url.protocol === "http:") return { defaultPort: 80, createConnection: () => socket };
+  const { host } = destinationOf(url);
+  const options = { socket, host, servername: isIP(host) ? "" : host, secureContext: systemTrust() };
+  return { defaultPort: 443, createConnection: () => connect(options) };
 }
 
 /** The older redirects would turn a write into a GET, which would then pass for its success. */

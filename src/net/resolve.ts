@@ -15,6 +15,11 @@ export class NetError extends Error {
   }
 }
 
+/** Node's code for a failure. Its message may quote a URL. */
+export function codeOf(error: unknown): string {
+  return error instanceof Error && "code" in error ? String(error.code) : "unknown error";
+}
+
 /** Connect to these very addresses: a second lookup could give another answer. */
 export async function resolveAllowed(destination: Destination, rule: AddressRule): Promise<LookupAddress[]> {
   const addresses = await lookup(destination.host, { all: true }).catch((error: NodeJS.ErrnoException) => {

@@ -32,6 +32,7 @@ export interface ControlOptions {
   shard: Shard;
   /** The hosts that a policy's URLs may reach although they are loopback or link-local. */
   allowedHosts: readonly string[];
+  proxyFor?: AddressRule["proxyFor"];
   /** Whether a policy may correct drift, and how long a changed declaration is first left to its deployer. */
   enforce: { allowed: boolean; graceMs: number };
   log: Logger;
@@ -42,7 +43,7 @@ export interface ControlOptions {
  * signal ends with the term, and the transport refuses writes from then on: every write must go through it.
  */
 export async function control(options: ControlOptions, feeds: Feeds, registry: Registry, signal: AbortSignal) {
-  const { connection, trustedNamespaces, allowedHosts, shard, log } = options;
+  const { connection, trustedNamespaces, allowedHosts, proxyFor, shard, log } = options;
   const { transport } = connection;
   const queue: WorkQueue = new WorkQueue({
     clock,
@@ -60,7 +61,7 @@ export async function control(options: ControlOptions, feeds: Feeds, registry: R
   // What is read: kubedrift's own objects, their history, and the rest of the cluster.
   const { policies, reports, dependencies, share } = ownObjects(transport, shard, queue);
   const historian = new Historian({ transport, reports, clusterWide, clock, log, recheck }, signal);
-  const terms = { trustedNamespaces, allowedHosts, clusterWide, historian, clock, groupChanged };
+  const terms = { trustedNamespaces, allowedHosts, proxyFor, clusterWide, historian, clock, groupChanged };
   const cluster = watchedCluster(connection, terms, signal);
 
   // What a check leads to.

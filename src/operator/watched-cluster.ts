@@ -28,6 +28,7 @@ export interface WatchedCluster {
 interface Terms extends Pick<WatchedCluster, "historian"> {
   trustedNamespaces: readonly string[];
   allowedHosts: readonly string[];
+  proxyFor?: AddressRule["proxyFor"];
   /** Whether one watch may cover all namespaces. */
   clusterWide: boolean;
   clock: Clock;
@@ -38,7 +39,7 @@ interface Terms extends Pick<WatchedCluster, "historian"> {
 /** Nothing is watched until a check reads it. */
 export function watchedCluster(connection: Connection, terms: Terms, signal: AbortSignal): WatchedCluster {
   const { transport, provenance } = connection;
-  const { trustedNamespaces, allowedHosts, clusterWide, historian, clock, groupChanged } = terms;
+  const { trustedNamespaces, allowedHosts, proxyFor, clusterWide, historian, clock, groupChanged } = terms;
   const watches = new Watches(transport, { clusterWide });
   const direct = directReads(transport);
   return {
@@ -46,7 +47,7 @@ export function watchedCluster(connection: Connection, terms: Terms, signal: Abo
     direct,
     provenance,
     historian,
-    addresses: { allowedHosts, loopback: false },
+    addresses: { allowedHosts, loopback: false, proxyFor },
     kinds: new Kinds(new ServerCatalog(transport), clock, groupChanged),
     sight: new Sight({ transport, watches, direct, clock }, trustedNamespaces, signal),
     remotes: new Remotes(connection, clock, signal),

@@ -88,11 +88,11 @@ async function backend(directory: string, { url, method, headers }, body: Buffer
   response.writeHead(Number.parseInt(Status, 10), rest).end(answer.subarray(end + 4));
 }
 
-/** A certificate for localhost that is its own authority. */
-export async function certificate() {
+/** A certificate for one name that is its own authority. */
+export async function certificate(name = "localhost") {
   const cwd = tempDir();
   const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -keyout key -out cert";
-  await output("openssl", `${request} -subj /CN=localhost -addext subjectAltName=DNS:localhost`.split(" "), { cwd });
+  await output("openssl", `${request} -subj /CN=${name} -addext subjectAltName=DNS:${name}`.split(" "), { cwd });
   return { key: readFileSync(join(cwd, "key"), "utf8"), cert: readFileSync(join(cwd, "cert"), "utf8") };
 }
 

@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 
 /** An HTTP server on loopback until the test ends. `requests` has each one, with its body read. */
-export async function httpServer(answer: (request, response) => unknown) {
+export async function httpServer(answer: (request, response) => unknown, tls?: object) {
   const requests = [];
   const serve = async (incoming, response) => {
     const { method, url, headers } = incoming;
@@ -12,12 +13,13 @@ export async function httpServer(answer: (request, response) => unknown) {
     requests.push(request);
     await answer(request, response);
   };
-  const server = createServer((incoming, response) => void serve(incoming, response));
+  const listener = (incoming, response) => void serve(incoming, response);
+  const server = tls ? createTlsServer(tls, listener) : createServer(listener);
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => {
     server.closeAllConnections();
     server.close();
   });
   const host = `127.0.0.1:${server.address().port}`;
-  return { host, url: `http://${host}`, requests };
+  return { host, url: `${tls ? "https" : "http"}://${host}`, requests };
 }

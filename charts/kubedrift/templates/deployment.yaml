@@ -1,6 +1,14 @@
 {{- range $shard := include "kubedrift.shards" . | fromYamlArray }}
 {{- $selector := printf "%s\napp.kubernetes.io/component: %s" (include "kubedrift.selector" $) $shard.component }}
 {{- with $.Values }}
+{{- /* An upgrade with --reuse-values may lack it. */}}
+{{- $proxy := .egressProxy | default dict }}
+{{- if and $proxy.url $proxy.secretName }}
+{{- fail "set only one of egressProxy.url and egressProxy.secretName" }}
+{{- end }}
+{{- if contains "@" ($proxy.url | default "") }}
+{{- fail "egressProxy.url would show its credentials to whoever reads the Deployment; use egressProxy.secretName" }}
+{{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -50,6 +58,12 @@ spec:
             {{- range .allowHosts }}
             - {{ print "--allow-host=" . | quote }}
             {{- end }}
+            {{- if or $proxy.url $proxy.secretName }}
+            - {{ join "," $proxy.noProxy | print "--egress-no-proxy=" | quote }}
+            {{- if $proxy.resolvesNames }}
+            - --egress-proxy-resolves
+            {{- end }}
+            {{- end }}
             {{- if .enforce.enabled }}
             - --allow-enforce
             - --enforce-grace={{ .enforce.grace }}
@@ -59,6 +73,14 @@ spec:
             {{- end }}
           env:
             - {name: HOME, value: /tmp}
+            {{- with $proxy.url }}
+            - {name: KUBEDRIFT_EGRESS_PROXY, value: {{ quote . }}}
+            {{- end }}
+            {{- with $proxy.secretName }}
+            - name: KUBEDRIFT_EGRESS_PROXY
+              valueFrom:
+                secretKeyRef: {name: {{ quote . }}, key: url}
+            {{- end }}
             {{- with .extraEnv }}
             {{- toYaml . | nindent 12 }}
             {{- end }}

@@ -3,12 +3,13 @@ import { parseDuration } from "../../api/duration.ts";
 import { keepHeapSmall } from "../../runtime/heap.ts";
 import { type ListenAddress, parseListenAddress } from "../../runtime/listen.ts";
 import { connectCluster } from "../cluster.ts";
+import { addEgressProxyFlags, type EgressProxyFlags, operatorProxy } from "../flags/egress-proxy.ts";
 import { type GlobalFlags, namespaceName } from "../flags/global.ts";
 import { addScalingFlags, type ScalingFlags, timingOf } from "../flags/scaling.ts";
 import { withExamples } from "../help.ts";
 import { stopSignal } from "../signals.ts";
 
-interface OperatorFlags extends GlobalFlags, ScalingFlags {
+interface OperatorFlags extends GlobalFlags, ScalingFlags, EgressProxyFlags {
   listen: ListenAddress;
   trustedNamespace?: string[];
   watchNamespace?: string[];
@@ -47,6 +48,7 @@ export function operatorCommand(): Command {
     .option("--allow-enforce", "let policies with mode: Enforce correct drift, each as its own service account")
     .addOption(grace)
     .addOption(logLevel);
+  addEgressProxyFlags(command);
   addScalingFlags(command);
   command.action(() => operate(command.optsWithGlobals<OperatorFlags>()));
   return withExamples(command, [
@@ -64,6 +66,7 @@ async function operate(flags: OperatorFlags): Promise<void> {
     throw new Error(`the operator takes no -n; for one namespace's policies, use --watch-namespace ${flags.namespace}`);
   }
   const timing = timingOf(flags);
+  const proxyFor = operatorProxy(flags, process.env);
   const stopping = stopSignal();
 
   const [{ runOperator }, { createLog }, connection] = await Promise.all([
@@ -76,6 +79,7 @@ async function operate(flags: OperatorFlags): Promise<void> {
     listen: flags.listen,
     trustedNamespaces: flags.trustedNamespace ?? (connection.inPod ? [connection.namespace] : []),
     allowedHosts: flags.allowHost ?? [],
+    proxyFor,
     enforce: { allowed: flags.allowEnforce ?? false, graceMs: flags.enforceGrace },
     shard: { namespaces: flags.watchNamespace ?? [], selector: flags.shardSelector },
     election: timing && { ...timing, namespace: flags.leaderElectNamespace ?? connection.namespace },

@@ -10,6 +10,7 @@ import type { ScanRequest } from "../../scan/request.ts";
 import { scan } from "../../scan/scan.ts";
 import type { SourceScope } from "../../sources/scope.ts";
 import type { Session } from "../cluster.ts";
+import { commandProxy } from "../flags/egress-proxy.ts";
 import type { GlobalFlags } from "../flags/global.ts";
 import { namesPolicy, type SourceFlags } from "../flags/source.ts";
 import { withProgress } from "../terminal.ts";
@@ -24,7 +25,8 @@ export async function compareNow(flags: ComparisonFlags, session: Session): Prom
   const given = namesPolicy(flags) ? await (await import("./policy.ts")).givenPolicy(flags, session) : undefined;
   const home = viewOf(session);
   // A person's own machine is theirs to reach, as for a port-forward. A cloud's metadata address stays closed.
-  const reach = { observer: home.observer, addresses: { allowedHosts: flags.allowHost ?? [], loopback: true } };
+  const addresses = { allowedHosts: flags.allowHost ?? [], loopback: true, proxyFor: commandProxy(process.env) };
+  const reach = { observer: home.observer, addresses };
   const onlyReads = flags.onlyReads === true;
   const remote = given && flags.policy ? await remoteOf(given.spec, session, { ...reach, onlyReads }) : undefined;
   const view = remote ? viewOf(remote) : home;

@@ -48,7 +48,9 @@ export async function download({ url, digest, namespace }: Artifact, reading: Re
   const refusal = (hop: URL) =>
     staysIn(namespace, hop) ? undefined : `its URL leads outside the artifacts of namespace ${namespace}`;
   const request = { url: forwarded(url), maxBytes: MAX_BYTES, timeoutMs: TIMEOUT_MS, refusal };
-  const { status, body } = await send(request, reading.scope.addresses, reading.signal).catch((error: unknown) => {
+  // The artifact server is in the cluster, where an egress proxy does not lead.
+  const direct = { ...reading.scope.addresses, proxyFor: undefined };
+  const { status, body } = await send(request, direct, reading.signal).catch((error: unknown) => {
     if (!(error instanceof NetError)) throw error;
     const advice = error.failure === "unreachable" || error.failure === "timeout" ? `. ${UNREACHABLE}` : "";
     throw errorAt(reading, `cannot fetch the artifact: ${error.message}${advice}`);

@@ -1,8 +1,9 @@
-import { isIP } from "node:net";
 import { join } from "node:path";
-import type { AddressRule } from "../../net/address-rule.ts";
+import { type AddressRule, bracketed } from "../../net/address-rule.ts";
 import { resolveAllowed } from "../../net/resolve.ts";
+import { type Route, routeTo } from "../../net/route.ts";
 import { authorization, type Credentials } from "./credentials.ts";
+import { withRelay } from "./relay.ts";
 import type { Remote } from "./remote.ts";
 import { type GitCall, GitFailure, git } from "./run.ts";
 import { type Lend, withLentFiles } from "../workspace.ts";
@@ -20,13 +21,21 @@ type Settings = Pick<GitCall, "config" | "env">;
 /** Runs git against the remote, which `args` call `origin`, at addresses that the rule has passed and at no other. */
 export async function gitRemote(access: Access, call: Omit<GitCall, "cwd">, signal: AbortSignal): Promise<string> {
   const { remote, credentials, rule } = access;
-  const addresses = (await resolveAllowed(remote.destination, rule)).map(({ address }) => address);
+  const route: Route =
+    remote.protocol === "ssh"
+      ? { addresses: await resolveAllowed(remote.destination, rule) }
+      : await routeTo(new URL(remote.url), rule);
   return withLentFiles(async (lend, cwd) => {
     const run = ({ config, env }: Settings) => {
       const origin = { "remote.origin.url": remote.url, [`protocol.${remote.protocol}.allow`]: "always" };
       return git({ ...call, cwd, config: { ...call.config, ...config, ...origin }, env }, signal);
     };
-    if (remote.protocol !== "ssh") return run(await httpSettings(remote, credentials, addresses, lend));
+    const overHttp = async (connection: GitCall["config"]) => run(await httpSettings(credentials, connection, lend));
+    if (route.tunnel) return withRelay(route.tunnel, signal, (relay) => overHttp({ "http.proxy": relay }));
+    const addresses = route.addresses.map(({ address }) => address);
+    // The wildcard holds however curl spells the host.
+    const pinned = `*:${remote.destination.port}:${addresses.map(bracketed).join(",")}`;
+    if (remote.protocol !== "ssh") return overHttp({ "http.curloptResolve": pinned });
 
     // ssh takes one address, where curl takes them all.
     for (;;) {
@@ -39,13 +48,11 @@ export async function gitRemote(access: Access, call: Omit<GitCall, "cwd">, sign
   });
 }
 
-async function httpSettings(remote: Remote, credentials: Credentials, addresses: string[], lend: Lend) {
+async function httpSettings(credentials: Credentials, connection: GitCall["config"], lend: Lend) {
   const { ca, clientCertificate, clientKey } = credentials;
   const header = authorization(credentials);
-  const pinned = addresses.map((address) => (isIP(address) === 6 ? `[${address}]` : address)).join(",");
   const config = {
-    // The wildcard holds however curl spells the host.
-    "http.curloptResolve": `*:${remote.destination.port}:${pinned}`,
+    ...connection,
     // Git would follow one without asking the address rule.
     "http.followRedirects": "false",
     // A git that outlives a killed parent has nobody else to end its wait.
