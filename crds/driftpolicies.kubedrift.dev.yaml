@@ -662,7 +662,7 @@ spec:
                   type: object
                   properties:
                     selector:
-                      description: Only objects with these labels. Cluster-scoped kinds are searched only with a selector.
+                      description: Only objects with these labels. It also brings the default cluster-scoped kinds into scope.
                       type: object
                       properties:
                         matchLabels:
@@ -701,7 +701,7 @@ spec:
                                 items:
                                   type: string
                     kinds:
-                      description: "Only these kinds. Default: the declared ones, and the common workload, network, config and RBAC kinds."
+                      description: "Only these kinds, also cluster-scoped ones. Default: the declared ones, and the common workload, network, config and RBAC kinds."
                       type: array
                       minItems: 1
                       maxItems: 256

@@ -11,7 +11,7 @@ export const tables: RuleTable[] = [
   // @ts-expect-error a default of the wrong type
   { Probe: { periodSeconds: "10" } },
   // @ts-expect-error a default that reads a misspelt field
-  { ServicePort: { targetPort: ({ prot }) => prot } },
+  { ServicePort: { targetPort: ({ prot }) => (prot ? 80 : undefined) } },
   // @ts-expect-error a misspelt alias
   { PodSpec: { serviceAccountName: { alias: "serviceAcount" } } },
 

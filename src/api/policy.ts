@@ -91,10 +91,12 @@ const dependencySchema = z.object({
 const orphansSchema = z.strictObject({
   selector: labelSelectorSchema
     .optional()
-    .describe("Only objects with these labels. Cluster-scoped kinds are searched only with a selector."),
+    .describe("Only objects with these labels. It also brings the default cluster-scoped kinds into scope."),
   kinds: kindNames
     .optional()
-    .describe("Only these kinds. Default: the declared ones, and the common workload, network, config and RBAC kinds."),
+    .describe(
+      "Only these kinds, also cluster-scoped ones. Default: the declared ones, and the common workload, network, config and RBAC kinds.",
+    ),
   exclude: z
     .array(targetSchema)
     .max(MAX_ENTRIES)

@@ -25,6 +25,8 @@ export interface ScanRequest {
       | "orphans"
       | "ownership"
       | "notify"
+      | "mode"
+      | "serviceAccountName"
     >
   >;
   now: Date;

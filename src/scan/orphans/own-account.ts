@@ -92,7 +92,9 @@ async function readBindings(
   const bindings: KubeObject[] = [];
   await observer.observe(
     [...distinct.values()].map(({ namespace, name }) => ({ resource: bindingsIn(namespace), namespace, name })),
-    (_, seen) => void (seen.state === "present" && bindings.push(seen.object)),
+    (_, seen) => {
+      if (seen.state === "present") bindings.push(seen.object);
+    },
     signal,
   );
   return bindings;

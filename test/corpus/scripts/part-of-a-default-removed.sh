@@ -1,15 +1,6 @@
 #!/usr/bin/env bash
 # The source leaves a struct to its schema default, and somebody removes one field of it; the live value is no longer the default, so it is drift.
-# Exits 0 when kubedrift is right, 1 when it is wrong, 2 when staging failed.
-# Needs KUBECONFIG (a throwaway cluster with controllers) and kubectl on PATH. KUBEDRIFT says how to start the product.
-set -u
-KUBEDRIFT=${KUBEDRIFT:-kubedrift}
-ns=script-$RANDOM$RANDOM dir=$(mktemp -d)
-cleanup() { [[ -n ${server:-} ]] && kill "$server"; [[ -f $dir/crd.yaml ]] && kubectl delete --wait=false -f "$dir/crd.yaml"; kubectl delete namespace "$ns" --wait=false; rm -rf "$dir"; }
-trap 'cleanup >/dev/null 2>&1' EXIT
-stage() { "$@" >/dev/null || { echo "staging failed: $*"; exit 2; }; }
-wrong() { echo "WRONG: $*"; exit 1; }
-cd "$dir" && stage kubectl create namespace "$ns"
+source "$(dirname "$0")/../prelude.sh"
 
 cat >crd.yaml <<YAML
 apiVersion: apiextensions.k8s.io/v1
