@@ -134,7 +134,7 @@ const versions = (namespace) =>
     "-n",
     namespace,
     "--field-selector=metadata.name!=kube-root-ca.crt",
-    "-o=jsonpath={..resourceVersion}",
+    "-o=jsonpath={.items[*].metadata.resourceVersion}",
   ]);
 
 test.each([
