@@ -154,6 +154,38 @@ test("neither accept nor hold shows or stores a secret", async () => {
   expect(baseline.slice(1)).toMatchObject([{ value: { name: "login-live" } }]);
 });
 
+test("an edit beside an unchanged secret is accepted, until the secret changes", async () => {
+  const { run, setLive } = await scene();
+  const conf = (port: number, password: string) =>
+    configMap("a", { conf: `port: ${port}\npassword: ${marker(password)}\n` });
+  const file = fileWith({ sources: [{ lastApplied: {} }] });
+  const common = ["-f", tempFile("a.json", manifests(conf(1, "same"))), "--policy-file", file];
+  await setLive(conf(2, "same"));
+  expect((await run("accept", ...common, "--yes")).code).toBe(0);
+  expect(baselineIn(file)).toMatchObject([{ value: "port: 2\npassword: [REDACTED]\n" }]);
+  expect((await run("diff", ...common)).code).toBe(0);
+
+  await setLive(conf(2, "other"));
+  const drifted = await run("diff", ...common);
+  expect(drifted).toMatchObject({ code: 2, stdout: expect.stringContaining("the values differ in what is masked") });
+  expect(leaksIn({ drifted })).toEqual([]);
+});
+
+test("spec.mask holds in diff, in plans, in adopt and in a server's refusal", async () => {
+  const { run, setLive } = await scene();
+  const held = (name: string, value: string) => configMap(name, { customer: marker(value) });
+  await setLive({ ...held("a", "live"), immutable: true }, held("stray", "orphan"));
+  const file = fileWith({
+    sources: inline({ ...held("a", "declared"), immutable: true }),
+    orphans: {},
+    mask: [{ target: {}, path: ".data.customer" }],
+  });
+  const commands = [["diff"], ["revert", "--yes"], ["accept", "--dry-run"], ["adopt", "ConfigMap/stray"]];
+  const runs = await Promise.all(commands.map((command) => run(...command, "--policy-file", file)));
+  for (const { stdout } of runs) expect(stdout).toContain("[REDACTED]");
+  expect(leaksIn({ runs })).toEqual([]);
+});
+
 test("after accept, diff is Clean", async () => {
   const { run, setLive } = await scene();
   const text = fc.oneof(

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
 import { deployment, object, reportOn, widget, widgetSchemas, withContainer } from "../../../test/support/in-memory.ts";
 import { maskText } from "./text.ts";
@@ -75,9 +76,28 @@ test.each([
   '<entry key="db.password">hush</entry>',
   "<name>db.password</name>\n<value>hush</value>",
   "<token><![CDATA[\nhush\n]]></token>",
+  "nats://hush@broker:4222",
+  "set $api_key hush;",
+  "[smtp.example]:587 user:hush",
+  "api:\n  key: hush",
+  "routing_key: hush",
+  "define( 'NONCE_SALT', 'hush' );",
+  '{default_pass, <<"hush">>}',
+  "command:\n- redis-cli\n- -a\n- hush",
+  "sh -c 'redis-cli -a hush ping'",
+  "DB_PASSWORD_BACKEND=hush",
 ])("nothing of the text %j gets out", (text) => {
   expect(maskText(text)).not.toContain("hush");
 });
+
+test.each(["base64", "base64url", "hex"])(
+  "a generated value in %s is masked, unless its name calls it public",
+  (code) => {
+    const value = createHash("sha256").update("seed").digest(code);
+    const shown = (name) => maskValue({ name, value }, Secrecy.none).value;
+    expect([shown("UPSTREAM"), shown("CONFIG_CHECKSUM")]).toEqual(["[REDACTED]", value]);
+  },
+);
 
 test("a private key in base64 is masked, and a certificate is not", () => {
   const pem = (type) => `data: ${base64(`-----BEGIN ${type}-----\nabc`)}`;
@@ -102,6 +122,13 @@ test.each([
   "<a><![CDATA[",
   "mysql ",
   "[",
+  "a.",
+  "a:1:",
+  "eyJ",
+  "sk-",
+  "aB1",
+  "echo |",
+  '"a" curl ',
 ])("256 KiB of %j is masked to its end", (piece) => {
   const masked = maskValue(`${piece.repeat(2 ** 18 / piece.length)}\npassword: hush`, Secrecy.none);
   expect(masked.slice(-20)).toContain("[REDACTED]");
@@ -120,6 +147,12 @@ test.each([
   "--authorization-mode=RBAC",
   "tokenizer: plain",
   "run --user 1000:1000",
+  "ghcr.io/external-secrets/external-secrets:v0.9.1",
+  "http://auth:8080/login",
+  "password: ${DB_PASSWORD}",
+  "rewrite ^(.*)$ /$1$2$3/index.html;",
+  "npm_config_registry",
+  "com.acme.OAuth2ResourceServerJwtConfiguration",
 ])("%j stays readable", (text) => {
   expect(maskText(text)).toBe(text);
 });
@@ -138,6 +171,9 @@ test.each([
   { auths: { "example.com": { auth: "hush" } } },
   { params: [{ name: "token", default: "hush" }] },
   { "password:hush": null },
+  { image: "mysql:8", args: ["-phush"] },
+  { command: ["redis-cli"], args: ["-a", "hush"] },
+  { api: { key: "hush" } },
   { deep: `${"[".repeat(500)}"hush"${"]".repeat(500)}` },
   { binaryData: { a: base64("password=hush") } },
 ])("nothing of %j gets out", (value) => {

@@ -44,6 +44,8 @@ const SETTINGS =
   optional issuer audience audiences scope scopes claim realm domain region host hostname port arn mount role prefix suffix
   field param label annotation complexity regex pattern through usage window leeway skew source store service project schedule
   cache profile margin model samesite secure digits symbols uppercase lowercase history`);
+/** After a password or a key, these may say whose it is: `DB_PASSWORD_BACKEND`. */
+const OWNERS = wordSet("backend provider manager service project cache store host role model engine source");
 const FILES = wordSet("file files path paths dir directory folder location filename filepath");
 const ADDRESSES = wordSet("url uri endpoint address addr server");
 /** A count of a language model's tokens. */
@@ -165,5 +167,6 @@ function isHarmless(name: string, words: string[], text: string): boolean {
   if (FILES.has(last)) return /^[\w~${}-]*[/.][\w./${}-]*$/.test(text);
   if (ADDRESSES.has(last) || isUpstream(name)) return isAddress(text);
   if (last === "header") return /^(?:x-[\w-]+|authorization\w{0,8}|[a-z]+-(?:key|token))$/i.test(text);
+  if (isOpaque(text) || (OWNERS.has(last) && words.some((word) => /pass|pwd|key$/.test(word)))) return false;
   return SETTINGS.has(last) || TOKEN_COUNT.test(words.join("")) || words.join("") === "passwordauthentication";
 }
