@@ -181,14 +181,10 @@ test("a Secret gets its keys back, and its values only where they are compared a
     data: { a: base64("rotated"), b: null, c: base64("3") },
   });
   const { data } = await cluster.get(object);
-  for (const [declared, declaration] of [
-    [object, { encrypted: true }],
-    [seal(object), {}],
-  ]) {
-    expect(actionsOf(await cluster.revert(declared, { declaration }))).toEqual([
-      "declined .data.b",
-      "declined .data.c",
-    ]);
+  const ciphertext = "ENC[AES256_GCM,data:eA==,iv:eA==,tag:eA==,type:str]";
+  const encrypted = secret("login", { a: ciphertext, b: ciphertext }, { sops: { mac: ciphertext, version: "3.9.0" } });
+  for (const declared of [encrypted, seal(object)]) {
+    expect(actionsOf(await cluster.revert(declared))).toEqual(["declined .data.b", "declined .data.c"]);
   }
   expect(await cluster.revert(object, { declaration: { createOnly: true } })).toEqual([]);
   expect((await cluster.get(object)).data).toEqual(data);

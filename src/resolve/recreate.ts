@@ -49,8 +49,7 @@ export async function recreate(
   if (!address) throw new Error("an object of a kind that is not served cannot be missing");
   const declared = object.declaration.object;
   const manifest = withReleaseMarks(creationBody(object.id, declared, undefined, stack), deployer?.release);
-  const applied = deployer?.lastApplied ? withLastApplied(manifest, declared) : manifest;
-  const body = deployer || stack !== undefined ? applied : forAnyDeployer(manifest);
+  const body = deployer?.lastApplied ? withLastApplied(manifest, declared) : manifest;
   const stored = await createObject(refusingPlaceholders(transport, object), address.resource, body, signal);
   const root = rootPair(object.shape ?? inferShape(stored), manifest, stored);
   try {
@@ -61,11 +60,6 @@ export async function recreate(
     signal.throwIfAborted();
     return false;
   }
-}
-
-/** Where nothing tells who deploys the object, it may be kubectl. A Secret's values are not copied on a guess. */
-export function forAnyDeployer(manifest: JsonObject): JsonObject {
-  return isSecret(manifest) ? manifest : withLastApplied(manifest);
 }
 
 function withReleaseMarks(manifest: JsonObject, release: Deployer["release"]): JsonObject {

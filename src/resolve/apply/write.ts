@@ -1,5 +1,6 @@
 import type { KubeObject } from "../../api/object.ts";
 import { pathOf, placeOf } from "../../drift/pair.ts";
+import { isSecret } from "../../drift/secret.ts";
 import type { JsonObject } from "../../json/value.ts";
 import { failedWith } from "../../kube/errors.ts";
 import { patchObject } from "../../kube/objects.ts";
@@ -10,11 +11,12 @@ import { inspectLive } from "../../scan/judge.ts";
 import type { ScannedObject } from "../../scan/particulars.ts";
 import { handBack, STILL_OWNED } from "../deployer/hand-back.ts";
 import { type Deployer, deployerOfLive } from "../deployer/identify.ts";
+import { withLastApplied } from "../deployer/last-applied.ts";
 import type { DeployerLookup } from "../deployer/siblings.ts";
 import { failureText } from "../failure.ts";
 import { refusingPlaceholders } from "../placeholders.ts";
 import { concluded, type Entry, isWrite } from "../proposal.ts";
-import { forAnyDeployer, recreate } from "../recreate.ts";
+import { recreate } from "../recreate.ts";
 import type { Situation } from "../situation.ts";
 import { conflictEntry, conflictsIn } from "./conflict.ts";
 import { decide, type Terms } from "./decide.ts";
@@ -87,8 +89,15 @@ async function create(write: Write): Promise<Outcome> {
   const { applier, object, body, signal } = write;
   const deployer = stackOf(applier) === undefined ? await applier.deployerOf(object, signal) : OWN;
   if (deployer?.applier === OWN.applier) return { stored: await send(write), handedBack: true };
-  if (deployer || applier.named) return { handedBack: await recreate(object, { deployer }, applier.transport, signal) };
-  return { stored: await send({ ...write, body: forAnyDeployer(body) }), handedBack: true };
+  // Where nothing tells who deploys the object, it may be kubectl. A Secret's values are not copied on a guess.
+  const guess = { lastApplied: !isSecret(body) };
+  if (deployer || applier.named) {
+    return { handedBack: await recreate(object, { deployer: deployer ?? guess }, applier.transport, signal) };
+  }
+  return {
+    stored: await send(guess.lastApplied ? { ...write, body: withLastApplied(body) } : write),
+    handedBack: true,
+  };
 }
 
 async function update(write: Write, live: KubeObject): Promise<Outcome> {
