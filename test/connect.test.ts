@@ -47,16 +47,15 @@ function environment(directory: string, env = {}) {
 const askKubectl = (options) => tryKubectl(["get", "--raw", "/api/v1"], options);
 const askKubedrift = (options, node = process.execPath) => run(node, [builtCommand(), "diff", "-f", manifest], options);
 
-/** Gives what kubedrift printed to stderr. */
-async function expectBoth(connects: boolean, config, { files = {}, env = {}, on = [process.execPath] } = {}) {
+/** Whether they connect, which they must agree on, and what kubedrift printed to stderr. */
+async function askBoth(config, { files = {}, env = {}, on = [process.execPath] } = {}) {
   const options = environment(scratch({ ...files, config }), env);
   const [oracle, ...own] = await Promise.all([askKubectl(options), ...on.map((node) => askKubedrift(options, node))]);
-  expect(oracle.code, oracle.stderr).toBe(connects ? 0 : 1);
   for (const { code, stderr } of own) {
-    expect(code, stderr).toBe(connects ? 0 : 1);
+    expect(code, oracle.stderr + stderr).toBe(oracle.code);
     expect(stderr).not.toContain("Warning");
   }
-  return own[0].stderr;
+  return { connects: oracle.code === 0, stderr: own[0].stderr };
 }
 
 const configOf = (cluster, user = { token: "t" }) => kubeconfigText(cluster, user);
@@ -78,7 +77,9 @@ describe("certificates", () => {
     ["a wrong address as tls-server-name", false, { ...trusts(root), "tls-server-name": "192.0.2.8" }],
     ["a pinned certificate under a wrong name", false, { ...trusts(leaf), "tls-server-name": "other.invalid" }],
   ])("%s: %s", async (_, connects, cluster) => {
-    await expectBoth(connects, configOf({ server: (await apiServer()).url, ...cluster }), { on: nodes });
+    expect(await askBoth(configOf({ server: (await apiServer()).url, ...cluster }), { on: nodes })).toMatchObject({
+      connects,
+    });
   });
 
   test.each([
@@ -92,7 +93,9 @@ describe("certificates", () => {
     ],
   ])("the system's store, by %s: %s", async (_, connects, env, cluster) => {
     const files = { "certs/company.pem": root.cert };
-    await expectBoth(connects, configOf({ server: (await apiServer()).url, ...cluster }), { files, env, on: nodes });
+    expect(
+      await askBoth(configOf({ server: (await apiServer()).url, ...cluster }), { files, env, on: nodes }),
+    ).toMatchObject({ connects });
   });
 });
 
@@ -116,17 +119,21 @@ describe("proxies", () => {
     ],
     ["https, signed by another CA", false, strangers, "api.invalid", trusts(root)],
     ["https, not verified", true, strangers, "api.invalid", { "insecure-skip-tls-verify": true }],
-  ])("%s: %s", async (_, connects, tls, host, cluster, user = undefined) => {
+  ])("%s: %s", async (_, connects, tls, host, cluster, user?) => {
     const proxy = await connectProxy(tls);
     const server = (await apiServer()).url.replace("127.0.0.1", host);
-    await expectBoth(connects, configOf({ server, "proxy-url": proxy.url, ...cluster }, user), { on: nodes });
-    if (connects) expect(new Set(proxy.tunnels)).toEqual(new Set([new URL(server).host]));
+    expect(await askBoth(configOf({ server, "proxy-url": proxy.url, ...cluster }, user), { on: nodes })).toMatchObject({
+      connects,
+    });
+    expect(proxy.tunnels.filter((target) => target !== new URL(server).host)).toEqual([]);
   });
 
   test("HTTPS_PROXY, with the system's store for both proxy and server", async () => {
     const env = { HTTPS_PROXY: (await connectProxy(strangers)).url, SSL_CERT_FILE: "bundle" };
     const server = (await apiServer()).url.replace("127.0.0.1", "api.invalid");
-    await expectBoth(true, configOf({ server }), { env, files: { bundle: root.cert + stranger.cert }, on: nodes });
+    expect(
+      await askBoth(configOf({ server }), { env, files: { bundle: root.cert + stranger.cert }, on: nodes }),
+    ).toMatchObject({ connects: true });
   });
 });
 
@@ -161,7 +168,7 @@ users:
     ],
     ["UTF-16 and CRLF", (text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, "utf16le")],
   ])("%s is read", async (_, change) => {
-    await expectBoth(true, change(yaml((await apiServer()).url)));
+    expect(await askBoth(change(yaml((await apiServer()).url)))).toMatchObject({ connects: true });
   });
 
   test.each([
@@ -173,7 +180,10 @@ users:
     ["token: t", "token: no", /users\[0\].user.token in .* is not a string/],
     ["true", '"true"', /insecure-skip-tls-verify in .* is not true or false/],
   ])("%s as %s is refused", async (from, to, message) => {
-    expect(await expectBoth(false, yaml((await apiServer()).url).replace(from, to))).toMatch(message);
+    expect(await askBoth(yaml((await apiServer()).url).replace(from, to))).toEqual({
+      connects: false,
+      stderr: expect.stringMatching(message),
+    });
   });
 });
 
@@ -257,6 +267,6 @@ describe("kuberc", () => {
     expect([code, stderr.includes("plugin ran"), calls.length > 0]).toEqual(
       refusal ? [1, false, false] : [0, true, true],
     );
-    if (refusal) expect(stderr).toMatch(refusal);
+    expect(stderr).toMatch(refusal ?? "plugin ran");
   });
 });

@@ -159,13 +159,13 @@ describe.each(clientNodes)("a KubeConfig of client-node $version", ({ entry }) =
   };
 
   /** The Authorization header of a scan as this user, and the KubeConfig afterwards. */
-  async function sentFor(user: object, prepare = (_) => {}) {
+  async function sentFor(user: object, prepare?) {
     const cluster = memoryTransport();
     const { url, calls } = await scriptedServer(({ path, query, json, status }) =>
       cluster.get({ path, query }).then(json, () => status(404, "NotFound")),
     );
     const kubeconfig = await made(url, user);
-    prepare(kubeconfig);
+    prepare?.(kubeconfig);
     await scan({ manifests, kubeconfig });
     return { header: calls[0].request.headers.authorization, kubeconfig };
   }

@@ -10,7 +10,7 @@ export function jwt(name: string, secondsLeft: number) {
  * An OIDC issuer that takes each refresh token once, starting with `refresh-0`, unless it does not `rotate`.
  * `config` is an auth-provider's, with an expired id-token. `issued` are the id-tokens that it gave.
  */
-export async function oidcIssuer({ tls = undefined, rotate = true, clientIn = "header", lifetime = 3600 } = {}) {
+export async function oidcIssuer({ tls, rotate = true, clientIn = "header", lifetime = 3600 } = {}) {
   const issued: string[] = [];
   let valid = "refresh-0";
   const { url, calls } = await scriptedServer(async ({ request, path, json }) => {
