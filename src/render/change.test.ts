@@ -49,24 +49,27 @@ const edited = (maxEdits) =>
       return [side("-"), side("+")];
     });
 
-function expectEveryMarker(lines, [old, current]) {
+/** The markers that the diff does not show, and its lines that split a character. */
+function faultsIn(lines, [old, current]) {
   const [removed, added] = [textOf(lines, "-"), textOf(lines, "+")];
-  expect(old.markers.filter((marker) => !removed.includes(marker))).toEqual([]);
-  expect(current.markers.filter((marker) => !added.includes(marker))).toEqual([]);
-  expect(lines.every(({ text }) => text.isWellFormed())).toBe(true);
+  return [
+    ...old.markers.filter((marker) => !removed.includes(marker)),
+    ...current.markers.filter((marker) => !added.includes(marker)),
+    ...lines.filter(({ text }) => !text.isWellFormed()),
+  ];
 }
 
 test("a diff shows each change, however long the lines and the file", async () => {
-  const property = fc.property(fc.oneof(edited(5), edited(600)), (sides) =>
-    expectEveryMarker(diffValues(sides[0].value, sides[1].value), sides),
-  );
+  const property = fc.property(fc.oneof(edited(5), edited(600)), (sides) => {
+    expect(faultsIn(diffValues(sides[0].value, sides[1].value), sides)).toEqual([]);
+  });
   await fc.assert(property, { seed: 1, numRuns: 120 });
 });
 
 test("values that were cut, also twice, still show each change", async () => {
   const property = fc.property(edited(8), (sides) => {
     const cut = cutValues(cutValues({ declared: sides[0].value, live: sides[1].value }, 4096), 1024);
-    expectEveryMarker(view(cut).lines, sides);
+    expect(faultsIn(view(cut).lines, sides)).toEqual([]);
     expect(cut.omittedChanges).toBeUndefined();
   });
   await fc.assert(property, { seed: 2, numRuns: 120 });
@@ -75,7 +78,7 @@ test("values that were cut, also twice, still show each change", async () => {
 test("cut values fit their length, and still differ", async () => {
   const property = fc.property(edited(300), fc.constantFrom(256, 1024), ([old, current], length) => {
     const { declared, live, truncated } = cutValues({ declared: old.value, live: current.value }, length);
-    if (truncated) expect(Math.max(declared.length, live.length)).toBeLessThanOrEqual(length);
+    expect(truncated ? Math.max(declared.length, live.length) : 0).toBeLessThanOrEqual(length);
     expect(declared).not.toEqual(live);
   });
   await fc.assert(property, { seed: 3, numRuns: 60 });
