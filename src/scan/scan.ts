@@ -10,7 +10,7 @@ import type { StructShape } from "../schema/shape.ts";
 import type { DeclaredObject } from "./declared.ts";
 import { readWithForesight } from "./foresight.ts";
 import { attribute, exclude, judge } from "./judge.ts";
-import { type KindShape, kindsOf } from "./kinds.ts";
+import { type KindShape, type Kinds, kindsOf } from "./kinds.ts";
 import { findOrphans } from "./orphans/find.ts";
 import { type FirstRead, readWiderVersions } from "./other-versions.ts";
 import { passedOverAll } from "./passed-over.ts";
@@ -27,42 +27,7 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
   const { sources, objects } = declared;
   if (request.pruning === "do") for (const source of declared.empty) source.error ??= `${source.name} declares nothing`;
 
-  const results = new Map<DeclaredObject, ObjectFindings>();
-  const shapes = new Map<KindLookup, StructShape | undefined>();
-  const wanted: Promise<Address & KindShape & { object: DeclaredObject }>[] = [];
-  for (const object of objects) {
-    const { id, lookup, declaration } = object;
-    const excluded = exclude(request, object);
-    if (excluded) results.set(object, excluded);
-    else if (declaration.unobserved) results.set(object, judge(request, object, declaration.unobserved));
-    else if (lookup.state !== "served") results.set(object, judge(request, object, lookup));
-    else
-      wanted.push(
-        kinds
-          .shape(id)
-          .then((shape) => ({ ...shape, resource: lookup.resource, namespace: id.namespace, name: id.name, object })),
-      );
-  }
-  const warnings = new Set<string>();
-  const readIn = new Map<DeclaredObject, string>();
-  const firstReads: FirstRead[] = [];
-  await cluster.observer.observe(
-    await Promise.all(wanted),
-    (address, observation) => {
-      const { object, shape, warning, widerVersions = [] } = address;
-      if (warning && observation.state === "present") warnings.add(warning);
-      shapes.set(object.lookup, shape);
-      const settle = (seen: Observation) => {
-        if (seen.state === "present" && widerVersions.length > 0) readIn.set(object, seen.object.apiVersion);
-        results.set(object, judge(request, object, seen, shape));
-      };
-      if (observation.state !== "present" || widerVersions.length === 0) settle(observation);
-      else firstReads.push({ address, live: observation.object, widerVersions, settle });
-    },
-    signal,
-  );
-  for (const warning of await readWiderVersions(cluster.observer, firstReads, signal)) warnings.add(warning);
-
+  const { results, shapes, readIn, warnings } = await compareAll(request, objects, kinds, cluster, signal);
   const resultOf = (object: DeclaredObject) =>
     attribute(object, results.get(object) ?? judge(request, object, NO_ANSWER));
   const inOrder = objects.flatMap(resultOf);
@@ -103,4 +68,50 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
     return sightingOf(declared, identified, { orphans: orphans.found, mask });
   };
   return { report, validUntil: nextExpiry(request.policy, request.now), particulars, sighting };
+}
+
+/** Reads each declared object from the cluster, and compares it. */
+async function compareAll(
+  request: ScanRequest,
+  objects: DeclaredObject[],
+  kinds: Kinds,
+  cluster: ScannedCluster,
+  signal: AbortSignal,
+) {
+  const results = new Map<DeclaredObject, ObjectFindings>();
+  const shapes = new Map<KindLookup, StructShape | undefined>();
+  const wanted: Promise<Address & KindShape & { object: DeclaredObject }>[] = [];
+  for (const object of objects) {
+    const { id, lookup, declaration } = object;
+    const excluded = exclude(request, object);
+    if (excluded) results.set(object, excluded);
+    else if (declaration.unobserved) results.set(object, judge(request, object, declaration.unobserved));
+    else if (lookup.state !== "served") results.set(object, judge(request, object, lookup));
+    else
+      wanted.push(
+        kinds
+          .shape(id)
+          .then((shape) => ({ ...shape, resource: lookup.resource, namespace: id.namespace, name: id.name, object })),
+      );
+  }
+  const warnings = new Set<string>();
+  const readIn = new Map<DeclaredObject, string>();
+  const firstReads: FirstRead[] = [];
+  await cluster.observer.observe(
+    await Promise.all(wanted),
+    (address, observation) => {
+      const { object, shape, warning, widerVersions = [] } = address;
+      if (warning && observation.state === "present") warnings.add(warning);
+      shapes.set(object.lookup, shape);
+      const settle = (seen: Observation) => {
+        if (seen.state === "present" && widerVersions.length > 0) readIn.set(object, seen.object.apiVersion);
+        results.set(object, judge(request, object, seen, shape));
+      };
+      if (observation.state !== "present" || widerVersions.length === 0) settle(observation);
+      else firstReads.push({ address, live: observation.object, widerVersions, settle });
+    },
+    signal,
+  );
+  for (const warning of await readWiderVersions(cluster.observer, firstReads, signal)) warnings.add(warning);
+  return { results, shapes, readIn, warnings };
 }
