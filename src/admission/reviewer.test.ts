@@ -135,6 +135,13 @@ test("a trusted namespace's policy tells the writer only what the object had", a
   ]);
 });
 
+test("a warning says that a masked part differs beside a visible change", async () => {
+  const conf = (port, password) => settings({ conf: `port=${port} password=${password}` });
+  const { write } = await scene(conf(1, "a"));
+  expect(write(conf(1, "a"), conf(2, "b"))).toEqual([expect.stringContaining("differ in what is masked")]);
+  expect(write(conf(1, "a"), conf(2, "a"))).toEqual([expect.not.stringContaining("differ in what is masked")]);
+});
+
 test("a dry run warns, leaves no Event, and cannot test a guess at a password", async () => {
   const login = (password) => settings({ password });
   const { write, events } = await scene(login("right"));

@@ -1,6 +1,7 @@
 import { describeObject } from "../api/object.ts";
 import type { Finding } from "../api/report.ts";
 import { maskedRemark } from "../drift/mask/differs.ts";
+import { REDACTED } from "../drift/mask/names.ts";
 import { isSecret } from "../drift/secret.ts";
 import { stringifyJson } from "../json/text.ts";
 import type { Json } from "../json/value.ts";
@@ -60,7 +61,8 @@ function describe(departure: Departure, cover: Cover): string {
   if (category === "undeclared") return `${field} is not declared`;
   if (cover.foreign && !departure.agreed) return `${field} is declared with another value`;
   // Unless the writer had the declared value before, the remark would tell whether a guess at it was right.
-  const remark = departure.agreed ? maskedRemark(departure.finding) : "";
+  // Of a value that is masked whole, the warning itself says as much.
+  const remark = departure.agreed && declared !== REDACTED ? maskedRemark(departure.finding) : "";
   const stated = `${field} is declared as ${valueText(declared ?? null)}${remark}`;
   return category === "absent" ? `${stated}, and would not be set` : stated;
 }
