@@ -5,7 +5,7 @@ import { kubeconfigText } from "../hack/cluster/kubeconfig.ts";
 import { run } from "../hack/cluster/process.ts";
 import { memoryTransport } from "../src/library/testing.ts";
 import { certificate } from "./support/certificates.ts";
-import { connectProxy } from "./support/connect-proxy.ts";
+import { egressProxy } from "./support/egress-proxy.ts";
 import { tempDir } from "./support/files.ts";
 import { kubectl, tryKubectl } from "./support/kubectl.ts";
 import { builtCommand } from "./support/kubedrift.ts";
@@ -24,7 +24,7 @@ const root = certificate("root");
 const intermediate = certificate("intermediate", { issuer: root });
 const leaf = certificate("api", {
   issuer: intermediate,
-  names: "IP:127.0.0.1,IP:192.0.2.7,IP:2001:db8::7,DNS:api.invalid",
+  names: "DNS:localhost,IP:127.0.0.1,IP:192.0.2.7,IP:2001:db8::7,DNS:api.invalid",
 });
 const chain = { key: leaf.key, cert: leaf.cert + intermediate.cert };
 const stranger = certificate("stranger");
@@ -69,7 +69,7 @@ describe("certificates", () => {
     [
       "another certificate of the same issuer",
       false,
-      trusts(certificate("api", { issuer: intermediate, names: "IP:127.0.0.1" })),
+      trusts(certificate("api", { issuer: intermediate, names: "DNS:localhost,IP:127.0.0.1" })),
     ],
     ["no CA", false, {}],
     ["an address as tls-server-name", true, { ...trusts(root), "tls-server-name": "192.0.2.7" }],
@@ -100,7 +100,7 @@ describe("certificates", () => {
 });
 
 describe("proxies", () => {
-  const strangers = certificate("proxy", { issuer: stranger, names: "IP:127.0.0.1" });
+  const strangers = certificate("proxy", { issuer: stranger, names: "DNS:localhost,IP:127.0.0.1" });
   const wantsClient = { ...chain, requestCert: true, ca: stranger.cert };
   const client = { "client-certificate-data": btoa(strangers.cert), "client-key-data": btoa(strangers.key) };
 
@@ -120,16 +120,16 @@ describe("proxies", () => {
     ["https, signed by another CA", false, strangers, "api.invalid", trusts(root)],
     ["https, not verified", true, strangers, "api.invalid", { "insecure-skip-tls-verify": true }],
   ])("%s: %s", async (_, connects, tls, host, cluster, user?) => {
-    const proxy = await connectProxy(tls);
+    const proxy = await egressProxy({ tls });
     const server = (await apiServer()).url.replace("127.0.0.1", host);
     expect(await askBoth(configOf({ server, "proxy-url": proxy.url, ...cluster }, user), { on: nodes })).toMatchObject({
       connects,
     });
-    expect(proxy.tunnels.filter((target) => target !== new URL(server).host)).toEqual([]);
+    expect(proxy.targets.filter((target) => target !== new URL(server).host)).toEqual([]);
   });
 
   test("HTTPS_PROXY, with the system's store for both proxy and server", async () => {
-    const env = { HTTPS_PROXY: (await connectProxy(strangers)).url, SSL_CERT_FILE: "bundle" };
+    const env = { HTTPS_PROXY: (await egressProxy({ tls: strangers })).url, SSL_CERT_FILE: "bundle" };
     const server = (await apiServer()).url.replace("127.0.0.1", "api.invalid");
     expect(
       await askBoth(configOf({ server }), { env, files: { bundle: root.cert + stranger.cert }, on: nodes }),

@@ -1,6 +1,6 @@
 import { readFile, realpath, stat } from "node:fs/promises";
 import { isAbsolute, join, relative, sep } from "node:path";
-import { MAX_BYTES } from "./manifest/limits.ts";
+import { MAX_BYTES } from "../yaml/limits.ts";
 import { errorAt, type Place } from "./source.ts";
 
 /** A file or directory in an untrusted checkout. `origin` names the checkout in messages. */

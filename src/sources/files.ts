@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { addAbortSignal, type Readable } from "node:stream";
 import { getSystemErrorMap } from "node:util";
 import { ManifestsInTurns } from "./in-turns.ts";
-import { MAX_BYTES } from "./manifest/limits.ts";
+import { MAX_BYTES } from "../yaml/limits.ts";
 import { type Declaration, errorAt, requireObjects, type Source } from "./source.ts";
 
 /** `.sops.yaml` is the configuration of SOPS. */

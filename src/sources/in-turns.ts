@@ -1,5 +1,5 @@
 import { Turn } from "../kube/turn.ts";
-import { newBudget, spend } from "./manifest/limits.ts";
+import { newBudget, spend } from "../yaml/limits.ts";
 import { declarationsOf } from "./manifest/objects.ts";
 import { documentsOf } from "./manifest/read.ts";
 import type { Declaration } from "./source.ts";

@@ -17,7 +17,7 @@ import { buildConfined } from "./kustomize/confined.ts";
 import { KUSTOMIZATION_FILES } from "./kustomize/fields.ts";
 import { kustomizationIn } from "./kustomize/kustomization.ts";
 import { stage } from "./kustomize/stage.ts";
-import { type Budget, newBudget, spend } from "./manifest/limits.ts";
+import { type Budget, newBudget, spend } from "../yaml/limits.ts";
 import { declarationsOf } from "./manifest/objects.ts";
 import { documentsOf, readManifests } from "./manifest/read.ts";
 import { type Declaration, errorAt, requireObjects } from "./source.ts";

@@ -5,7 +5,7 @@ import { join, posix } from "node:path";
 import { equal, type Json, type JsonObject, listAt, textAt } from "../../json/value.ts";
 import { KUSTOMIZATION_FILES } from "../kustomize/fields.ts";
 import { mappingsOf, unambiguous } from "../kustomize/kustomization.ts";
-import { newBudget } from "../manifest/limits.ts";
+import { newBudget } from "../../yaml/limits.ts";
 import { errorAt, type Place } from "../source.ts";
 import { writeNamedFile } from "../write-file.ts";
 import { type ImageRule, overlayImages } from "./images.ts";

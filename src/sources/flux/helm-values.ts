@@ -4,7 +4,7 @@ import { objectMarks, quotesAny } from "../../drift/mask/substitution.ts";
 import { dig, entriesOf, isObject, type Json, listAt, textAt } from "../../json/value.ts";
 import { CONFIG_MAPS, SECRETS } from "../../kube/core-kinds.ts";
 import { decodeRecord } from "../helm/record.ts";
-import { newBudget } from "../manifest/limits.ts";
+import { newBudget } from "../../yaml/limits.ts";
 import { documentsOf } from "../manifest/read.ts";
 import { requireObject } from "../scope.ts";
 import { type Declaration, errorAt, type SourceContent, SourceError } from "../source.ts";

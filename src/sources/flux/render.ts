@@ -1,6 +1,6 @@
 import { describeObject, type KubeObject } from "../../api/object.ts";
 import { dig, type JsonObject, objectAt, textAt } from "../../json/value.ts";
-import { newBudget } from "../manifest/limits.ts";
+import { newBudget } from "../../yaml/limits.ts";
 import { readManifests } from "../manifest/read.ts";
 import { type Declaration, requireObjects } from "../source.ts";
 import { substitute, type Variables } from "./substitute.ts";

@@ -1,7 +1,7 @@
 import type { KubeObject } from "../../api/object.ts";
 import { type Marks, objectMarks } from "../../drift/mask/substitution.ts";
 import { dig, listAt } from "../../json/value.ts";
-import { type Budget, newBudget, spend } from "../manifest/limits.ts";
+import { type Budget, newBudget, spend } from "../../yaml/limits.ts";
 import { readManifests } from "../manifest/read.ts";
 import { type Declaration, errorAt, type Place, SourceError } from "../source.ts";
 import { textFiles } from "../stored.ts";

@@ -2,7 +2,7 @@ import { gunzipSync } from "node:zlib";
 import { z } from "zod";
 import type { KubeObject } from "../../api/object.ts";
 import { type Json, textAt } from "../../json/value.ts";
-import { MAX_DEPTH } from "../manifest/limits.ts";
+import { MAX_DEPTH } from "../../yaml/limits.ts";
 import { errorAt } from "../source.ts";
 
 // Kubernetes stores at most 1 MiB, which gzip can expand a thousandfold; charts expand about tenfold.

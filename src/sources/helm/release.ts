@@ -1,5 +1,5 @@
 import type { KubeObject } from "../../api/object.ts";
-import { newBudget } from "../manifest/limits.ts";
+import { newBudget } from "../../yaml/limits.ts";
 import { keptWithParses } from "../parsed.ts";
 import { requireObject, type SourceScope } from "../scope.ts";
 import { AbsentSource, errorAt, type SourceContent, SourceError } from "../source.ts";

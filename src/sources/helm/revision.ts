@@ -1,6 +1,6 @@
 import { type KubeObject, type ObjectId, objectKey } from "../../api/object.ts";
 import { dig, equal } from "../../json/value.ts";
-import { type Budget, newBudget } from "../manifest/limits.ts";
+import { type Budget, newBudget } from "../../yaml/limits.ts";
 import { readManifests } from "../manifest/read.ts";
 import { type Declaration, SourceError } from "../source.ts";
 import { type History, originOf, type StoredRevision } from "./history.ts";

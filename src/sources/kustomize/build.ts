@@ -1,4 +1,4 @@
-import { MAX_BYTES } from "../manifest/limits.ts";
+import { MAX_BYTES } from "../../yaml/limits.ts";
 import { readManifests } from "../manifest/read.ts";
 import { findProgram, ProgramError, type ProgramOptions, runProgram } from "../program.ts";
 import { type Declaration, errorAt } from "../source.ts";

@@ -3,7 +3,7 @@ import { closest } from "fastest-levenshtein";
 import { stringifyJson } from "../../json/text.ts";
 import { isObject, type Json, type JsonObject } from "../../json/value.ts";
 import { contentOf, type Entry, entryAt, placeIn, type TreePath } from "../confinement.ts";
-import { type Budget, spend } from "../manifest/limits.ts";
+import { type Budget, spend } from "../../yaml/limits.ts";
 import { documentsOf } from "../manifest/read.ts";
 import { errorAt, type Place } from "../source.ts";
 import { HELM_FIELDS, INERT_FIELDS, KUSTOMIZATION_FILES, KUSTOMIZATION_LOADS, sameField } from "./fields.ts";

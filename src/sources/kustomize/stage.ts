@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { basename, isAbsolute, join, relative } from "node:path";
 import { entriesOf, isObject, type Json, type JsonObject, textAt } from "../../json/value.ts";
 import { contentOf, type Entry, entryAt, leavesDirectory, NOT_INSIDE, placeIn, type TreePath } from "../confinement.ts";
-import { type Budget, newBudget, spend } from "../manifest/limits.ts";
+import { type Budget, newBudget, spend } from "../../yaml/limits.ts";
 import { errorAt, type SourceError } from "../source.ts";
 import { BUILTIN_LOADS, KUSTOMIZATION_LOADS, type Loads, REMOTE, type Reference, sameField } from "./fields.ts";
 import { kustomizationIn, mappingsOf, NO_HELM, unambiguous } from "./kustomization.ts";

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { SourceError } from "../source.ts";
-import { MAX_BYTES, MAX_DEPTH } from "./limits.ts";
+import { MAX_BYTES, MAX_DEPTH } from "../../yaml/limits.ts";
 import { readManifests } from "./read.ts";
 
 const HEAD = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n";

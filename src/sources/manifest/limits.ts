@@ -1,1 +1,0 @@
-export * from "../../yaml/limits.ts";
