@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { enforcing } from "./support/enforce.ts";
 import { tempDir, tempFile } from "./support/files.ts";
+import { repository, serveHttp } from "./support/git-server.ts";
 import { chart, helmIn } from "./support/helm.ts";
 import { apply, freshNamespace, getJson, kubectl } from "./support/kubectl.ts";
 import { kubedrift } from "./support/kubedrift.ts";
@@ -137,7 +138,29 @@ const versions = (namespace) =>
     "-o=jsonpath={.items[*].metadata.resourceVersion}",
   ]);
 
+function policyFile(namespace, source) {
+  const metadata = { name: "app", namespace };
+  const policy = { apiVersion: "kubedrift.dev/v1alpha1", kind: "DriftPolicy", metadata, spec: { sources: [source] } };
+  return ["--policy-file", tempFile("policy.json", JSON.stringify(policy))];
+}
+
 test.each([
+  [
+    "git",
+    async (namespace) => {
+      await createBare(namespace);
+      const { url } = await serveHttp(await repository({ "a.yaml": manifests(...PLACEHOLDERS) }));
+      return policyFile(namespace, { git: { url } });
+    },
+  ],
+  [
+    "a ConfigMap",
+    async (namespace) => {
+      await createBare(namespace);
+      await apply(configMap("source", { "a.yaml": manifests(...PLACEHOLDERS) }), ["-n", namespace]);
+      return policyFile(namespace, { configMap: { name: "source" } });
+    },
+  ],
   ["files", async (namespace) => (await createBare(namespace), ["-f", tempFile("a.yaml", manifests(...PLACEHOLDERS))])],
   [
     "kustomize",
@@ -167,6 +190,17 @@ test.each([
     expect(stdout).toContain("a mask in place of a value");
     expect(stdout).not.toMatch(/"(failed|unobserved)": \d/);
   }
+  expect(await versions(namespace)).toBe(before);
+});
+
+test("a plain field of an encrypted object is not reverted either, and the plan says why", async () => {
+  const namespace = await freshNamespace();
+  await apply(configMap("app", { hidden: marker("hidden"), mode: "slow" }), ["-n", namespace]);
+  const file = tempFile("a.yaml", manifests({ ...configMap("app", { hidden: ENC, mode: "fast" }), sops }));
+  const before = await versions(namespace);
+  const result = await kubedrift(["revert", "cm/app", "--path=.data.mode", "-f", file, "-n", namespace, "--yes"]);
+  expect(result).toMatchObject({ code: 2, stdout: expect.stringMatching(/declined[^]*SOPS/) });
+  expect(leaksIn(result)).toEqual([]);
   expect(await versions(namespace)).toBe(before);
 });
 

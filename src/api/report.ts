@@ -130,6 +130,7 @@ const subjectSchema = findingSchema.pick({
 
 const correctionSchema = subjectSchema.extend({
   action: z.enum(["reverted", "removed", "created"]).describe("What was done."),
+  reset: z.boolean().optional().describe("The server then set the field to its default."),
   at: timestamp.describe("When it was last done."),
   count: count.describe("How often it was done while this entry was kept."),
   recent: z.array(timestamp).describe("The corrections that count toward a conflict."),

@@ -18,7 +18,8 @@ export function enforcementRemarks(enforcement: Enforcement | undefined, voice: 
 }
 
 function corrected(entry: Correction, voice: Voice): Note & { details: string[] } {
-  const { action, at, count, live, owners = [] } = entry;
+  const { at, count, live, owners = [] } = entry;
+  const action = entry.reset ? "reset to its default" : entry.action;
   const value = live === undefined ? undefined : inlineValue(live);
   const before = [
     value && `was ${voice.quote(value)}`,

@@ -10,6 +10,8 @@ export interface Lifecycle {
   declaration: Declaration;
   /** Reported in place of `missing`. The declaration is then `optional`, so no write creates the object. */
   whenGone?: Unobserved;
+  /** A Job with a TTL, which `apply` may still be asked to create. */
+  expires?: true;
 }
 
 const DEPLOYERS = [
@@ -41,7 +43,8 @@ export function lifecycleOf(declaration: Declaration): Lifecycle {
   if (hook?.staysCurrent) return whileLive(`this ${hook.deployer} hook is not in the cluster, which is no drift`);
   if (hook) return never(`this ${hook.deployer} hook is not kept up to date in the cluster`);
   if (kindKey(object) === "batch/Job" && typeof dig(object, "spec", "ttlSecondsAfterFinished") === "number") {
-    return whileLive("this Job is gone, as ttlSecondsAfterFinished allows; kubedrift does not run it again");
+    const why = "this Job is not there, as ttlSecondsAfterFinished allows; to run it, name it in an apply";
+    return { ...whileLive(why), expires: true };
   }
   return { declaration };
 }

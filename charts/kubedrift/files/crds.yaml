@@ -1996,6 +1996,9 @@ spec:
                               - reverted
                               - removed
                               - created
+                          reset:
+                            description: The server then set the field to its default.
+                            type: boolean
                           at:
                             description: When it was last done.
                             type: string

@@ -32,15 +32,17 @@ export function applyCommand(): Command {
 }
 
 async function apply(run: Run<ApplyFlags>): Promise<void> {
-  const [{ propose }, { proposeApply }] = await Promise.all([
+  const [{ propose }, { proposeApply }, { withJobsToRun }] = await Promise.all([
     import("../act/writing.ts"),
     import("../../resolve/apply/proposal.ts"),
+    import("../../resolve/apply/expiring-jobs.ts"),
   ]);
   const { flags, session, signal } = run;
   const { forceConflicts: force = false, wait = false, timeout: timeoutMs, concurrency } = flags;
-  const situation = await run.compare({ orphanSearch: "never" });
+  const named = run.words.length > 0;
+  const situation = withJobsToRun(await run.compare({ orphanSearch: "never" }), named);
   if (!situation.request.policy.ownership) inform("Without --stack no object is marked, so prune will delete none.");
-  const options = { force, wait, timeoutMs, concurrency, named: run.words.length > 0 };
+  const options = { force, wait, timeoutMs, concurrency, named };
   const proposal = await proposeApply(situation, session.transport, options, signal);
 
   // With nothing to write there is nothing to ask, but still something to wait for.

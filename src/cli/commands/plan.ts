@@ -16,10 +16,11 @@ export function planCommand(): Command {
   ]);
 }
 
-async function plan({ compare, format, signal }: Run<object>): Promise<void> {
-  const [{ planOf }, { renderPlan }] = await Promise.all([
+async function plan({ compare, format, signal, words }: Run<object>): Promise<void> {
+  const [{ planOf }, { renderPlan }, { withJobsToRun }] = await Promise.all([
     import("../../resolve/plan.ts"),
     import("../render/plan.ts"),
+    import("../../resolve/apply/expiring-jobs.ts"),
   ]);
   const situation = await compare({
     orphanSearch: "also-for-a-stack",
@@ -28,7 +29,7 @@ async function plan({ compare, format, signal }: Run<object>): Promise<void> {
     everyMatch: true,
   });
   for (const warning of situation.report.warnings ?? []) warn(warning);
-  const objects = await planOf(situation, signal);
+  const objects = await planOf(withJobsToRun(situation, words.length > 0), signal);
   print(renderPlan(objects, format));
   process.exitCode = worstOf(objects.map(exitCodeOf));
 }

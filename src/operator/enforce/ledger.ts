@@ -2,6 +2,7 @@ import { objectKey } from "../../api/object.ts";
 import type { Correction, Enforcement, Finding, Uncorrected } from "../../api/report.ts";
 import { stamp } from "../../api/stamp.ts";
 import { cutText } from "../../render/lines.ts";
+import type { PlannedFinding } from "../../resolve/planned-finding.ts";
 import { cutFinding, LIST_BYTES, takeWhileFitting } from "../budget.ts";
 
 /** A field that is back after this many corrections within the window is a conflict. */
@@ -48,11 +49,12 @@ export class Ledger {
     return this.#recent(finding, now).length >= CONFLICT.corrections;
   }
 
-  corrected(finding: Finding, action: Correction["action"], now: number): void {
+  corrected(finding: PlannedFinding, action: Correction["action"], now: number): void {
     const place = placeOf(finding);
     const count = (this.#corrections.get(place)?.count ?? 0) + 1;
     const recent = [...this.#recent(finding, now), stamp(now)].slice(-CONFLICT.corrections);
-    this.#corrections.set(place, { ...subjectOf(finding), action, at: stamp(now), count, recent });
+    const reset = finding.defaultsTo !== undefined && { reset: true };
+    this.#corrections.set(place, { ...subjectOf(finding), action, ...reset, at: stamp(now), count, recent });
     this.#uncorrected.delete(place);
   }
 
