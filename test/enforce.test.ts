@@ -127,3 +127,17 @@ test("a forbidden write is reported and backed off, and an immutable field is no
   await run("delete", "configmap", "fixed");
   await leaves("fixed failed", "gone failed");
 });
+
+test("a field that went back to its default is shown as reset, and one that went as removed", async () => {
+  const { namespace, run, start, enforce, enforcement } = await enforcing();
+  const service = { apiVersion: "v1", kind: "Service", metadata: { name: "web" }, spec: { ports: [{ port: 80 }] } };
+  await apply(service, ["-n", namespace, "--server-side"]);
+  const spec = { internalTrafficPolicy: "Local", externalIPs: ["192.0.2.1"] };
+  await run("patch", "service/web", "-p", JSON.stringify({ spec }));
+  await enforce([service]);
+  await start();
+  await expect.poll(async () => (await enforcement())?.corrections.length).toBe(2);
+  const { stdout } = await kubedrift(["show", "app", "-n", namespace]);
+  expect(stdout).toContain(".spec.internalTrafficPolicy: reset to its default");
+  expect(stdout).toContain(".spec.externalIPs: removed");
+});

@@ -122,9 +122,11 @@ test("a named kind is searched or the answer is Incomplete, and prune deletes no
   expect(await search(configMap("a"), "events")).toMatchObject(gap("Event"));
   expect(await search(priority, "configmaps")).toMatchObject(gap("ConfigMap"));
 
-  const pruned = await kubedrift(["prune", "--stack", namespace, "--yes", ...source(configMap("a")), "pc,leases"]);
+  const prune = (...names) =>
+    kubedrift(["prune", ...names, "--stack", namespace, "--yes", ...source(configMap("a")), "pc,leases"]);
+  const [pruned, named] = await Promise.all([prune(), prune(`pc/${namespace}`)]);
   expect(pruned.stdout).toContain("a cluster-scoped object is pruned only with --selector");
-  expect(pruned.code).toBe(2);
+  expect([pruned.code, named.code]).toEqual([0, 2]);
   const left = await kubectl(["get", `pc/${namespace}`, `lease/${namespace}`, "-n", namespace, "-o", "name"]);
   expect(left.trim().split("\n")).toHaveLength(2);
 });

@@ -13,9 +13,9 @@ const NOT_BY_LAST_APPLIED =
   "prune cannot go by last-applied annotations: whatever was applied server-side has none, and would be deleted";
 const IN_USE: Entry = { action: "left", message: "the sources declare objects in it" };
 // A stack's name may be in use in several namespaces, whose cluster-scoped objects the marker does not tell apart.
-const NEEDS_SELECTOR: Entry = { action: "declined", message: "a cluster-scoped object is pruned only with --selector" };
+const NEEDS_SELECTOR: Entry = { action: "left", message: "a cluster-scoped object is pruned only with --selector" };
 const NEVER_PRUNED: Entry = {
-  action: "declined",
+  action: "left",
   message: "prune deletes no Lease, and none of kubedrift's own kinds",
 };
 
@@ -35,7 +35,10 @@ export async function proposePrune(
   if (goesByLastApplied(situation)) throw new Error(NOT_BY_LAST_APPLIED);
   const { candidates, kept } = ownedIn(situation);
   const aside: Step[] = [
-    ...[...kept].map(([each, entry]) => stepOf(situation, each, entry)),
+    // An object that was asked for by name, and stays, is a refusal.
+    ...[...kept].map(([each, entry]) =>
+      stepOf(situation, each, named && entry !== IN_USE ? { ...entry, action: "declined" } : entry),
+    ),
     ...(named ? declaredSteps(situation) : []),
     ...unlistedSteps(situation, situation.unlisted),
   ];
