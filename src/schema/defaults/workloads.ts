@@ -1,5 +1,6 @@
 import type { BuiltIn } from "../../api/generated-types.ts";
 import { dig, type Json, type JsonObject, objectAt, textAt } from "../../json/value.ts";
+import { annotatedMetrics } from "../autoscaler-json.ts";
 import { type Default, fixed } from "../rule.ts";
 import type { RuleTable } from "./rule-table.ts";
 
@@ -76,7 +77,11 @@ export const workloadRules: RuleTable = {
       { type: "Resource", resource: { name: "cpu", target: { type: "Utilization", averageUtilization: 80 } } },
     ] satisfies BuiltIn<"V2MetricSpec">[]),
     minReplicas: 1,
-    targetCPUUtilizationPercentage: 80,
+    // Only an autoscaler with no metric at all gets 80.
+    targetCPUUtilizationPercentage: (_, { own }) => {
+      const { cpuTarget, others } = annotatedMetrics(own);
+      return cpuTarget ?? (others.length === 0 ? 80 : undefined);
+    },
   },
   HorizontalPodAutoscalerBehavior: {
     scaleDown: fixed({ policies: [percent], selectPolicy: "Max" } satisfies BuiltIn<"V2HPAScalingRules">),
