@@ -34,6 +34,11 @@ const text = (findings, rest?) => reportText(report(findings, rest), style);
 const lastLine = (findings, rest?) => text(findings, rest).trimEnd().split("\n").at(-1);
 const diff = (before, after) => diffValues(before, after).map(({ sign, text }) => `${sign} ${text}`);
 
+test("an accepted change of a text says which lines are declared and which are live", () => {
+  const accepted = { category: "accepted", path: ".data.conf", declared: "a\nb\n", live: "a\nc\n", owners: [] };
+  expect(text([accepted])).toMatch(/^ +- b\n +\+ c$/m);
+});
+
 test("drift is grouped by object, and exceptions come apart from it", () => {
   const labeller = { manager: "kubectl-label", operation: "Update", time: "2026-01-05T10:39:00Z" };
   const findings = [

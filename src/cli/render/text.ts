@@ -74,7 +74,9 @@ function findingLines(finding: Finding, checkedAt: string, { voice, paint }: Tex
   const values = [tinted("red", declared), tinted("green", live)].filter(Boolean).join(" → ");
   const head = headLines(subject, values, (declared?.length ?? 0) + (live?.length ?? 0));
   // The category already says which side has the value, and a dash before each key would read as a list.
-  const oneSided = finding.category !== "changed" && finding.category !== "held";
+  const isAcceptedChange =
+    finding.category === "accepted" && finding.declared !== undefined && finding.live !== undefined;
+  const oneSided = finding.category !== "changed" && finding.category !== "held" && !isAcceptedChange;
   const details = [
     ...diffText(lines, paint, oneSided ? "│" : undefined),
     ...notes.flatMap((note) => noteLines(note, paint)),
