@@ -24,6 +24,8 @@ const FORMS = [
   /(\bPASSWORD(?: FOR \S{1,256} ?= ?(?:PASSWORD\()?|\())(?:'[^'\n]*'?|"[^"\n]*"?)/gi,
   // A .netrc on one line, HAProxy's users, a network device's
   /(\b(?:login|user|username)[ \t]{1,8}\S{1,256}[ \t]{1,8}(?:insecure-)?password[ \t]{1,8})(?![=:])\S+/g,
+  // A router's or a RADIUS client's line, where a digit before the secret says how it is encoded
+  /^([ \t]{0,16}(?:neighbor|enable|ip ospf|isis|username|(?:radius|tacacs)-server) (?:[^\n]{0,128}? )?(?:password|secret|key|authentication-key|md5)(?: \d| clear| md5)? )\S+(?=[ \t]{0,16}\r?$)/gm,
   /(\b[Bb]earer )(?![a-z]{1,14}(?:[\s.,]|$) ?[a-z])[\w.~+/=-]{8,}/g,
   /(\bBasic )(?=[a-zA-Z]{0,64}(?:[\d+=]|[a-z][A-Z]))[\w+/]{8,}={0,2}/g,
   // A login before a host, with no scheme; Oracle parts it with a slash

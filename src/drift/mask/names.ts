@@ -6,7 +6,7 @@ export const REDACTED = "[REDACTED]";
 const wordSet = (text: string) => new Set(text.split(/\s+/));
 
 const SECRET_ANYWHERE =
-  /passw(?:or)?d|passphrase|secret|token(?!iz)|credential|conn(?:ection)?str|requirepass|masterauth|dockerconfigjson|(?:priv|private|api|access|account|shared|master|signing|encryption)key/;
+  /passw(?:or)?d|passphrase|secret|token(?!iz)|credential|conn(?:ection)?str|requirepass|masterauth|authtok|dockerconfigjson|(?:priv|private|api|access|account|shared|master|signing|encryption)key/;
 const SECRET_LAST_WORDS = wordSet("pass pwd pw creds dsn authorization cookie auths");
 /** `DBPASS` and `rootpw`, but not `bypass`. */
 const SECRET_WORD = /(?<!by|com|sur|over|under|multi|tres|low|high|band|first|single)pass$|pwd?$|^pswd?$|^passcode$/;
@@ -85,7 +85,7 @@ export function readName(name: string, text?: string): Meaning {
   if (name === "routing_key" && !text.includes(".")) return "secretText";
   if (
     /(?:users?|logins?|accounts)$/.test(joined) &&
-    /^[\w.@-]+:(?!\d+$|\/\/)[^\s:]+(?:[,;]|$)/.test(text) &&
+    /^[\w.@-]+:(?!\d+(?::\d+)*$|\/\/)[^\s:]+(?:[,;: ]|$)/.test(text) &&
     !text.startsWith("system:")
   )
     return "secretText";
