@@ -6,7 +6,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { nameMask } from "../src/drift/mask/identity.ts";
 import { parseJson, stringifyJson } from "../src/json/text.ts";
 import { toYaml } from "../src/render/yaml.ts";
-import { essenceOf } from "../src/resolve/adopt/essence.ts";
+import { minimalManifest } from "../src/resolve/adopt/minimal-manifest.ts";
 import { manifestOf } from "../src/resolve/adopt/manifest.ts";
 import { shapeFromOpenApi } from "../src/schema/openapi.ts";
 import { another, leavesOf, valueAt, withValue } from "./objects/leaves.ts";
@@ -105,11 +105,11 @@ test("any object's manifest compares clean, and the server makes the same object
     if (!live) continue;
     judged++;
     const shape = shapeFromOpenApi(sample.schemas, live.apiVersion, live.kind);
-    const essence = essenceOf(live, shape);
+    const essence = minimalManifest(live, shape);
     const { object: shown, gaps } = manifestOf(live, shape, nameMask([]));
     const declared = gaps.length > 0 ? essence : parseJson(stringifyJson(load(toYaml(shown))));
     const again = await sample.create(essence).then(
-      (made) => [...sample.found(essence, made), ...sample.found(essenceOf(made, shape), live)],
+      (made) => [...sample.found(essence, made), ...sample.found(minimalManifest(made, shape), live)],
       (error) => [error.message],
     );
     const leftovers = ["status", "uid", "managedFields"].filter((key) => key in shown || key in shown.metadata);

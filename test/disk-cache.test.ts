@@ -3,7 +3,7 @@ import { chmodSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSy
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../src/kube/connect.ts";
-import { ServerCatalog } from "../src/kube/discovery/server-catalog.ts";
+import { ServerDiscovery } from "../src/kube/discovery/server-discovery.ts";
 import { diskCache } from "../src/kube/discovery/disk-cache.ts";
 import { StoredDocuments } from "../src/kube/discovery/stored-documents.ts";
 import { requestsBy } from "./support/audit.ts";
@@ -113,12 +113,12 @@ test("a stored document names the built-in kinds as discovery does", async () =>
   const { transport } = await connect({ execPlugins: [] });
   onTestFinished(() => transport.close());
   const cache = diskCache(tempDir());
-  const catalog = new ServerCatalog(transport, new StoredDocuments(cache, "server"));
-  const builtIn = (await catalog.listKinds(never)).resources.filter(({ apiVersion }) =>
+  const discovery = new ServerDiscovery(transport, new StoredDocuments(cache, "server"));
+  const builtIn = (await discovery.listKinds(never)).resources.filter(({ apiVersion }) =>
     /^([^.]+|.+\.k8s\.io\/.+)$/.test(apiVersion),
   );
   const apiVersions = [...new Set(builtIn.map(({ apiVersion }) => apiVersion))];
-  await Promise.all(apiVersions.map((apiVersion) => catalog.findSchemas(apiVersion, never)));
+  await Promise.all(apiVersions.map((apiVersion) => discovery.findSchemas(apiVersion, never)));
 
   const stored = new StoredDocuments(cache, "server");
   expect(builtIn.length).toBeGreaterThan(40);
@@ -136,8 +136,8 @@ test.each([
     else call.json({ components: { schemas: { A: {} } } });
   });
   const directory = tempDir();
-  const catalog = new ServerCatalog(transport, new StoredDocuments(diskCache(directory), "server"));
-  expect(await catalog.findSchemas("v1", never)).toEqual({ state: "found", schemas: { A: {} } });
+  const discovery = new ServerDiscovery(transport, new StoredDocuments(diskCache(directory), "server"));
+  expect(await discovery.findSchemas("v1", never)).toEqual({ state: "found", schemas: { A: {} } });
   expect(filesIn(directory)).toEqual([]);
 });
 

@@ -7,6 +7,7 @@ const pure = ["json", "yaml", "fieldpath", "api", "schema", "drift", "render"];
 /** A folder may import only itself and those before it. */
 const folders = [
   ...pure,
+  "async",
   "net",
   "kube",
   "sources",
@@ -15,6 +16,7 @@ const folders = [
   "stored",
   "notify",
   "runtime",
+  "engine",
   "operator",
   "ui",
   "cli",
@@ -72,7 +74,8 @@ test("the pure folders load no I/O module and no Kubernetes client", () => {
 
 test("runtime knows nothing of drift", () => {
   const isGeneric = (file: string) =>
-    ["runtime", "kube", "json"].includes(folderOf(file)) || ["api/object.ts", "api/generated-types.ts"].includes(file);
+    ["runtime", "kube", "async", "json"].includes(folderOf(file)) ||
+    ["api/object.ts", "api/generated-types.ts"].includes(file);
   expect(withinSrc.filter(({ file, target }) => folderOf(file) === "runtime" && !isGeneric(target))).toEqual([]);
 });
 

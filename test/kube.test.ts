@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { connect } from "../src/kube/connect.ts";
-import { ServerCatalog } from "../src/kube/discovery/server-catalog.ts";
+import { ServerDiscovery } from "../src/kube/discovery/server-discovery.ts";
 import { createObject, getObject, listPages, patchObject, replaceObject } from "../src/kube/objects.ts";
-import { directObserver } from "../src/kube/direct/reader.ts";
-import { watchObjects } from "../src/kube/watch.ts";
+import { directObserver } from "../src/kube/read/reader.ts";
+import { watchObjects } from "../src/kube/informer/watch.ts";
 import { apply, freshNamespace, getJson, kubectl } from "./support/kubectl.ts";
 import { connectWith, failureOf, never } from "./support/scripted-server.ts";
 import { serviceAccount } from "./support/service-account.ts";
@@ -52,7 +52,7 @@ describe("discovery", () => {
     ["hpa.v1.autoscaling", "autoscaling/v1", "HorizontalPodAutoscaler"],
     ["ingress.networking", "networking.k8s.io/v1", "Ingress"],
   ])("%s is %s %s", async (word, apiVersion, kind) => {
-    expect(await new ServerCatalog(transport).findResource(word, never)).toMatchObject({
+    expect(await new ServerDiscovery(transport).findResource(word, never)).toMatchObject({
       resource: { apiVersion, kind },
     });
   });
@@ -65,7 +65,7 @@ describe("discovery", () => {
     ["apps/v1", "Scale", "install its CRD"],
     ["absent.example.com/v1", "Thing", "install its CRD"],
   ])("%s %s is unsupported: %s", async (apiVersion, kind, hint) => {
-    expect(await new ServerCatalog(transport).findKind(apiVersion, kind, never)).toMatchObject({
+    expect(await new ServerDiscovery(transport).findKind(apiVersion, kind, never)).toMatchObject({
       reason: "unsupported-kind",
       message: expect.stringContaining(hint),
     });
@@ -93,15 +93,17 @@ describe("discovery", () => {
           ],
         },
       });
-    const catalog = new ServerCatalog(transport);
-    const schemaText = async () => JSON.stringify(await catalog.findSchemas(resource.apiVersion, never));
-    const apps = await catalog.findSchemas("apps/v1", never);
+    const discovery = new ServerDiscovery(transport);
+    const schemaText = async () => JSON.stringify(await discovery.findSchemas(resource.apiVersion, never));
+    const apps = await discovery.findSchemas("apps/v1", never);
     expect(apps.schemas).toHaveProperty(["io.k8s.api.apps.v1.Deployment"]);
-    expect(await catalog.findKind(resource.apiVersion, "Widget", never)).toMatchObject({ reason: "unsupported-kind" });
+    expect(await discovery.findKind(resource.apiVersion, "Widget", never)).toMatchObject({
+      reason: "unsupported-kind",
+    });
 
     await define("firstField");
     await expect
-      .poll(() => catalog.findKind(resource.apiVersion, "Widget", never))
+      .poll(() => discovery.findKind(resource.apiVersion, "Widget", never))
       .toEqual({ state: "served", resource });
     await expect.poll(schemaText).toContain("firstField");
     const widget = { apiVersion: resource.apiVersion, kind: "Widget", metadata: { name: "w", namespace: here } };
@@ -110,8 +112,8 @@ describe("discovery", () => {
     expect(await observe(transport, [at("absent", here, resource)])).toEqual(["gone"]);
 
     await define("secondField");
-    await expect.poll(() => (catalog.refresh(), schemaText())).toContain("secondField");
-    expect((await catalog.findSchemas("apps/v1", never)).schemas).toBe(apps.schemas);
+    await expect.poll(() => (discovery.refresh(), schemaText())).toContain("secondField");
+    expect((await discovery.findSchemas("apps/v1", never)).schemas).toBe(apps.schemas);
 
     await kubectl(["delete", "crd", `widgets.${group}`]);
     await expect.poll(() => observe(transport, [at("w", here, resource)])).toEqual(["read-failed"]);

@@ -223,7 +223,7 @@ test.each([
   const base = clusterOf(live);
   const cluster = {
     ...base,
-    catalog: { ...base.catalog, findResource: () => base.catalog.findKind("v1", "ConfigMap") },
+    discovery: { ...base.discovery, findResource: () => base.discovery.findKind("v1", "ConfigMap") },
     lister: { list: async () => ({ state: "listed", objects: [applied("blue")] }) },
   };
   const { report } = await scanOf([lastAppliedSource({ kinds: ["cm"], namespace: "shop" }, { cluster })], cluster);

@@ -1,12 +1,12 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Subscription } from "../src/kube/cache/subscription.ts";
-import { Watches } from "../src/kube/cache/watches.ts";
+import { CachedReader } from "../src/kube/informer/cached-reader.ts";
+import { SharedInformers } from "../src/kube/informer/shared-informers.ts";
 import { connect } from "../src/kube/connect.ts";
 import { CONFIG_MAPS, SECRETS } from "../src/kube/core-kinds.ts";
 import { KubeError } from "../src/kube/errors.ts";
-import { directLister } from "../src/kube/lister.ts";
-import { observeOne } from "../src/kube/observation.ts";
-import { directObserver } from "../src/kube/direct/reader.ts";
+import { directLister } from "../src/kube/read/lister.ts";
+import { observeOne } from "../src/kube/read/observation.ts";
+import { directObserver } from "../src/kube/read/reader.ts";
 import { requestsBy } from "./support/audit.ts";
 import { apply, freshNamespace, kubectl } from "./support/kubectl.ts";
 import { startOperator } from "./support/kubedrift.ts";
@@ -42,14 +42,14 @@ async function cache(options?) {
       }
     },
   };
-  const watches = new Watches(transport, options);
+  const watches = new SharedInformers(transport, options);
   onTestFinished(() => (watches.stop(), real.close()));
   const direct = { observer: directObserver(transport), lister: directLister(transport) };
   return {
     gets,
     watched: () =>
       [...open.values()].map((path) => (isWide(path) ? "all" : path.split("/")[4])).sort((a, b) => a.localeCompare(b)),
-    subscribe: (wake = () => {}) => new Subscription(watches, direct, wake),
+    subscribe: (wake = () => {}) => new CachedReader(watches, direct, wake),
     withdraw() {
       withdrawn = true;
       for (const [cut, path] of open) if (isWide(path)) cut.abort(forbidden);

@@ -86,7 +86,7 @@ test("the manual's examples and all our declarations compile with the TypeScript
   const { directory } = await builtModule();
   const manual = readFileSync(join(import.meta.dirname, "../docs/library.md"), "utf8");
   const examples = [...manual.matchAll(/^```typescript\n([^]*?)^```$/gm)].map(([, code]) => code);
-  expect(examples).toHaveLength(2);
+  expect(examples).toHaveLength(3);
   const misuse = `import "kubedrift";
     import "kubedrift/testing";
     import { DriftPolicy, DriftReport } from "kubedrift/fluent";

@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test } from "vitest";
 import { nameMask } from "../src/drift/mask/identity.ts";
 import { connect } from "../src/kube/connect.ts";
-import { ServerCatalog } from "../src/kube/discovery/server-catalog.ts";
-import { directLister } from "../src/kube/lister.ts";
-import { directObserver } from "../src/kube/direct/reader.ts";
+import { ServerDiscovery } from "../src/kube/discovery/server-discovery.ts";
+import { directLister } from "../src/kube/read/lister.ts";
+import { directObserver } from "../src/kube/read/reader.ts";
 import { proposeTeardown } from "../src/resolve/teardown.ts";
 import { declaring, lending } from "./support/applying.ts";
 import { apply, freshNamespace, getJson, kubectl } from "./support/kubectl.ts";
@@ -172,8 +172,8 @@ test("what changes between the plan and the delete is checked again", async () =
   await apply([marked(stack, "Namespace", stack), ...maps]);
   const { transport } = await connect({ execPlugins: [] });
   onTestFinished(() => transport.close());
-  const catalog = new ServerCatalog(transport);
-  const cluster = { catalog, observer: directObserver(transport), lister: directLister(transport) };
+  const discovery = new ServerDiscovery(transport);
+  const cluster = { discovery, observer: directObserver(transport), lister: directLister(transport) };
   const { signal } = new AbortController();
   const extent = { namespaces: [stack], outside: { action: "left" }, choices: [], kinds: ["cm", "ns"] };
   const proposal = await proposeTeardown({ stack, cluster, transport, mask: nameMask([]) }, extent, signal);

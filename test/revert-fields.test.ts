@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { seal } from "../src/kube/cache/seal.ts";
+import { hashSecretValues } from "../src/kube/informer/secret-hashes.ts";
 import { freshNamespace, kubectl } from "./support/kubectl.ts";
 import { base64, leaksIn, marker } from "./support/markers.ts";
 import { configMap } from "./support/policy.ts";
@@ -183,7 +183,7 @@ test("a Secret gets its keys back, and its values only where they are compared a
   const { data } = await cluster.get(object);
   const ciphertext = "ENC[AES256_GCM,data:eA==,iv:eA==,tag:eA==,type:str]";
   const encrypted = secret("login", { a: ciphertext, b: ciphertext }, { sops: { mac: ciphertext, version: "3.9.0" } });
-  for (const declared of [encrypted, seal(object)]) {
+  for (const declared of [encrypted, hashSecretValues(object)]) {
     expect(actionsOf(await cluster.revert(declared))).toEqual(["declined .data.b", "declined .data.c"]);
   }
   expect(await cluster.revert(object, { declaration: { createOnly: true } })).toEqual([]);

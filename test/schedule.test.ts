@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { stamp } from "../src/api/stamp.ts";
+import { toRfc3339 } from "../src/api/time.ts";
 import { parseCron } from "../src/runtime/cron.ts";
 import { spread } from "../src/runtime/spread.ts";
 import { apply, freshNamespace, kubectl } from "./support/kubectl.ts";
@@ -41,7 +41,7 @@ test("a scheduled policy keeps to its schedule, also over a restart", async () =
   const first = await startOperator(namespace);
   const [report] = await Promise.all([calm, missed, late].map((policy) => policy.becomes("Clean")));
   const status = await calm.status();
-  expect(status.nextCheckAt).toBe(stamp(spread(parseCron(farOff), `${namespace}/calm`)(Date.now())));
+  expect(status.nextCheckAt).toBe(toRfc3339(spread(parseCron(farOff), `${namespace}/calm`)(Date.now())));
   expect(report.nextCheckAt).toBe(status.nextCheckAt);
   await expect.poll(bad.conditions).toMatchObject({
     Stalled: { status: "True", message: expect.stringContaining('spec.schedule: unknown time zone "Mars/Olympus"') },
@@ -66,7 +66,7 @@ test("a scheduled policy keeps to its schedule, also over a restart", async () =
       "-p",
       JSON.stringify({ status: changes }),
     ]);
-  const old = { checkedAt: stamp(Date.now() - 1440 * MINUTE), nextCheckAt: stamp(Date.now() - 90 * MINUTE) };
+  const old = { checkedAt: toRfc3339(Date.now() - 1440 * MINUTE), nextCheckAt: toRfc3339(Date.now() - 90 * MINUTE) };
   await Promise.all([
     ...["missed", "late"].map((name) => setStatus("driftreport", name, old)),
     ...["late", "calm"].map((name) => setStatus("driftpolicy", name, { verdict: null })),

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { listAt, member } from "../../src/json/value.ts";
 import { listPages, patchObject } from "../../src/kube/objects.ts";
 import { REPORTS } from "../../src/kube/own-kinds.ts";
-import { watchObjects } from "../../src/kube/watch.ts";
+import { watchObjects } from "../../src/kube/informer/watch.ts";
 import { appName, appNamespace } from "./apps.ts";
 import type { Bench, Row } from "./benchmark.ts";
 

@@ -3,14 +3,14 @@ import type { Logger } from "pino";
 import { requestOf } from "../api/requested-at.ts";
 import { type Connection, connect } from "../kube/connect.ts";
 import { POLICIES } from "../kube/own-kinds.ts";
-import { EventRecorder } from "../operator/events.ts";
-import { Feeds } from "../operator/feeds.ts";
-import { createLog, framesOf, safeMessage } from "../operator/log.ts";
-import { Store } from "../operator/store.ts";
-import { stopOnAbort, watchedCluster } from "../operator/watched-cluster.ts";
-import { systemClock as clock } from "../runtime/clock.ts";
+import { EventRecorder } from "../engine/event-recorder.ts";
+import { OwnInformers } from "../engine/own-informers.ts";
+import { createLog, stackFrames, safeMessage } from "../engine/log.ts";
+import { Store } from "../engine/store.ts";
+import { stopOnAbort, createEngine } from "../engine/engine.ts";
+import { systemClock as clock } from "../async/clock.ts";
 import { WorkQueue } from "../runtime/queue.ts";
-import { Covers } from "./covers.ts";
+import { DeclarationIndex } from "./declaration-index.ts";
 import { Declarations, versionOf } from "./declarations.ts";
 import { type AdmissionOptions, parseOptions } from "./options.ts";
 import type { AdmissionRequest } from "./request.ts";
@@ -38,7 +38,7 @@ export function startAdmission(given: AdmissionOptions = {}, log: Logger = creat
       reviewer = engine.review;
       await engine.run().finally(() => connection.transport.close());
     })
-    .catch((error: unknown) => log.error({ stack: framesOf(error) }, `no write is reviewed: ${safeMessage(error)}`))
+    .catch((error: unknown) => log.error({ stack: stackFrames(error) }, `no write is reviewed: ${safeMessage(error)}`))
     .finally(() => (reviewer = undefined));
   return {
     review: (request) => reviewer?.(request) ?? [],
@@ -52,23 +52,23 @@ export function startAdmission(given: AdmissionOptions = {}, log: Logger = creat
 function assemble(connection: Connection, options: AdmissionOptions, log: Logger, signal: AbortSignal) {
   const { transport } = connection;
   const { deployers, trustedNamespaces = [], watchNamespaces = [], allowedHosts = [] } = options;
-  const covers = new Covers(trustedNamespaces);
+  const covers = new DeclarationIndex(trustedNamespaces);
   const queue: WorkQueue = new WorkQueue({
     clock,
     work: (key, stopping) => declarations.refresh(key, stopping),
     failed(key, error) {
       covers.delete(key);
-      log.error({ policy: key, stack: framesOf(error) }, safeMessage(error));
+      log.error({ policy: key, stack: stackFrames(error) }, safeMessage(error));
     },
   });
-  const wake = (key: string) => queue.nudge(key);
+  const wake = (key: string) => queue.addDebounced(key);
   const policies = new Store(transport, POLICIES, (key, before, after) => {
     const changed = versionOf(before) !== versionOf(after);
     // Until it is read again, silence is better than a warning from what it used to say.
     if (changed) covers.delete(key);
     if (changed || requestOf(before) !== requestOf(after)) queue.add(key);
   });
-  const cluster = watchedCluster(
+  const cluster = createEngine(
     connection,
     {
       trustedNamespaces,
@@ -81,7 +81,7 @@ function assemble(connection: Connection, options: AdmissionOptions, log: Logger
     signal,
   );
   const declarations: Declarations = new Declarations({ policies, covers, cluster, clock, log, wake });
-  const feeds = new Feeds(transport, { namespaces: watchNamespaces }, log);
+  const feeds = new OwnInformers(transport, { namespaces: watchNamespaces }, log);
   const around = {
     covers,
     deployers,
@@ -91,7 +91,7 @@ function assemble(connection: Connection, options: AdmissionOptions, log: Logger
   };
   return {
     // Without its watch, a policy in memory may have been changed or deleted long ago.
-    review: (request: AdmissionRequest) => (feeds.obstacles().length > 0 ? [] : review(request, around)),
+    review: (request: AdmissionRequest) => (feeds.notReadyReasons().length > 0 ? [] : review(request, around)),
     run: () => stopOnAbort({ cluster, queue, fed: feeds.run({ policies, kinds: cluster.kinds }, signal) }, signal),
   };
 }

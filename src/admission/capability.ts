@@ -3,12 +3,12 @@ import { a, Capability, Log, type PeprMutateRequest, type PeprValidateRequest } 
 import { GROUP, VERSION } from "../api/names.ts";
 import type { BaselineEntry } from "../api/policy.ts";
 import { POLICIES } from "../kube/own-kinds.ts";
-import { framesOf, safeMessage } from "../operator/log.ts";
+import { stackFrames, safeMessage } from "../engine/log.ts";
 import { startAdmission } from "./admission.ts";
 import { DriftPolicy } from "./fluent.ts";
 import { type AdmissionOptions, parseOptions } from "./options.ts";
 import type { AdmissionRequest } from "./request.ts";
-import { stampBaseline } from "./stamps.ts";
+import { setAcceptedBy } from "./accepted-by.ts";
 import { REVIEWED, SCALED } from "./reviewed-kinds.ts";
 
 const NAME = "kubedrift";
@@ -57,10 +57,10 @@ function asSent({ Request }: { Request: unknown }): AdmissionRequest {
 function stamp(write: PeprMutateRequest<DriftPolicy>): void {
   try {
     leaveNoAnnotation(write);
-    const baseline = stampBaseline(asSent(write));
+    const baseline = setAcceptedBy(asSent(write));
     if (baseline) write.Raw.spec.baseline = baseline as BaselineEntry[];
   } catch (error) {
-    Log.error({ stack: framesOf(error) }, `a policy was let through without stamps: ${safeMessage(error)}`);
+    Log.error({ stack: stackFrames(error) }, `a policy was let through without stamps: ${safeMessage(error)}`);
   }
 }
 

@@ -3,18 +3,18 @@ import type { KubeObject } from "../api/object.ts";
 import { type PolicySpec, parsePolicySpec } from "../api/policy.ts";
 import { requestOf } from "../api/requested-at.ts";
 import { ValidationError } from "../api/validate.ts";
-import { Checker } from "../operator/checker.ts";
-import { intervalOf } from "../operator/policy.ts";
-import type { Store } from "../operator/store.ts";
-import type { WatchedCluster } from "../operator/watched-cluster.ts";
-import type { Clock } from "../runtime/clock.ts";
+import { Checker } from "../engine/checker.ts";
+import { intervalOf } from "../engine/policy.ts";
+import type { Store } from "../engine/store.ts";
+import type { Engine } from "../engine/engine.ts";
+import type { Clock } from "../async/clock.ts";
 import type { Outcome } from "../runtime/queue.ts";
-import type { Covers } from "./covers.ts";
+import type { DeclarationIndex } from "./declaration-index.ts";
 
 interface Surroundings {
   policies: Pick<Store, "get">;
-  covers: Covers;
-  cluster: WatchedCluster;
+  covers: DeclarationIndex;
+  cluster: Engine;
   clock: Clock;
   log: Logger;
   wake(key: string): void;
@@ -51,12 +51,12 @@ export class Declarations {
     const [now, againInMs] = [clock.now(), intervalOf(policy)];
     const asked = { ...policy, status: { lastHandledReconcileAt: known.handled } };
     const occasion = { now: new Date(now), nextAt: now + againInMs, called: false };
-    const { report, particulars } = await known.checker.check(asked, spec, occasion, signal);
+    const { report, details } = await known.checker.check(asked, spec, occasion, signal);
     known.handled = requestOf(policy);
     // The policy has changed meanwhile, and is in the queue again.
     if (versionOf(policies.get(key)) !== versionOf(policy)) return {};
     const { namespace = "", name, generation } = policy.metadata;
-    const objects = covers.set({ namespace, name, spec, ...particulars() });
+    const objects = covers.set({ namespace, name, spec, ...details() });
     const sources = report.sources.map(({ type, revision, error }) => ({ type, revision, error }));
     const facts = { policy: key, generation, objects, sources };
     if (known.said !== JSON.stringify(facts)) log[report.complete ? "info" : "warn"](facts, "reviewing writes");

@@ -2,11 +2,11 @@ import { isDrift } from "../api/category.ts";
 import { groupOf, type KubeObject } from "../api/object.ts";
 import type { Finding } from "../api/report.ts";
 import type { Field } from "../drift/findings.ts";
-import { lineOf, type Pair, placeOf } from "../drift/pair.ts";
+import { pairsFromRoot, type Pair, placeOf } from "../drift/pair.ts";
 import { canonicalJson, stringifyJson } from "../json/text.ts";
 import { dig, equal, type Json, objectAt } from "../json/value.ts";
-import { inspectLive } from "../scan/judge.ts";
-import type { Cover } from "./covers.ts";
+import { inspectLive } from "../scan/compare-object.ts";
+import type { IndexedDeclaration } from "./declaration-index.ts";
 import type { AdmissionRequest } from "./request.ts";
 import { inVersion } from "./versions.ts";
 
@@ -23,7 +23,7 @@ export interface Departure {
 export type Effect = { type: "deletes" } | { type: "drifts"; departures: Departure[] };
 
 /** The drift from one policy that a write would create or change, if any. */
-export function effectOf(request: AdmissionRequest, cover: Cover, now: Date): Effect | undefined {
+export function effectOf(request: AdmissionRequest, cover: IndexedDeclaration, now: Date): Effect | undefined {
   const { operation, subResource, object, oldObject } = request;
   const { id, declaration } = cover.object;
   if (oldObject?.metadata.deletionTimestamp) return undefined;
@@ -45,7 +45,12 @@ function scaled(declared: KubeObject, scale: KubeObject): KubeObject {
   return { ...declared, spec: { ...objectAt(declared.spec), replicas: dig(scale, "spec", "replicas") ?? 0 } };
 }
 
-function drifts(cover: Cover, old: KubeObject | undefined, written: KubeObject, now: Date): Effect | undefined {
+function drifts(
+  cover: IndexedDeclaration,
+  old: KubeObject | undefined,
+  written: KubeObject,
+  now: Date,
+): Effect | undefined {
   const request = { sources: [], namespace: "", policy: cover.spec, now };
   const fieldsOf = (live: KubeObject) => inspectLive(request, cover.object, live)?.fields;
   const drifting = fieldsOf(written)?.filter((field) => isDrift(field.finding) && !isRounding(field.pair)) ?? [];
@@ -67,8 +72,8 @@ function signatureOf({ finding, pair, difference }: Field): string {
 /** Tells whether a place had no finding: not at it, above it or under it. */
 function agreement(fields: readonly Field[]): (pair: Pair) => boolean {
   const at = new Set(fields.map(({ pair }) => placeOf(pair)));
-  const atOrAbove = new Set(fields.flatMap(({ pair }) => lineOf(pair).map(placeOf)));
-  return (pair) => !atOrAbove.has(placeOf(pair)) && !lineOf(pair).some((above) => at.has(placeOf(above)));
+  const atOrAbove = new Set(fields.flatMap(({ pair }) => pairsFromRoot(pair).map(placeOf)));
+  return (pair) => !atOrAbove.has(placeOf(pair)) && !pairsFromRoot(pair).some((above) => at.has(placeOf(above)));
 }
 
 /** The webhook's server has parsed the request with `JSON.parse`, which rounds an integer past 2^53. */

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { clusterOf, NOW, scanOf, sourceOf, withContainer } from "../../test/support/in-memory.ts";
 import { leaksIn, markedObjects } from "../../test/support/markers.ts";
-import { Covers } from "./covers.ts";
+import { DeclarationIndex } from "./declaration-index.ts";
 import { review } from "./reviewer.ts";
 
 const settings = (data, metadata = {}) => ({
@@ -18,8 +18,8 @@ async function scene(declared, { spec = {}, home = "shop", trusted = [], deploye
   const [declaration] = (await source.load()).declarations;
   const load = async () => ({ declarations: [{ ...declaration, ...extra }] });
   const scanned = await scanOf([{ ...source, load }], clusterOf([declared]), { policy: spec });
-  const covers = new Covers(trusted);
-  covers.set({ namespace: home, name: "app", spec, ...scanned.particulars() });
+  const covers = new DeclarationIndex(trusted);
+  covers.set({ namespace: home, name: "app", spec, ...scanned.details() });
   const [events, errors] = [[], []];
   const around = {
     covers,

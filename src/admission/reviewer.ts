@@ -1,21 +1,21 @@
 import type { Logger } from "pino";
 import { equal } from "../json/value.ts";
-import type { EventRecorder } from "../operator/events.ts";
-import { framesOf, safeMessage } from "../operator/log.ts";
-import type { Clock } from "../runtime/clock.ts";
-import { shownId } from "../scan/particulars.ts";
-import type { Cover, Covers } from "./covers.ts";
+import type { EventRecorder } from "../engine/event-recorder.ts";
+import { stackFrames, safeMessage } from "../engine/log.ts";
+import type { Clock } from "../async/clock.ts";
+import { maskedId } from "../scan/details.ts";
+import type { IndexedDeclaration, DeclarationIndex } from "./declaration-index.ts";
 import { isDeployer } from "./deployers.ts";
 import { type Effect, effectOf } from "./effect.ts";
 import type { Deployers } from "./options.ts";
 import type { AdmissionRequest } from "./request.ts";
-import { happeningOf, type Ruling, warningsOf } from "./wording.ts";
+import { eventOf, type PolicyEffect, warningsOf } from "./wording.ts";
 
 /** The writer waits for each comparison, and a tenant chooses how many policies declare one object. */
 const POLICIES_PER_WRITE = 10;
 
 interface Surroundings {
-  covers: Pick<Covers, "of">;
+  covers: Pick<DeclarationIndex, "of">;
   events: Pick<EventRecorder, "record">;
   deployers: Deployers | undefined;
   clock: Clock;
@@ -40,13 +40,13 @@ export function review(request: AdmissionRequest, around: Surroundings): string[
     if (!request.dryRun) for (const ruling of rulings) record(request, ruling, around);
     return warningsOf(rulings);
   } catch (error) {
-    log.error({ stack: framesOf(error) }, `a write was let through without a review: ${safeMessage(error)}`);
+    log.error({ stack: stackFrames(error) }, `a write was let through without a review: ${safeMessage(error)}`);
     return [];
   }
 }
 
 /** A dry run leaves no trace, so whether it warns must not tell if a guess at a hidden value was right. */
-function withoutGuesses(effect: Effect, { foreign }: Cover): Effect {
+function withoutGuesses(effect: Effect, { foreign }: IndexedDeclaration): Effect {
   if (effect.type === "deletes") return effect;
   const departures = effect.departures.filter(
     ({ finding, agreed }) => agreed || !(foreign || (finding.masked && finding.category === "changed")),
@@ -54,12 +54,12 @@ function withoutGuesses(effect: Effect, { foreign }: Cover): Effect {
   return { ...effect, departures };
 }
 
-function record(request: AdmissionRequest, ruling: Ruling, { events }: Surroundings): void {
+function record(request: AdmissionRequest, ruling: PolicyEffect, { events }: Surroundings): void {
   const { id } = ruling.cover.object;
   // An Event must spell out the name of its object, and this one came from a Secret.
-  if (!equal({ ...shownId(ruling.cover, id) }, { ...id })) return;
+  if (!equal({ ...maskedId(ruling.cover, id) }, { ...id })) return;
   const { apiVersion, kind, namespace, name } = id;
   const { uid } = (request.oldObject ?? request.object)?.metadata ?? {};
-  const happening = happeningOf(request.userInfo.username ?? "an unknown user", request.operation, ruling);
-  events.record({ apiVersion, kind, metadata: { namespace, name, uid } }, happening);
+  const event = eventOf(request.userInfo.username ?? "an unknown user", request.operation, ruling);
+  events.record({ apiVersion, kind, metadata: { namespace, name, uid } }, event);
 }

@@ -5,13 +5,13 @@ import { REDACTED } from "../drift/mask/names.ts";
 import { isSecret } from "../drift/secret.ts";
 import { stringifyJson } from "../json/text.ts";
 import type { Json } from "../json/value.ts";
-import type { Happening } from "../operator/events.ts";
+import type { EventInput } from "../engine/event-recorder.ts";
 import { inlineValue } from "../render/change.ts";
 import { escapeControls } from "../render/controls.ts";
 import { cutText } from "../render/lines.ts";
-import { counted } from "../render/voice.ts";
-import { shownId } from "../scan/particulars.ts";
-import type { Cover } from "./covers.ts";
+import { counted } from "../render/formatter.ts";
+import { maskedId } from "../scan/details.ts";
+import type { IndexedDeclaration } from "./declaration-index.ts";
 import type { Departure, Effect } from "./effect.ts";
 
 /** Past 4,096 characters in all, the API server cuts each warning to 256 and drops the rest. */
@@ -24,15 +24,15 @@ const USER_LENGTH = 200;
 /** What the rest of the longest message leaves of an Event's 1,024 characters. */
 const PATHS_LENGTH = 640;
 
-export interface Ruling {
-  cover: Cover;
+export interface PolicyEffect {
+  cover: IndexedDeclaration;
   effect: Effect;
 }
 
 /** One line for each field, without a control character. */
-export function warningsOf(rulings: readonly Ruling[]): string[] {
+export function warningsOf(rulings: readonly PolicyEffect[]): string[] {
   const lines = rulings.flatMap(({ cover, effect }) => {
-    const object = cut(describeObject(shownId(cover, cover.object.id)), NAME_LENGTH);
+    const object = cut(describeObject(maskedId(cover, cover.object.id)), NAME_LENGTH);
     const head = `${object} drifts from DriftPolicy ${cut(cover.policy, NAME_LENGTH)}: `;
     if (effect.type === "deletes") return [() => `${head}it is declared, and would be missing`];
     return effect.departures.map((departure) => () => head + describe(departure, cover));
@@ -44,7 +44,7 @@ export function warningsOf(rulings: readonly Ruling[]): string[] {
 }
 
 /** A later admission step may still refuse the write, so it says what was asked for. It has no value at all. */
-export function happeningOf(user: string, operation: string, { cover, effect }: Ruling): Happening {
+export function eventOf(user: string, operation: string, { cover, effect }: PolicyEffect): EventInput {
   const policy = `DriftPolicy ${cut(cover.policy, NAME_LENGTH)}`;
   const verb = operation === "CREATE" ? "create it with drift" : "make it drift";
   const what =
@@ -54,7 +54,7 @@ export function happeningOf(user: string, operation: string, { cover, effect }: 
   return { type: "Warning", reason: "DriftRequested", message: `${cut(user, USER_LENGTH)} asked to ${what}` };
 }
 
-function describe(departure: Departure, cover: Cover): string {
+function describe(departure: Departure, cover: IndexedDeclaration): string {
   const { category, path = "", declared } = departure.finding;
   if (hidesPath(departure, cover)) return "a declared field is not set";
   const field = cut(path, PATH_LENGTH);
@@ -68,11 +68,11 @@ function describe(departure: Departure, cover: Cover): string {
 }
 
 /** Neither the old object nor the new one is known to have the field, so its very name is the policy's. */
-function hidesPath({ finding, agreed }: Departure, { foreign }: Cover): boolean {
+function hidesPath({ finding, agreed }: Departure, { foreign }: IndexedDeclaration): boolean {
   return foreign && !agreed && finding.category === "absent";
 }
 
-function listPaths(departures: readonly Departure[], cover: Cover): string {
+function listPaths(departures: readonly Departure[], cover: IndexedDeclaration): string {
   // Whoever may view a namespace reads its Events, but not the key names of its Secrets.
   const pathOf = ({ path = "" }: Finding) =>
     isSecret(cover.object.declaration.object) ? (/^\.\w+/.exec(path)?.[0] ?? "") : path;

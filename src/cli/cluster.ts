@@ -1,6 +1,6 @@
-import { untilAborted } from "../kube/abort.ts";
+import { untilAborted } from "../async/abort.ts";
 import type { Connection } from "../kube/connect.ts";
-import { greet, watchFirstContact } from "../kube/first-contact.ts";
+import { checkConnection, watchFirstContact } from "../kube/first-contact.ts";
 import type { GlobalFlags } from "./flags/global.ts";
 import type { SourceFlags } from "./flags/source.ts";
 import { inform, withProgress } from "./terminal.ts";
@@ -43,7 +43,7 @@ export async function withCluster<T>(
       return await untilAborted(work({ ...session, transport: watched }), signal);
     }
     // A plugin may be asking something on the terminal, so it is done before a progress line or `-f -` takes that.
-    await greet(transport, signal);
+    await checkConnection(transport, signal);
     return await work(session);
   } finally {
     ended.abort();

@@ -8,7 +8,7 @@ import type { Applicable, Outcome } from "./exceptions.ts";
 import type { Subject } from "./kubernetes-own.ts";
 import { plainlyHoldsSecret, REDACTED } from "./mask/names.ts";
 import { type MaskedPlace, maskAt, maskPlace } from "./mask/place.ts";
-import { lineOf, type Pair, pathOf, placeOf } from "./pair.ts";
+import { pairsFromRoot, type Pair, pathOf, placeOf } from "./pair.ts";
 import { resolvePattern } from "./resolve-pattern.ts";
 import { isSecret } from "./secret.ts";
 
@@ -18,7 +18,7 @@ export function digestOf(value: Json): string {
 }
 
 /** The entry that accepts a difference, or else the accepted value that it has moved away from. */
-export type Ruling = { entry: BaselineEntry } | { movedFrom: Json } | undefined;
+export type BaselineMatch = { entry: BaselineEntry } | { movedFrom: Json } | undefined;
 
 interface Candidate {
   entry: BaselineEntry;
@@ -37,10 +37,10 @@ export function baselineOf(subject: Subject, entries: Applicable<BaselineEntry>[
   }
   const outcomes: Outcome[] = entries.map(({ entry }) => ({ entry, result: "no-match" }));
 
-  function rule({ category, pair, reordered }: Difference): Ruling {
+  function rule({ category, pair, reordered }: Difference): BaselineMatch {
     if (category === "absent" || byPath.size === 0) return undefined;
-    let ruling: Ruling;
-    for (const place of lineOf(pair)) {
+    let ruling: BaselineMatch;
+    for (const place of pairsFromRoot(pair)) {
       const found = byPath.get(placeOf(place)) ?? [];
       // Items that share a key share a path, and an entry is about the one in hand.
       for (const candidate of place.repeated || reordered
@@ -87,7 +87,7 @@ export function masksOnlyDeclared({ masked, maskedDiffers, declared, path }: Mas
  * One that is masked in doubt, or by `spec.mask`, may have been accepted while it was readable, and stays accepted.
  */
 function isPlainlySecret(pair: Pair): boolean {
-  const line = lineOf(pair);
+  const line = pairsFromRoot(pair);
   const root = line[0]?.parent ?? pair;
   if (isSecret(root.live) || root.substitution) return true;
   const isHiddenByPolicyAlone = root.masks?.length && !maskPlace(withoutMasks(pair)).masked;

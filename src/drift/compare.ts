@@ -3,7 +3,7 @@ import type { Path } from "../fieldpath/path.ts";
 import { canonicalJson } from "../json/text.ts";
 import { isObject, type Json, member } from "../json/value.ts";
 import { sameSpelled } from "../schema/spelling.ts";
-import { defaultsFor, isIgnored, isStamped, schemaDefault, type Subject } from "./kubernetes-own.ts";
+import { defaultsFor, isIgnored, isSetByKubernetes, schemaDefault, type Subject } from "./kubernetes-own.ts";
 import { fieldPair, identify, isAtomic, isItem, itemPairs, nameOf, namesIn, type Pair } from "./pair.ts";
 
 export interface Difference {
@@ -44,7 +44,7 @@ function isKubernetesOwn(subject: Subject, pair: Pair): boolean {
   // The defaults of a struct or a map are weighed leaf by leaf, further down.
   const whole = isAtomic(pair) || isItem(pair) || pair.declared === null;
   if (whole && defaultsFor(subject, pair).some((value) => isLiveValue(subject, pair, value))) return true;
-  return isStamped(subject, pair);
+  return isSetByKubernetes(subject, pair);
 }
 
 function compareValues(subject: Subject, pair: Pair, found: Difference[]): void {
@@ -91,9 +91,9 @@ function compareItems(subject: Subject, list: Pair, found: Difference[]): void {
 /** Admission adds to an atomic list wherever it likes, and what a person adds later comes after that. */
 function withoutStamps(subject: Subject, items: Pair[], list: Pair): Pair[] {
   let surplus = items.filter(({ declared }) => declared === undefined).length;
-  if (surplus === 0 || !list.slot.rule?.stamped) return items;
+  if (surplus === 0 || !list.slot.rule?.setByKubernetes) return items;
   const kept = items.toReversed().filter((item) => {
-    const dropped = surplus > 0 && isStamped(subject, { ...item, declared: undefined });
+    const dropped = surplus > 0 && isSetByKubernetes(subject, { ...item, declared: undefined });
     if (dropped) surplus -= 1;
     return !dropped;
   });

@@ -10,11 +10,11 @@ import { maskText } from "./mask/text.ts";
 import { isTarget } from "./target.ts";
 
 export type Exceptions = Pick<PolicySpec, "exclude" | "heldElsewhere" | "baseline" | "mask">;
-type Entry = Target | HeldEntry | BaselineEntry | MaskEntry;
+type ExceptionEntry = Target | HeldEntry | BaselineEntry | MaskEntry;
 
 /** What became of one entry of the policy on one object. */
 export interface Outcome {
-  entry: Entry;
+  entry: ExceptionEntry;
   result: "used" | "excluded" | UnusedException["reason"];
   detail?: string;
 }
@@ -93,14 +93,14 @@ export function unusedExceptions(
   outcomes: Iterable<Outcome>,
   sourceFailed: boolean,
 ): UnusedException[] {
-  const best = new Map<Entry, Outcome>();
+  const best = new Map<ExceptionEntry, Outcome>();
   for (const outcome of outcomes) {
     const known = best.get(outcome.entry);
     if (!known || PRECEDENCE.indexOf(outcome.result) < PRECEDENCE.indexOf(known.result))
       best.set(outcome.entry, outcome);
   }
   return (["heldElsewhere", "baseline", "exclude", "mask"] as const).flatMap((type) =>
-    (policy[type] ?? []).flatMap((entry: Entry, index) => {
+    (policy[type] ?? []).flatMap((entry: ExceptionEntry, index) => {
       const path = "path" in entry ? entry.path : undefined;
       const { result, detail } = best.get(entry) ?? withoutTarget(path, sourceFailed);
       // A mask that hides nothing today is no fault: it may be for an orphan, or for a value that is still to come.

@@ -6,7 +6,7 @@ import type { Path } from "../fieldpath/path.ts";
 import { listAt, member } from "../json/value.ts";
 import { noSuchField } from "../schema/check-path.ts";
 import type { StructShape } from "../schema/shape.ts";
-import { baselineOf, type Ruling } from "./baseline.ts";
+import { baselineOf, type BaselineMatch } from "./baseline.ts";
 import { compare, type Difference, isUnknownField } from "./compare.ts";
 import type { ObjectExceptions, Outcome } from "./exceptions.ts";
 import { type Trace, traceOf } from "./history/trace.ts";
@@ -16,10 +16,10 @@ import { maskPlace } from "./mask/place.ts";
 import { coverOf } from "./mask/substituted.ts";
 import type { Substitution } from "./mask/substitution.ts";
 import { maskKey } from "./mask/value.ts";
-import { lineOf, nameOf, ownedPathOf, type Pair, pathOf, placeOf, rootPair } from "./pair.ts";
+import { pairsFromRoot, nameOf, ownedPathOf, type Pair, pathOf, placeOf, rootPair } from "./pair.ts";
 import { resolvePattern } from "./resolve-pattern.ts";
 import { isSecret, withStringDataMerged } from "./secret.ts";
-import { isData, twinsOf } from "./twins.ts";
+import { isData, ownerPathAliases } from "./owner-path-aliases.ts";
 
 export interface Inspection {
   id: ObjectId;
@@ -99,10 +99,10 @@ export function inspect(inspection: Inspection): { subject: Subject; fields: Fie
 
 /** The places in which a difference lies. */
 function placesOf({ pair, within = [] }: Difference): string[] {
-  return [...lineOf(pair).map(placeOf), ...within.flatMap(placesOf)];
+  return [...pairsFromRoot(pair).map(placeOf), ...within.flatMap(placesOf)];
 }
 
-function ruled(finding: Finding, ruling: Ruling): Finding {
+function ruled(finding: Finding, ruling: BaselineMatch): Finding {
   if (!ruling) return finding;
   return "entry" in ruling ? acceptedFinding(finding, ruling.entry) : { ...finding, accepted: ruling.movedFrom };
 }
@@ -111,14 +111,14 @@ function subjectOf(root: Pair, live: KubeObject): Subject {
   let managed: ManagedFields[] | undefined;
   const ownersAt = (path: Path) => {
     managed ??= managedFieldsOf(live);
-    return ownersOf(managed, path, ...twinsOf(live, path));
+    return ownersOf(managed, path, ...ownerPathAliases(live, path));
   };
   return { root, ownersAt };
 }
 
 /** An atomic value is held when all that differs inside it is. */
 function isHeld({ pair, within }: Difference, held: ReadonlyMap<string, Field>): boolean {
-  if (lineOf(pair).some((above) => held.has(placeOf(above)))) return true;
+  if (pairsFromRoot(pair).some((above) => held.has(placeOf(above)))) return true;
   return within?.every((inner) => isHeld(inner, held)) ?? false;
 }
 

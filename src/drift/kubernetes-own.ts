@@ -2,7 +2,7 @@
 import type { Owner } from "../fieldpath/owners.ts";
 import type { Path } from "../fieldpath/path.ts";
 import { type Json, type JsonObject, listAt, member, objectAt } from "../json/value.ts";
-import type { Rule, Sides, Sighting } from "../schema/rule.ts";
+import type { Rule, Sides, RuleContext } from "../schema/rule.ts";
 import { isAtomic, isItem, nameOf, ownedPathOf, type Pair, pathOf } from "./pair.ts";
 
 /** The object under comparison. */
@@ -43,14 +43,14 @@ export function isIgnored(subject: Subject, pair: Pair): boolean {
   return ask(subject, pair, "ignored");
 }
 
-export function isStamped(subject: Subject, pair: Pair): boolean {
-  return ask(subject, pair, "stamped");
+export function isSetByKubernetes(subject: Subject, pair: Pair): boolean {
+  return ask(subject, pair, "setByKubernetes");
 }
 
-function ask(subject: Subject, pair: Pair, question: keyof Rule & ("ignored" | "stamped")): boolean {
+function ask(subject: Subject, pair: Pair, question: keyof Rule & ("ignored" | "setByKubernetes")): boolean {
   if (isCollection(pair)) return false;
   const field = pair.parent && isCollection(pair.parent) ? pair.parent : pair;
-  return field.slot.rule?.[question]?.(new PairSighting(subject, pair, field)) ?? false;
+  return field.slot.rule?.[question]?.(new PairContext(subject, pair, field)) ?? false;
 }
 
 function isCollection({ slot: { shape } }: Pair): boolean {
@@ -58,7 +58,7 @@ function isCollection({ slot: { shape } }: Pair): boolean {
 }
 
 /** A rule is asked about every label, and looks at little, so each part is made only when it is read. */
-class PairSighting implements Sighting {
+class PairContext implements RuleContext {
   readonly declared: Json | undefined;
   readonly live: Json | undefined;
   readonly key: string;

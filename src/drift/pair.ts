@@ -25,14 +25,14 @@ export function rootPair(shape: StructShape, declared: JsonObject, live: JsonObj
 }
 
 /** From the first pair under the object down to this one. */
-export function lineOf(pair: Pair): Pair[] {
+export function pairsFromRoot(pair: Pair): Pair[] {
   const line: Pair[] = [];
   for (let at = pair; at.parent; at = at.parent) line.push(at);
   return line.reverse();
 }
 
 export function pathOf(pair: Pair): Path {
-  return lineOf(pair).flatMap(({ element }) => element ?? []);
+  return pairsFromRoot(pair).flatMap(({ element }) => element ?? []);
 }
 
 /** Equal for the same place in any two walks of an object. */
@@ -57,7 +57,7 @@ export function isAtomic({ slot: { shape }, declared, live, element }: Pair): bo
 
 /** The path under which `managedFields` records the writers of this place. */
 export function ownedPathOf(pair: Pair): Path {
-  const top = lineOf(pair).find((above) => above.repeated === true || isAtomic(above));
+  const top = pairsFromRoot(pair).find((above) => above.repeated === true || isAtomic(above));
   return pathOf(top ?? pair);
 }
 

@@ -8,7 +8,7 @@ import type { Inspection } from "./findings.ts";
 import type { Marks } from "./mask/substitution.ts";
 import { fieldPair, identify, itemPairs, type Pair, pathOf, rootPair } from "./pair.ts";
 import { isSecret, withStringDataMerged } from "./secret.ts";
-import { isData } from "./twins.ts";
+import { isData } from "./owner-path-aliases.ts";
 
 /** How SOPS starts each value that it encrypts, in every file format. */
 const CIPHERTEXT = "ENC[AES256_GCM,data:";

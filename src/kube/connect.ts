@@ -6,7 +6,7 @@ import { entriesOf, type JsonObject, listAt, member, textAt } from "../json/valu
 import { credentialSource } from "./config/credentials.ts";
 import { KubeError } from "./errors.ts";
 import { HttpTransport } from "./http/http-transport.ts";
-import { Logins } from "./http/login.ts";
+import { CredentialCache } from "./http/login.ts";
 import { findTarget, type Surroundings, type Target } from "./config/target.ts";
 import type { Transport } from "./transport.ts";
 
@@ -49,7 +49,7 @@ export function connectTo(target: Target, options: ConnectOptions): Connection {
   const longestAnswer = target.foreign ? LONGEST_FOREIGN_ANSWER : undefined;
   const transport = new HttpTransport(
     { server: cluster.server, proxy: cluster.proxyUrl && new URL(cluster.proxyUrl).host, headers, longestAnswer },
-    new Logins(cluster, source),
+    new CredentialCache(cluster, source),
     options.requestTimeoutMs ?? DEFAULT_TIMEOUT_MS,
   );
   return {

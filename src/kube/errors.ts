@@ -1,5 +1,5 @@
 import { type Json, type JsonObject, member, objectAt, textAt } from "../json/value.ts";
-import type { Unobserved } from "./observation.ts";
+import type { Unobserved } from "./read/observation.ts";
 
 export type Failure =
   | "config" // the kubeconfig cannot be used; nothing was sent

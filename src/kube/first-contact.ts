@@ -3,7 +3,7 @@ import { failedWith } from "./errors.ts";
 import type { Transport } from "./transport.ts";
 
 /** Rejects unless an API server answers and takes the credential. */
-export async function greet(transport: Transport, signal: AbortSignal): Promise<void> {
+export async function checkConnection(transport: Transport, signal: AbortSignal): Promise<void> {
   try {
     await transport.request({ path: "/version" }, signal);
   } catch (error) {
@@ -26,7 +26,8 @@ export function watchFirstContact(
   let greeting: Promise<void> | undefined;
   const examine = async (error: unknown) => {
     if (failedWith(error, "timeout", "unreachable", "tls", "credentials", "unauthorized")) session.abort(error);
-    else await (greeting ??= greet(transport, session.signal).catch((cause: unknown) => session.abort(cause)));
+    else
+      await (greeting ??= checkConnection(transport, session.signal).catch((cause: unknown) => session.abort(cause)));
   };
   return {
     async request(request, signal) {

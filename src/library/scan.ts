@@ -2,10 +2,10 @@ import type { PolicySpec } from "../api/policy.ts";
 import type { ReportStatus } from "../api/report.ts";
 import { ValidationError } from "../api/validate.ts";
 import { stringifyJson } from "../json/text.ts";
-import { untilAborted } from "../kube/abort.ts";
-import { ServerCatalog } from "../kube/discovery/server-catalog.ts";
+import { untilAborted } from "../async/abort.ts";
+import { ServerDiscovery } from "../kube/discovery/server-discovery.ts";
 import { watchFirstContact } from "../kube/first-contact.ts";
-import { directReads } from "../kube/view.ts";
+import { directReads } from "../kube/read/view.ts";
 import { scan as scanCluster } from "../scan/scan.ts";
 import { fileSource } from "../sources/files.ts";
 import { inlineSource } from "../sources/inline.ts";
@@ -49,7 +49,7 @@ export async function scan(options: ScanOptions): Promise<ReportStatus> {
   try {
     options.signal?.throwIfAborted();
     const transport = watchFirstContact(connection.transport, ended, (first) => first);
-    const cluster = { catalog: new ServerCatalog(transport), ...directReads(transport) };
+    const cluster = { discovery: new ServerDiscovery(transport), ...directReads(transport) };
     const { observer } = cluster;
     const home = options.namespace ?? connection.namespace;
     const addresses = { allowedHosts: options.allowHosts ?? [], loopback: false };

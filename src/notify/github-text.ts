@@ -5,7 +5,7 @@ import type { Finding, ReportStatus } from "../api/report.ts";
 import { conclusion } from "../render/conclusion.ts";
 import { cutValues } from "../render/cut.ts";
 import { reportMarkdown } from "../render/markdown.ts";
-import { counted, markdownVoice as voice } from "../render/voice.ts";
+import { counted, markdownFormatter as formatter } from "../render/formatter.ts";
 import type { Notice } from "./channel.ts";
 
 /** GitHub refuses a body of more than 65,536 characters, and a title of more than 256. */
@@ -42,24 +42,24 @@ export function noticeMarker({ policy, key }: Notice): string {
 
 export function issueTitle({ policy }: Notice): string {
   const name = `${policy.namespace}/${policy.name}`;
-  return `Drift in ${voice.quote(name.length > MAX_TITLE_NAME ? `${name.slice(0, MAX_TITLE_NAME)}…` : name)}`;
+  return `Drift in ${formatter.quote(name.length > MAX_TITLE_NAME ? `${name.slice(0, MAX_TITLE_NAME)}…` : name)}`;
 }
 
 export function issueBody(notice: Notice): string {
   const { namespace, name } = notice.policy;
   return [
     driftMarker(notice),
-    `The DriftPolicy ${voice.quote(`${namespace}/${name}`)} found drift ${voice.when(notice.since)}.`,
+    `The DriftPolicy ${formatter.quote(`${namespace}/${name}`)} found drift ${formatter.when(notice.since)}.`,
     fittedReport(notice.report).trimEnd(),
     "---",
-    `${voice.quote(`kubedrift show ${name} -n ${namespace}`)} prints the current report. ` +
+    `${formatter.quote(`kubedrift show ${name} -n ${namespace}`)} prints the current report. ` +
       "kubedrift rewrites this text when the findings change, and closes the issue when the policy is Clean. " +
       "If you close it, it stays closed until the findings change.",
   ].join("\n\n");
 }
 
 export function endComment(notice: Notice): string {
-  return `${noticeMarker(notice)}\n\n${ENDINGS[notice.cause ?? "clean"]} ${voice.when(notice.at)}.`;
+  return `${noticeMarker(notice)}\n\n${ENDINGS[notice.cause ?? "clean"]} ${formatter.when(notice.at)}.`;
 }
 
 export function duplicateComment(notice: Notice): string {

@@ -1,5 +1,5 @@
 import type { GithubSpec } from "../api/notify.ts";
-import { stamp } from "../api/stamp.ts";
+import { toRfc3339 } from "../api/time.ts";
 import type { Channel, Notice } from "./channel.ts";
 import { GithubApi } from "./github-api.ts";
 import { GithubIssues, type Issue, LABEL } from "./github-issues.ts";
@@ -54,7 +54,7 @@ async function issuesOf(issues: GithubIssues, notice: Notice, number: number | u
   if (others.length > 0) return others;
   if (remembered) return [remembered];
   // The label can be taken off, or dropped by GitHub. Anyone can copy a marker, but only from an older issue.
-  const since = stamp(Date.parse(notice.since) - SKEW_MS);
+  const since = toRfc3339(Date.parse(notice.since) - SKEW_MS);
   return (await issues.openWith(driftMarker(notice), { since })).slice(0, 1);
 }
 

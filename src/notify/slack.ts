@@ -9,7 +9,7 @@ import { escapeControls } from "../render/controls.ts";
 import { cutPair } from "../render/cut.ts";
 import { viewFinding, wholeObjectText } from "../render/finding.ts";
 import { cutText } from "../render/lines.ts";
-import { counted, describeOwners, type Voice } from "../render/voice.ts";
+import { counted, describeOwners, type Formatter } from "../render/formatter.ts";
 import { type Channel, expectSuccess, gapOf, type Notice, urlOf } from "./channel.ts";
 
 // Slack takes 50 blocks, and has been seen to refuse them from about 13,000 characters in all. These stay far below.
@@ -17,7 +17,7 @@ const MAX_FINDINGS = 10;
 const MAX_LINE = 200;
 const MAX_VALUE = 72;
 
-const voice: Voice = { quote: escapeControls, when: (timestamp) => `at ${timestamp}` };
+const formatter: Formatter = { quote: escapeControls, when: (timestamp) => `at ${timestamp}` };
 
 export const slack: Channel<SlackSpec> = {
   gapMs: gapOf,
@@ -78,14 +78,14 @@ function footerOf({ policy, report: { summary } }: Notice, shown: number): strin
 
 function linesOf(finding: Finding, { checkedAt }: ReportStatus): string[] {
   const { category, path, owners = [] } = finding;
-  const { declared, live } = viewFinding(finding, checkedAt, voice);
+  const { declared, live } = viewFinding(finding, checkedAt, formatter);
   const values = [declared && `declared ${declared}`, live && `live ${live}`].filter(Boolean).join(", ");
   return [
     `${describeObject(finding)} (${category})`,
     ...(path === undefined ? [wholeObjectText(finding)] : [path, values || firstChange(finding)]),
     ...(finding.maskedDiffers ? [MASKED_DIFFERS] : []),
     ...(owners.length > 0
-      ? [`${category === "orphan" ? "created" : "written"} by ${describeOwners(owners, voice)}`]
+      ? [`${category === "orphan" ? "created" : "written"} by ${describeOwners(owners, formatter)}`]
       : []),
   ];
 }

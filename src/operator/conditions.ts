@@ -1,9 +1,9 @@
 import type { Condition, ConditionType, Dependency, PolicySpec, PolicyStatus } from "../api/policy.ts";
 import type { ReportStatus, Summary } from "../api/report.ts";
-import { stamp } from "../api/stamp.ts";
+import { toRfc3339 } from "../api/time.ts";
 import { lacksAnnotations, NO_ANNOTATION } from "../render/conclusion.ts";
 import { cutText } from "../render/lines.ts";
-import { counted } from "../render/voice.ts";
+import { counted } from "../render/formatter.ts";
 
 /** How one pass over a policy ended. */
 export type Result =
@@ -53,7 +53,7 @@ export function policyStatus(result: Result, handled: Handled, before: PolicySta
     verdict: report?.verdict,
     summary: report?.summary,
     // Under an interval it would cost a write for each check, and the report has it.
-    nextCheckAt: checked?.spec.schedule === undefined ? undefined : stamp(checked.dueAt),
+    nextCheckAt: checked?.spec.schedule === undefined ? undefined : toRfc3339(checked.dueAt),
     dependencies: checked?.dependencies?.length ? checked.dependencies : undefined,
     conditions: conditions.map((condition) => ({ ...condition, observedGeneration: handled.generation })),
     unusedExceptions: report?.unusedExceptions,

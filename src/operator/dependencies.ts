@@ -5,9 +5,9 @@ import { dig, listAt, textAt } from "../json/value.ts";
 import { getObject } from "../kube/objects.ts";
 import type { Transport } from "../kube/transport.ts";
 import { listProblems, type State } from "./conditions.ts";
-import { safeMessage } from "./log.ts";
+import { safeMessage } from "../engine/log.ts";
 import { belongsTo } from "./report.ts";
-import { keyOf, type Store } from "./store.ts";
+import { keyOf, type Store } from "../engine/store.ts";
 
 /** What a policy's `dependsOn` comes to at present. */
 export interface Upstream {

@@ -8,9 +8,9 @@ import { maskedRemark } from "../drift/mask/differs.ts";
 import { member } from "../json/value.ts";
 import { cutText } from "../render/lines.ts";
 import { describePlace, writersOf } from "./enforce/wording.ts";
-import type { EventRecorder, Happening } from "./events.ts";
+import type { EventRecorder, EventInput } from "../engine/event-recorder.ts";
 import type { Follower, Pass } from "./follower.ts";
-import { keyOf } from "./store.ts";
+import { keyOf } from "../engine/store.ts";
 
 /** This many findings of this length fit in an Event's message, with the count of the rest. */
 const NAMED = 3;
@@ -52,7 +52,7 @@ export class DriftEvents implements Follower {
   }
 }
 
-function happeningOf(transition: Transition, report: ReportStatus, known: Episode | undefined): Happening {
+function happeningOf(transition: Transition, report: ReportStatus, known: Episode | undefined): EventInput {
   if (transition === "ended") {
     return { type: "Normal", reason: "DriftEnded", message: `The drift that began at ${known?.since} is gone.` };
   }

@@ -3,7 +3,7 @@ import { summarize } from "../drift/summary.ts";
 import { ProcessMetrics } from "../runtime/metrics.ts";
 import type { Pass } from "./follower.ts";
 import { PolicyMetrics } from "./metrics.ts";
-import { keyOf } from "./store.ts";
+import { keyOf } from "../engine/store.ts";
 
 const policy = { apiVersion: "v1", kind: "DriftPolicy", metadata: { namespace: "shop", name: "web", uid: "1" } };
 const report = {

@@ -3,7 +3,7 @@ import type { KubeObject } from "../api/object.ts";
 import { findingSchema, type ReportStatus } from "../api/report.ts";
 import { sampled } from "../runtime/metrics.ts";
 import type { Follower, Pass } from "./follower.ts";
-import { keyOf } from "./store.ts";
+import { keyOf } from "../engine/store.ts";
 
 /** Each policy's gauges, without the prefix. No label ever names an object or a path. */
 const GAUGES = {

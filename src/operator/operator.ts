@@ -4,18 +4,18 @@ import { hostname } from "node:os";
 import { selectorText } from "../api/selector.ts";
 import { codeOf } from "../kube/errors.ts";
 import type { Transport } from "../kube/transport.ts";
-import { type Candidacy, Election } from "../runtime/election.ts";
+import { type ElectionOptions, Election } from "../runtime/election.ts";
 import { type HealthServer, type Probes, serveHealth } from "../runtime/health.ts";
 import type { ListenAddress } from "../runtime/listen.ts";
 import { ProcessMetrics } from "../runtime/metrics.ts";
-import { control, type ControlOptions } from "./control.ts";
-import { Feeds } from "./feeds.ts";
+import { runController, type ControllerOptions } from "./controller.ts";
+import { OwnInformers } from "../engine/own-informers.ts";
 import { leaseOf } from "./shard.ts";
 
-export interface OperatorOptions extends ControlOptions {
+export interface OperatorOptions extends ControllerOptions {
   listen: ListenAddress;
   /** Without it, the operator acts at once and takes no Lease. */
-  election?: Pick<Candidacy, "namespace" | "durationMs" | "renewDeadlineMs" | "retryMs">;
+  election?: Pick<ElectionOptions, "namespace" | "durationMs" | "renewDeadlineMs" | "retryMs">;
 }
 
 /** Runs until the signal aborts. It fails only if it cannot start: an absent server or CRD is waited for. */
@@ -26,17 +26,17 @@ export async function runOperator(options: OperatorOptions, signal: AbortSignal)
   const identity = `${hostname()}_${randomUUID()}`;
   const election =
     options.election && new Election(connection.transport, { ...options.election, ...leaseOf(shard), identity }, log);
-  let feeds: Feeds | undefined;
+  let feeds: OwnInformers | undefined;
   // Each term starts from nothing: what the last one knew is stale, and a standby holds no watch.
   const lead = async (transport: Transport, term: AbortSignal) => {
     // Every watch and request under way listens to it.
     setMaxListeners(0, term);
-    feeds = new Feeds(transport, shard, log);
-    await control({ ...options, connection: { ...connection, transport } }, feeds, metrics.during(term), term);
+    feeds = new OwnInformers(transport, shard, log);
+    await runController({ ...options, connection: { ...connection, transport } }, feeds, metrics.during(term), term);
     feeds = undefined;
   };
-  const obstacles = () => (signal.aborted ? ["shutting down"] : ((feeds ?? election)?.obstacles() ?? []));
-  const health = await listen(options.listen, { obstacles, metrics: () => metrics.page() });
+  const notReadyReasons = () => (signal.aborted ? ["shutting down"] : ((feeds ?? election)?.notReadyReasons() ?? []));
+  const health = await listen(options.listen, { notReadyReasons, metrics: () => metrics.page() });
   const scope = { trustedNamespaces, watchNamespaces: shard.namespaces, shardSelector: selectorText(shard.selector) };
   log.info({ ...connection.provenance, listen: health.address, ...scope }, "started");
   try {

@@ -2,24 +2,24 @@ import type { Logger } from "pino";
 import type { KubeObject } from "../api/object.ts";
 import { type Dependency, type PolicySpec, parsePolicySpec, policyStatusSchema } from "../api/policy.ts";
 import { isRequested, requestOf } from "../api/requested-at.ts";
-import { stamp } from "../api/stamp.ts";
+import { toRfc3339 } from "../api/time.ts";
 import { ValidationError } from "../api/validate.ts";
 import { equal } from "../json/value.ts";
 import { failedWith } from "../kube/errors.ts";
-import type { Clock } from "../runtime/clock.ts";
-import type { Timetable } from "../runtime/cron.ts";
+import type { Clock } from "../async/clock.ts";
+import type { Schedule } from "../runtime/cron.ts";
 import type { Outcome } from "../runtime/queue.ts";
-import { Checker } from "./checker.ts";
+import { Checker } from "../engine/checker.ts";
 import { type Checked, policyStatus, type Result } from "./conditions.ts";
 import { type Dependencies, hasMoved, lastKnown, type Upstream } from "./dependencies.ts";
 import { type Authority, Enforcer } from "./enforce/enforcer.ts";
 import type { Follower, Pass } from "./follower.ts";
-import { framesOf, safeMessage } from "./log.ts";
-import { intervalOf } from "./policy.ts";
+import { stackFrames, safeMessage } from "../engine/log.ts";
+import { intervalOf } from "../engine/policy.ts";
 import { storedReport, writeReport } from "./report.ts";
 import { resumedCheck, timetableOf } from "./schedule.ts";
-import { keyOf, type Store } from "./store.ts";
-import type { WatchedCluster } from "./watched-cluster.ts";
+import { keyOf, type Store } from "../engine/store.ts";
+import type { Engine } from "../engine/engine.ts";
 
 /** Timers stand still while a machine sleeps, and a schedule goes by the wall clock. */
 const LONGEST_WAIT_MS = 3_600_000;
@@ -27,7 +27,7 @@ const LONGEST_WAIT_MS = 3_600_000;
 interface Surroundings {
   policies: Store;
   reports: Store;
-  cluster: WatchedCluster;
+  cluster: Engine;
   authority: Authority;
   dependencies: Dependencies;
   followers: readonly Follower[];
@@ -41,7 +41,7 @@ interface Known {
   uid: string | undefined;
   generation: KubeObject["metadata"]["generation"];
   spec: PolicySpec;
-  timetable: Timetable;
+  timetable: Schedule;
   checker: Checker;
   /** Only under `mode: Enforce`. */
   enforcer?: Enforcer;
@@ -89,7 +89,10 @@ export class Reconciler {
       signal.throwIfAborted();
       // A write that lost a race is no fault: the next pass starts from what won.
       const level = failedWith(error, "conflict", "not-found") ? "debug" : "error";
-      log[level]({ policy: key, stack: framesOf(error) }, `the policy's status was not written: ${safeMessage(error)}`);
+      log[level](
+        { policy: key, stack: stackFrames(error) },
+        `the policy's status was not written: ${safeMessage(error)}`,
+      );
     }
     return { againInMs: intervalOf(policy), retry: true };
   }
@@ -136,7 +139,7 @@ export class Reconciler {
       }
       if (signal.aborted || failedWith(error, "conflict") || lostReport(error)) throw error;
       const message = `no report was written: ${safeMessage(error)}`;
-      log.error({ policy: key, stack: framesOf(error) }, message);
+      log.error({ policy: key, stack: stackFrames(error) }, message);
       return { result: { state: "failed", message }, checked };
     }
   }
@@ -176,7 +179,11 @@ export class Reconciler {
     const key = keyOf(policy);
     const latest = policies.get(key);
     if (!latest || latest.metadata.uid !== policy.metadata.uid) return;
-    const handled = { generation: policy.metadata.generation, requestedAt: requestOf(policy), at: stamp(clock.now()) };
+    const handled = {
+      generation: policy.metadata.generation,
+      requestedAt: requestOf(policy),
+      at: toRfc3339(clock.now()),
+    };
     const before = policyStatusSchema.safeParse(latest.status).data ?? {};
     const status = policyStatus(result, handled, before);
     for (const follower of followers) Object.assign(status, follower.status?.(latest, before));

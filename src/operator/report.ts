@@ -2,8 +2,8 @@ import { API_VERSION } from "../api/names.ts";
 import type { KubeObject } from "../api/object.ts";
 import { type ReportStatus, reportStatusSchema } from "../api/report.ts";
 import { equal, listAt, textAt } from "../json/value.ts";
-import { ownedBy } from "./policy.ts";
-import { keyOf, type Store } from "./store.ts";
+import { ownedBy } from "../engine/policy.ts";
+import { keyOf, type Store } from "../engine/store.ts";
 
 /** The store replaces an object and never changes one, so each is parsed at most once, and one written here never. */
 const statuses = new WeakMap<KubeObject, ReportStatus | undefined>();

@@ -2,13 +2,13 @@ import type { KubeObject } from "../api/object.ts";
 import { type PolicySpec, policyStatusSchema } from "../api/policy.ts";
 import type { ReportStatus } from "../api/report.ts";
 import { ValidationError } from "../api/validate.ts";
-import { CronError, parseCron, type Timetable } from "../runtime/cron.ts";
+import { CronError, parseCron, type Schedule } from "../runtime/cron.ts";
 import { spread, turnOwed } from "../runtime/spread.ts";
 import type { Checked, States } from "./conditions.ts";
-import { mandateOf } from "./enforce/mandate.ts";
+import { enforcementIdentity } from "./enforce/mandate.ts";
 import { enforceStates, enforcingState } from "./enforce/wording.ts";
-import { intervalOf, keepsToSchedule } from "./policy.ts";
-import { keyOf } from "./store.ts";
+import { intervalOf, keepsToSchedule } from "../engine/policy.ts";
+import { keyOf } from "../engine/store.ts";
 
 interface Stored {
   policy: KubeObject;
@@ -17,7 +17,7 @@ interface Stored {
 }
 
 /** When a policy's next check is due, after one that began at a given time. A bad schedule is a `ValidationError`. */
-export function timetableOf(policy: KubeObject, { schedule }: PolicySpec): Timetable {
+export function timetableOf(policy: KubeObject, { schedule }: PolicySpec): Schedule {
   if (schedule === undefined) {
     const interval = intervalOf(policy);
     return (after) => after + interval;
@@ -35,7 +35,7 @@ export function timetableOf(policy: KubeObject, { schedule }: PolicySpec): Timet
  */
 export function resumedCheck(
   { policy, spec, report }: Stored,
-  timetable: Timetable,
+  timetable: Schedule,
   { now, mayEnforce }: { now: number; mayEnforce: boolean },
 ): Checked | undefined {
   if (!keepsToSchedule(spec)) return undefined;
@@ -52,7 +52,7 @@ export function resumedCheck(
 
 function enforcingOf(spec: PolicySpec, report: ReportStatus, allowed: boolean): States {
   const uncorrected = report.enforcement?.uncorrected ?? [];
-  const mandate = mandateOf(spec, allowed);
+  const mandate = enforcementIdentity(spec, allowed);
   const enforcing = "refusal" in mandate ? mandate.refusal : enforcingState(mandate.account, uncorrected);
   return enforceStates(enforcing, uncorrected);
 }

@@ -5,12 +5,12 @@ import { diffValues } from "./change.ts";
 import { changeRemarks } from "./changes.ts";
 import { cutValues } from "./cut.ts";
 import { viewFinding } from "./finding.ts";
-import { terminalVoice } from "./voice.ts";
+import { terminalFormatter } from "./formatter.ts";
 
-const voice = terminalVoice(new Date(0));
+const formatter = terminalFormatter(new Date(0));
 const numbered = (count, word = "line") => Array.from({ length: count }, (_, i) => `${word} ${i + 1}`);
 const textOf = (lines, wanted) => lines.flatMap(({ sign, text }) => (sign === wanted ? text : [])).join("\n");
-const view = (finding) => viewFinding({ category: "changed", path: ".a", ...finding }, "", voice);
+const view = (finding) => viewFinding({ category: "changed", path: ".a", ...finding }, "", formatter);
 
 /** A text of many words, some of which are replaced, inserted or deleted. Each of those is a marker of its own. */
 const edited = (maxEdits) =>
@@ -138,6 +138,6 @@ test("history shows where a long value changed", () => {
   const drifted = [
     { kind: "ConfigMap", name: "a", attributes: [{ name: ".data.a", finding: "changed", before, after }] },
   ];
-  const [{ details }] = changeRemarks({ newlyObserved: [], disappeared: [], drifted, unchanged: 0 }, voice);
+  const [{ details }] = changeRemarks({ newlyObserved: [], disappeared: [], drifted, unchanged: 0 }, formatter);
   expect(details.slice(-2)).toEqual(["- old", "+ new"]);
 });

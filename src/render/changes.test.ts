@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { changeRemarks } from "./changes.ts";
-import { markdownVoice } from "./voice.ts";
+import { markdownFormatter } from "./formatter.ts";
 
 test("a field that was only held or accepted is not shown as moving to its own value", () => {
   const attributes = [
@@ -8,7 +8,7 @@ test("a field that was only held or accepted is not shown as moving to its own v
     { name: ".spec.minReadySeconds", finding: "changed", before: 5, after: 6 },
   ];
   const drifted = [{ apiVersion: "apps/v1", kind: "Deployment", name: "web", attributes }];
-  const [moved] = changeRemarks({ newlyObserved: [], disappeared: [], drifted, unchanged: 0 }, markdownVoice);
+  const [moved] = changeRemarks({ newlyObserved: [], disappeared: [], drifted, unchanged: 0 }, markdownFormatter);
   expect(moved.details).toEqual([
     "`.spec.replicas`: `5`, now in another category",
     "`.spec.minReadySeconds`: `5` → `6`",
@@ -24,6 +24,6 @@ test.each([
   const drifted = [
     { apiVersion: "v1", kind: "Pod", name: "web", attributes: [{ name: ".a", finding: "appeared", after }] },
   ];
-  const [moved] = changeRemarks({ newlyObserved: [], disappeared: [], drifted, unchanged: 0 }, markdownVoice);
+  const [moved] = changeRemarks({ newlyObserved: [], disappeared: [], drifted, unchanged: 0 }, markdownFormatter);
   expect(moved.details).toEqual([`\`.a\`: no finding → \`${text}\``]);
 });

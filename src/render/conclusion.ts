@@ -1,6 +1,6 @@
 import { hasFailedSource } from "../api/failed-source.ts";
 import type { ReportStatus } from "../api/report.ts";
-import { counted } from "./voice.ts";
+import { counted } from "./formatter.ts";
 
 export const NO_ANNOTATION = "no object has a last-applied annotation";
 

@@ -2,7 +2,7 @@ import type { Finding } from "../api/report.ts";
 import { differsInMaskedPart, MASKED_DIFFERS } from "../drift/mask/differs.ts";
 import { equal } from "../json/value.ts";
 import { type DiffLine, diffValues, inlineValue } from "./change.ts";
-import { counted, describeOwners, type Voice } from "./voice.ts";
+import { counted, describeOwners, type Formatter } from "./formatter.ts";
 
 export interface Note {
   text: string;
@@ -19,18 +19,18 @@ export interface FindingView {
   notes: Note[];
 }
 
-export function viewFinding(finding: Finding, checkedAt: string, voice: Voice): FindingView {
+export function viewFinding(finding: Finding, checkedAt: string, formatter: Formatter): FindingView {
   const { category, owners, owned, message, since } = finding;
   const notes = [
-    ...valueNotes(finding, voice),
-    ...exceptionNotes(finding, voice),
-    message && !finding.suspicious && { text: voice.quote(message) },
+    ...valueNotes(finding, formatter),
+    ...exceptionNotes(finding, formatter),
+    message && !finding.suspicious && { text: formatter.quote(message) },
     owners?.length
-      ? { text: `${category === "orphan" && !message ? "created" : "written"} by ${describeOwners(owners, voice)}` }
+      ? { text: `${category === "orphan" && !message ? "created" : "written"} by ${describeOwners(owners, formatter)}` }
       : undefined,
     finding.path !== undefined && !owners?.length && { text: "no owner recorded" },
     owned && { text: "carries the marker of this stack" },
-    since && since !== checkedAt && { text: `first seen ${voice.when(since)}` },
+    since && since !== checkedAt && { text: `first seen ${formatter.when(since)}` },
   ];
   return { ...viewValues(finding), notes: notes.filter((note) => typeof note === "object") };
 }
@@ -45,7 +45,7 @@ function viewValues({ category, declared: stated, live, truncated }: Finding): O
   return { declared: before || undefined, live: after || (before ? "(unset)" : undefined), lines: [] };
 }
 
-function valueNotes(finding: Finding, voice: Voice): Note[] {
+function valueNotes(finding: Finding, formatter: Formatter): Note[] {
   const { declared, live, accepted, truncated } = finding;
   const notes: Note[] = [];
   if (differsInMaskedPart(finding)) notes.push({ text: MASKED_DIFFERS });
@@ -60,7 +60,7 @@ function valueNotes(finding: Finding, voice: Voice): Note[] {
   const mismatch: Note =
     short === undefined
       ? { text: "no longer the accepted value (- accepted, + live):", lines: diffValues(accepted, live, !truncated) }
-      : { text: `no longer the accepted value, ${voice.quote(short)}` };
+      : { text: `no longer the accepted value, ${formatter.quote(short)}` };
   return [...notes, { ...mismatch, loud: true }];
 }
 
@@ -71,18 +71,18 @@ function cutNote({ category, declared, live, maskedDiffers, omittedChanges }: Fi
   return `value cut to fit the stored report${lost ? `, leaving out ${lost}` : ""}; diff prints it whole`;
 }
 
-function exceptionNotes(finding: Finding, voice: Voice): Note[] {
+function exceptionNotes(finding: Finding, formatter: Formatter): Note[] {
   const { category, by = "", reason, suspicious, acceptedBy, expiresAt, message } = finding;
-  const why = reason ? `: ${voice.quote(reason)}` : "";
+  const why = reason ? `: ${formatter.quote(reason)}` : "";
   if (category === "held") {
     const doubt = suspicious
-      ? [{ text: message ? `suspicious: ${voice.quote(message)}` : "suspicious", loud: true }]
+      ? [{ text: message ? `suspicious: ${formatter.quote(message)}` : "suspicious", loud: true }]
       : [];
-    return [...doubt, { text: `held by ${voice.quote(by)}${why}` }];
+    return [...doubt, { text: `held by ${formatter.quote(by)}${why}` }];
   }
   if (category !== "accepted") return [];
-  const who = acceptedBy ? ` by ${voice.quote(acceptedBy)}` : "";
-  const expiry = expiresAt ? ` (expires ${voice.when(expiresAt)})` : "";
+  const who = acceptedBy ? ` by ${formatter.quote(acceptedBy)}` : "";
+  const expiry = expiresAt ? ` (expires ${formatter.when(expiresAt)})` : "";
   return who || why || expiry ? [{ text: `accepted${who}${why}${expiry}` }] : [];
 }
 

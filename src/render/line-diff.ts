@@ -2,7 +2,7 @@
 import { REDACTED } from "../drift/mask/names.ts";
 import { type Change, changedCharacters, changedLines, sliceWhole, type Span } from "./align.ts";
 import { escapeControls } from "./controls.ts";
-import { counted } from "./voice.ts";
+import { counted } from "./formatter.ts";
 
 /** `-` is only in the first value, `+` only in the second, a space in both, and `@` is a remark. */
 export interface DiffLine {

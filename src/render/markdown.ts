@@ -3,11 +3,11 @@ import type { DiffLine } from "./change.ts";
 import { conclusion } from "./conclusion.ts";
 import { type Note, viewFinding, wholeObjectText } from "./finding.ts";
 import { type ObjectFindings, outlineReport, type Remark } from "./outline.ts";
-import { backticksBeyond, markdownVoice as voice, shortenBackticks } from "./voice.ts";
+import { backticksBeyond, markdownFormatter as formatter, shortenBackticks } from "./formatter.ts";
 
 /** For a pull request: the verdict comes first, and foreign text is only ever in a code span or a fence. */
 export function reportMarkdown(report: ReportStatus, stale = false): string {
-  const { drift, exceptions, remarks } = outlineReport(report, voice);
+  const { drift, exceptions, remarks } = outlineReport(report, formatter);
   const objectBlocks = ({ title, findings }: ObjectFindings) => [
     `#### ${title}`,
     findings.flatMap((finding) => findingLines(finding, report.checkedAt)).join("\n"),
@@ -17,15 +17,15 @@ export function reportMarkdown(report: ReportStatus, stale = false): string {
     ...(drift.length > 0 ? ["### Drift", ...drift.flatMap(objectBlocks)] : []),
     ...exceptions.flatMap(({ heading, objects }) => [`### ${heading}`, ...objects.flatMap(objectBlocks)]),
     ...remarks.flatMap((part) => [`### ${part.heading}`, part.remarks.flatMap(remarkLines).join("\n")]),
-    `Checked ${voice.when(report.checkedAt)} against ${voice.quote(report.provenance.server)}.`,
+    `Checked ${formatter.when(report.checkedAt)} against ${formatter.quote(report.provenance.server)}.`,
   ];
   return `${blocks.join("\n\n")}\n`;
 }
 
 function findingLines(finding: Finding, checkedAt: string): string[] {
-  const { declared, live, lines, notes } = viewFinding(finding, checkedAt, voice);
-  const subject = finding.path === undefined ? wholeObjectText(finding) : voice.quote(finding.path);
-  const values = [declared, live].flatMap((value) => (value ? [voice.quote(value)] : [])).join(" → ");
+  const { declared, live, lines, notes } = viewFinding(finding, checkedAt, formatter);
+  const subject = finding.path === undefined ? wholeObjectText(finding) : formatter.quote(finding.path);
+  const values = [declared, live].flatMap((value) => (value ? [formatter.quote(value)] : [])).join(" → ");
   return item(`**${finding.category}** ${subject}${values && `: ${values}`}`, [
     ...fence(lines),
     ...notes.flatMap((note) => item(emphasised(note), fence(note.lines ?? []))),

@@ -6,7 +6,7 @@ import { changeRemarks } from "./changes.ts";
 import { enforcementRemarks } from "./enforcement.ts";
 import type { Note } from "./finding.ts";
 import { coverageRemarks, sourceRemarks } from "./scope.ts";
-import { counted, type Voice } from "./voice.ts";
+import { counted, type Formatter } from "./formatter.ts";
 
 const MAX_NAMED = 8;
 const KINDS_A_ROW = 5;
@@ -28,7 +28,7 @@ export interface Outline {
   remarks: { heading: string; remarks: Remark[] }[];
 }
 
-export function outlineReport(report: ReportStatus, voice: Voice): Outline {
+export function outlineReport(report: ReportStatus, formatter: Formatter): Outline {
   const { findings, sources, summary, unusedExceptions = [], warnings = [], omitted } = report;
   const of = (category: Finding["category"]) => findings.filter((finding) => finding.category === category);
   const excluded = of("unobserved").filter(({ reason }) => reason === "filtered");
@@ -40,26 +40,29 @@ export function outlineReport(report: ReportStatus, voice: Voice): Outline {
   const failures = sources.flatMap(({ type, name, error }) =>
     error === undefined
       ? []
-      : [{ text: voice.quote(`${type} ${name}`), details: quoteLines(error, voice), loud: true }],
+      : [{ text: formatter.quote(`${type} ${name}`), details: quoteLines(error, formatter), loud: true }],
   );
   const cut = `${counted(omitted, "finding")} did not fit in the stored report. The counts are exact; diff prints them all.`;
   return {
-    drift: byObject(findings.filter(isDrift), voice),
+    drift: byObject(findings.filter(isDrift), formatter),
     exceptions: [
-      { heading: `Held elsewhere (${summary.held})`, objects: byObject(of("held"), voice) },
-      { heading: `Accepted (${summary.accepted})`, objects: byObject(of("accepted"), voice) },
+      { heading: `Held elsewhere (${summary.held})`, objects: byObject(of("held"), formatter) },
+      { heading: `Accepted (${summary.accepted})`, objects: byObject(of("accepted"), formatter) },
     ].filter(({ objects }) => objects.length > 0),
     remarks: [
-      ...enforcementRemarks(report.enforcement, voice),
-      { heading: `Not compared (${excluded.length})`, remarks: byCause(excluded, voice) },
-      { heading: `Unobserved (${unseen.length})`, remarks: byCause(unseen, voice) },
-      { heading: `Kinds not listed (${unlisted.length})`, remarks: kindsByReason(unlisted, voice) },
-      { heading: `Unused exceptions (${unused.length})`, remarks: unused.map((entry) => exception(entry, voice)) },
-      { heading: `Invalid exceptions (${invalid.length})`, remarks: invalid.map((entry) => exception(entry, voice)) },
-      ...changeSection(report, voice),
-      { heading: "Sources", remarks: sourceRemarks(sources, voice) },
+      ...enforcementRemarks(report.enforcement, formatter),
+      { heading: `Not compared (${excluded.length})`, remarks: byCause(excluded, formatter) },
+      { heading: `Unobserved (${unseen.length})`, remarks: byCause(unseen, formatter) },
+      { heading: `Kinds not listed (${unlisted.length})`, remarks: kindsByReason(unlisted, formatter) },
+      { heading: `Unused exceptions (${unused.length})`, remarks: unused.map((entry) => exception(entry, formatter)) },
+      {
+        heading: `Invalid exceptions (${invalid.length})`,
+        remarks: invalid.map((entry) => exception(entry, formatter)),
+      },
+      ...changeSection(report, formatter),
+      { heading: "Sources", remarks: sourceRemarks(sources, formatter) },
       { heading: "Coverage", remarks: coverageRemarks(report.coverage) },
-      { heading: "Warnings", remarks: warnings.map((warning) => ({ text: voice.quote(warning) })) },
+      { heading: "Warnings", remarks: warnings.map((warning) => ({ text: formatter.quote(warning) })) },
       { heading: `Failed sources (${failures.length})`, remarks: failures },
       { heading: "Omitted", remarks: omitted > 0 ? [{ text: cut, loud: true }] : [] },
     ].filter(({ remarks }) => remarks.length > 0),
@@ -67,10 +70,13 @@ export function outlineReport(report: ReportStatus, voice: Voice): Outline {
 }
 
 /** Against no snapshot every object is new, which is not worth a list. */
-function changeSection({ changes }: ReportStatus, voice: Voice): Outline["remarks"] {
+function changeSection({ changes }: ReportStatus, formatter: Formatter): Outline["remarks"] {
   if (!changes?.from) return [];
   return [
-    { heading: `Changes since the snapshot taken ${voice.when(changes.from)}`, remarks: changeRemarks(changes, voice) },
+    {
+      heading: `Changes since the snapshot taken ${formatter.when(changes.from)}`,
+      remarks: changeRemarks(changes, formatter),
+    },
   ];
 }
 
@@ -84,32 +90,34 @@ export function grouped(findings: Finding[], keyOf: (finding: Finding) => string
   return [...groups.values()];
 }
 
-function byObject(findings: Finding[], voice: Voice): ObjectFindings[] {
+function byObject(findings: Finding[], formatter: Formatter): ObjectFindings[] {
   return grouped(findings, objectKey).map((group) => ({
-    title: titleOf(group[0], voice),
+    title: titleOf(group[0], formatter),
     findings: group,
   }));
 }
 
-function titleOf(finding: Finding, voice: Voice): string {
-  return voice.quote(describeObject(finding)) + (finding.release ? ` (release ${voice.quote(finding.release)})` : "");
+function titleOf(finding: Finding, formatter: Formatter): string {
+  return (
+    formatter.quote(describeObject(finding)) + (finding.release ? ` (release ${formatter.quote(finding.release)})` : "")
+  );
 }
 
 /** A user who may list few kinds is refused dozens, in words that differ only by the kind. One refusal stands for all. */
-function kindsByReason(findings: Finding[], voice: Voice): Remark[] {
+function kindsByReason(findings: Finding[], formatter: Formatter): Remark[] {
   const causeOf = ({ reason, message }: Finding) => (reason === "no-credentials" ? reason : `${reason}/${message}`);
   return grouped(findings, causeOf).map((group) => {
     const { reason = "unobserved", message = "" } = group[0];
-    const kinds = group.map(({ apiVersion, kind }) => voice.quote(kind === EVERY ? `all of ${apiVersion}` : kind));
+    const kinds = group.map(({ apiVersion, kind }) => formatter.quote(kind === EVERY ? `all of ${apiVersion}` : kind));
     const rows = Array.from({ length: Math.ceil(kinds.length / KINDS_A_ROW) }, (_, row) =>
       kinds.slice(row * KINDS_A_ROW, (row + 1) * KINDS_A_ROW).join(", "),
     );
     const example = reason === "no-credentials" && group.length > 1 ? ", for example" : "";
-    return { text: `${voice.quote(reason)}${example}: ${voice.quote(message)}`, loud: true, details: rows };
+    return { text: `${formatter.quote(reason)}${example}: ${formatter.quote(message)}`, loud: true, details: rows };
   });
 }
 
-function byCause(findings: Finding[], voice: Voice): Remark[] {
+function byCause(findings: Finding[], formatter: Formatter): Remark[] {
   // The server's refusal names the object, which would make each a cause of its own.
   const causeOf = ({ name, message }: Finding) => message?.replace(` "${name}" is forbidden`, " is forbidden");
   return grouped(findings, (finding) => `${finding.reason}/${causeOf(finding)}`).map((group) => {
@@ -118,25 +126,25 @@ function byCause(findings: Finding[], voice: Voice): Remark[] {
     const named = group.length > MAX_NAMED + 1 ? group.slice(0, MAX_NAMED) : group;
     const rest = group.length - named.length;
     return {
-      text: message ? `${voice.quote(reason)}: ${voice.quote(message)}` : voice.quote(reason),
+      text: message ? `${formatter.quote(reason)}: ${formatter.quote(message)}` : formatter.quote(reason),
       loud: reason !== "filtered",
       details: [
-        ...named.map((finding) => titleOf(finding, voice)),
+        ...named.map((finding) => titleOf(finding, formatter)),
         ...(rest > 0 ? [`and ${rest} more; see -o yaml`] : []),
       ],
     };
   });
 }
 
-function exception({ type, index, path, reason, message }: UnusedException, voice: Voice): Remark {
+function exception({ type, index, path, reason, message }: UnusedException, formatter: Formatter): Remark {
   const entry = `${type}[${index}]${path === undefined ? "" : ` ${path}`}`;
   return {
-    text: `${voice.quote(entry)} (${reason})`,
-    details: [voice.quote(message)],
+    text: `${formatter.quote(entry)} (${reason})`,
+    details: [formatter.quote(message)],
     loud: reason === "invalid-path",
   };
 }
 
-function quoteLines(text: string, voice: Voice): string[] {
-  return text.split("\n").map((line) => voice.quote(line));
+function quoteLines(text: string, formatter: Formatter): string[] {
+  return text.split("\n").map((line) => formatter.quote(line));
 }

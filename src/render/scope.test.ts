@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { conclusion } from "./conclusion.ts";
 import { sourceRemarks } from "./scope.ts";
-import { markdownVoice } from "./voice.ts";
+import { markdownFormatter } from "./formatter.ts";
 
 test("of 200 releases a few are shown, and first the one with a message", () => {
   const sources = Array.from({ length: 200 }, (_, at) => ({ type: "helmRelease", name: `r${at}`, revision: "3" }));
   sources[150].message = "an upgrade is under way";
-  const remarks = sourceRemarks(sources, markdownVoice);
+  const remarks = sourceRemarks(sources, markdownFormatter);
   expect(remarks).toHaveLength(9);
   expect(remarks[0]).toEqual({ text: "`helmRelease r150`, revision `3`", details: ["`an upgrade is under way`"] });
   expect(remarks[8].text).toBe("and 192 more; see -o yaml");

@@ -1,13 +1,16 @@
 // What was compared: the sources, and how much of the cluster they account for.
 import type { Coverage, SourceStatus } from "../api/report.ts";
 import type { Note } from "./finding.ts";
-import { counted, type Voice } from "./voice.ts";
+import { counted, type Formatter } from "./formatter.ts";
 
 const MAX_SOURCES = 8;
 const MAX_WITH_MESSAGE = 20;
 
 /** The sources that have something to say. Of many, those with a message come first, and the rest are a count. */
-export function sourceRemarks(sources: readonly SourceStatus[], voice: Voice): (Note & { details?: string[] })[] {
+export function sourceRemarks(
+  sources: readonly SourceStatus[],
+  formatter: Formatter,
+): (Note & { details?: string[] })[] {
   const telling = sources.filter(({ error, revision, message }) => error === undefined && (revision || message));
   const withMessage = telling.filter(({ message }) => message);
   const shown =
@@ -18,10 +21,10 @@ export function sourceRemarks(sources: readonly SourceStatus[], voice: Voice): (
           Math.max(MAX_SOURCES, Math.min(withMessage.length, MAX_WITH_MESSAGE)),
         );
   const remarks = shown.map(({ type, name, revision, message, unannotated }) => ({
-    text: voice.quote(`${type} ${name}`) + (revision ? `, revision ${voice.quote(revision)}` : ""),
+    text: formatter.quote(`${type} ${name}`) + (revision ? `, revision ${formatter.quote(revision)}` : ""),
     details: [
       ...(unannotated ? [`${counted(unannotated, "object")} without the annotation, not compared`] : []),
-      ...(message ? [voice.quote(message)] : []),
+      ...(message ? [formatter.quote(message)] : []),
     ],
   }));
   const rest = telling.length - shown.length;

@@ -1,7 +1,7 @@
 // Which objects a name on the command line stands for.
 import { groupOf, type ObjectId, objectKey } from "../api/object.ts";
 import { namingOf, type ObjectName, printObjectName } from "../api/object-name.ts";
-import type { Catalog } from "../kube/catalog.ts";
+import type { Discovery } from "../kube/discovery/discovery.ts";
 
 const MAX_LISTED = 8;
 
@@ -16,13 +16,13 @@ export function isChosen({ group, kind, namespace, name }: Choice, id: ObjectId)
 }
 
 /** Asks the server which kind the name means. */
-export async function choiceOf(named: ObjectName, catalog: Catalog, signal: AbortSignal): Promise<Choice> {
-  const { apiVersion, kind } = await resourceOf(named, catalog, signal);
+export async function choiceOf(named: ObjectName, discovery: Discovery, signal: AbortSignal): Promise<Choice> {
+  const { apiVersion, kind } = await resourceOf(named, discovery, signal);
   return { ...named, group: groupOf(apiVersion), kind };
 }
 
-export async function resourceOf({ kind, namespace, name }: ObjectName, catalog: Catalog, signal: AbortSignal) {
-  const lookup = await catalog.findResource(kind, signal);
+export async function resourceOf({ kind, namespace, name }: ObjectName, discovery: Discovery, signal: AbortSignal) {
+  const lookup = await discovery.findResource(kind, signal);
   if (lookup.state !== "served") throw new Error(lookup.message);
   const { resource } = lookup;
   if (resource.namespaced || namespace === undefined) return resource;

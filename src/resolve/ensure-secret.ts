@@ -10,7 +10,7 @@ import { createObject, getObject } from "../kube/objects.ts";
 import type { Transport } from "../kube/transport.ts";
 import { isRetained, RETAINED_LABEL } from "../scan/orphans/retained.ts";
 import { failureText } from "./failure.ts";
-import type { Entry, Proposal, Step } from "./proposal.ts";
+import type { PlanEntry, Proposal, Step } from "./proposal.ts";
 
 const VALUE_BYTES = 32;
 
@@ -28,7 +28,7 @@ export async function proposeSecret(
   signal: AbortSignal,
 ): Promise<Proposal> {
   const { namespace, name, keys } = wanted;
-  const stepsOf = (entry: Entry): Step[] => [
+  const stepsOf = (entry: PlanEntry): Step[] => [
     { object: { apiVersion: "v1", kind: "Secret", namespace, name }, entries: [entry] },
   ];
   const existing = await getObject(transport, { resource: SECRETS, namespace, name }, signal);
@@ -43,7 +43,7 @@ export async function proposeSecret(
   };
 }
 
-function verify(secret: KubeObject, { keys }: WantedSecret): Entry {
+function verify(secret: KubeObject, { keys }: WantedSecret): PlanEntry {
   if (secret.metadata.deletionTimestamp !== undefined) return { action: "declined", message: "it is being deleted" };
   const lacking = keys.filter((key) => !Object.hasOwn(objectAt(secret, "data"), key));
   if (lacking.length > 0) {
@@ -54,7 +54,7 @@ function verify(secret: KubeObject, { keys }: WantedSecret): Entry {
   return { action: "verified", message: `it has ${keys.join(", ")}${caveat}` };
 }
 
-async function mint(transport: Transport, wanted: WantedSecret, signal: AbortSignal): Promise<Entry> {
+async function mint(transport: Transport, wanted: WantedSecret, signal: AbortSignal): Promise<PlanEntry> {
   const { namespace, name, keys, stack } = wanted;
   // Hexadecimal needs no quoting in a URL, a shell or a connection string.
   const random = () => Buffer.from(randomBytes(VALUE_BYTES).toString("hex")).toString("base64");

@@ -7,7 +7,7 @@ import { maskValue, Secrecy } from "../drift/mask/value.ts";
 import { isSecret } from "../drift/secret.ts";
 import { KubeError } from "../kube/errors.ts";
 import { equal, type Json, listAt, textAt } from "../json/value.ts";
-import type { Particulars } from "../scan/particulars.ts";
+import type { ScanDetails } from "../scan/details.ts";
 import type { Declaration } from "../sources/source.ts";
 
 const WITHHELD = "the server's own words are not shown, since they may quote a secret";
@@ -45,7 +45,7 @@ const IMMUTABLE =
 export function failureText(
   error: unknown,
   declaration: Declaration | undefined,
-  { mask }: Pick<Particulars, "mask">,
+  { mask }: Pick<ScanDetails, "mask">,
   live?: KubeObject | null,
 ): string {
   if (!(error instanceof KubeError)) return mask.message(maskText(error instanceof Error ? error.message : "failed"));
@@ -69,7 +69,7 @@ function saysImmutable(cause: Json): boolean {
   return IMMUTABLE.test((textAt(cause, "message") ?? "").replace(/"(?:[^"\\]|\\.)*"/g, ""));
 }
 
-function holdsSecret(object: KubeObject | null, { entries }: Particulars["mask"]): boolean {
+function holdsSecret(object: KubeObject | null, { entries }: ScanDetails["mask"]): boolean {
   if (!object) return false;
   // A manifest may leave out its namespace.
   const anywhere = entries?.map(({ target }) => ({ target: { ...target, namespace: undefined } }));

@@ -3,9 +3,9 @@
 import type { KubeObject } from "../api/object.ts";
 import { type Difference, isUnknownField } from "../drift/compare.ts";
 import type { Field } from "../drift/findings.ts";
-import { lineOf, nameOf, type Pair } from "../drift/pair.ts";
+import { pairsFromRoot, nameOf, type Pair } from "../drift/pair.ts";
 import { dig, textAt } from "../json/value.ts";
-import { kindKey } from "../kube/census.ts";
+import { kindKey } from "../kube/read/list-kinds.ts";
 
 interface Row {
   /** Field names from the top, without list items. Each covers what is under it. */
@@ -87,7 +87,7 @@ const ROWS: Record<string, Row[]> = {
 export function uncorrectable({ pair, difference }: Field, live: KubeObject): string | undefined {
   if (!difference) return undefined;
   if (isDropped(difference)) return "the server drops a field that its schema does not have; mend the source";
-  const line = lineOf(pair);
+  const line = pairsFromRoot(pair);
   const place = `${line.flatMap((step) => nameOf(step) ?? []).join(".")}.`;
   const covers = (paths = "") => paths.split(/\s+/).some((path) => place.startsWith(`${path}.`));
   const row = [EVERY_KIND, ...(ROWS[kindKey(live)] ?? [])].find(

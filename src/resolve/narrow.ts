@@ -1,15 +1,15 @@
 import { type ObjectId, objectKey } from "../api/object.ts";
 import { parseObjectName, qualifiedKind } from "../api/object-name.ts";
-import type { Catalog } from "../kube/catalog.ts";
-import { type ScannedObject, shownId } from "../scan/particulars.ts";
+import type { Discovery } from "../kube/discovery/discovery.ts";
+import { type ScannedObject, maskedId } from "../scan/details.ts";
 import type { ScanResult } from "../scan/request.ts";
 import { checkPath } from "../schema/check-path.ts";
 import { ANY } from "../schema/shape.ts";
 import { choiceOf, isChosen, requireSingle } from "./choice.ts";
-import type { Situation } from "./situation.ts";
+import type { ScanSelection } from "./selection.ts";
 
 /** A scan, with what it was asked and the cluster that it read. */
-export type Comparison = ScanResult & Pick<Situation, "request" | "cluster">;
+export type Comparison = ScanResult & Pick<ScanSelection, "request" | "cluster">;
 
 export interface Narrowing {
   /** Each is KIND/NAME or KIND/NAMESPACE/NAME. Without any, every object is kept. */
@@ -21,17 +21,17 @@ export interface Narrowing {
 
 /** Keeps the named objects. A path that none of them can have is refused. */
 export async function narrow(
-  { report, particulars, request, cluster }: Comparison,
+  { report, details, request, cluster }: Comparison,
   { words, paths, everyMatch }: Narrowing,
   signal: AbortSignal,
-): Promise<Situation> {
-  const all = particulars();
+): Promise<ScanSelection> {
+  const all = details();
   const known = [...all.objects.map(({ id }) => id), ...all.orphans.map(({ finding }) => finding), ...all.unlisted];
-  const choices = await Promise.all(words.map((word) => choose(word, known, cluster.catalog, signal)));
+  const choices = await Promise.all(words.map((word) => choose(word, known, cluster.discovery, signal)));
   for (const { named, matches } of everyMatch ? [] : choices)
     requireSingle(
       named,
-      matches.map((id) => shownId(all, id)),
+      matches.map((id) => maskedId(all, id)),
     );
   const keys = new Set(choices.flatMap(({ matches }) => matches.map(objectKey)));
   const chosen = (id: ObjectId) => words.length === 0 || keys.has(objectKey(id));
@@ -51,7 +51,7 @@ export async function narrow(
 }
 
 /** A name that fits nothing is refused: a typo must not pass for nothing to do. */
-async function choose(word: string, known: ObjectId[], catalog: Catalog, signal: AbortSignal) {
+async function choose(word: string, known: ObjectId[], discovery: Discovery, signal: AbortSignal) {
   const named = parseObjectName(word, "a file goes after -f");
   const namesakes = known.filter(({ name }) => name === named.name);
   const inNamespace = namesakes.filter(({ namespace }) => (named.namespace ?? namespace) === namespace);
@@ -60,7 +60,7 @@ async function choose(word: string, known: ObjectId[], catalog: Catalog, signal:
   const spelt = inNamespace.filter((id) => [id.kind, qualifiedKind(id)].some((kind) => kind.toLowerCase() === typed));
   if (spelt.length > 0) return { named, matches: spelt };
 
-  const choice = await choiceOf(named, catalog, signal);
+  const choice = await choiceOf(named, discovery, signal);
   const matches = inNamespace.filter((id) => isChosen(choice, id));
   if (matches.length > 0) return { named, matches };
   throw new Error(`${word} is neither declared by the sources nor an orphan that was found`);

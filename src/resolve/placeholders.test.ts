@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { seal } from "../kube/cache/seal.ts";
+import { hashSecretValues } from "../kube/informer/secret-hashes.ts";
 import { refusingPlaceholders } from "./placeholders.ts";
 
 const ENC = "ENC[AES256_GCM,data:YQ==,iv:YQ==,tag:YQ==,type:str]";
 const secret = (data) => ({ apiVersion: "v1", kind: "Secret", metadata: { name: "a" }, data });
 const base64 = (text) => Buffer.from(text).toString("base64");
-const sealed = seal(secret({ a: "YQ==" }));
+const sealed = hashSecretValues(secret({ a: "YQ==" }));
 
 function send(body, live) {
   const target = { declaration: { object: secret({}), guessedImages: ["web:3"] } };

@@ -4,10 +4,10 @@ import { REDACTED } from "../drift/mask/names.ts";
 import { isCiphertext, isSopsObject, isStoredEncrypted } from "../drift/sops.ts";
 import { includesDecoded, someText } from "../json/search.ts";
 import { type Json, member } from "../json/value.ts";
-import { holdsSeal, isSealed } from "../kube/cache/seal.ts";
+import { containsHashedValue, hasHashedValues } from "../kube/informer/secret-hashes.ts";
 import { KubeError } from "../kube/errors.ts";
 import type { Transport } from "../kube/transport.ts";
-import type { ScannedObject } from "../scan/particulars.ts";
+import type { ScannedObject } from "../scan/details.ts";
 
 type Target = Pick<ScannedObject, "declaration" | "shape">;
 
@@ -18,7 +18,7 @@ export const ENCRYPTED =
 const PLACEHOLDERS: { fits: (text: string, target: Target, live?: KubeObject) => boolean; reason: string }[] = [
   { fits: (text, target, live) => isCiphertext(text) && !takesCiphertext(target, live), reason: ENCRYPTED },
   { fits: (text) => includesDecoded(text, REDACTED), reason: "the source has a mask in place of a value" },
-  { fits: holdsSeal, reason: "only digests of this Secret's values are known" },
+  { fits: containsHashedValue, reason: "only digests of this Secret's values are known" },
   {
     fits: (text, { declaration }) => declaration.guessedImages?.includes(text) ?? false,
     reason: "the image depends on the version of Flux, which is not known; give newName and newTag in spec.images",
@@ -62,7 +62,7 @@ export function refusingPlaceholders(transport: Transport, target: Target, live?
 
 /** An apply repeats live values, and a JSON patch tests them. Neither changes anything. */
 function newTexts(body: Json | undefined, live: KubeObject | undefined): string[] {
-  const stored = textsIn(live && !isSealed(live) ? live : undefined);
+  const stored = textsIn(live && !hasHashedValues(live) ? live : undefined);
   const sent = Array.isArray(body) ? body.filter((operation) => member(operation, "op") !== "test") : body;
   return [...textsIn(sent)].filter((text) => !stored.has(text));
 }

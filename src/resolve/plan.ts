@@ -2,16 +2,16 @@ import { isExcepted } from "../api/category.ts";
 import type { ObjectId } from "../api/object.ts";
 import type { Finding, UnobservedReason } from "../api/report.ts";
 import { isAboutEncryptedValues, isUnread } from "../drift/sops.ts";
-import type { Observation, Observer } from "../kube/observation.ts";
-import { inspectLive } from "../scan/judge.ts";
+import type { Observation, Observer } from "../kube/read/observation.ts";
+import { inspectLive } from "../scan/compare-object.ts";
 import { isRetained, WHY_RETAINED } from "../scan/orphans/retained.ts";
-import { comparedAddressOf, type Orphan, type ScannedObject, shownId } from "../scan/particulars.ts";
+import { comparedAddressOf, type Orphan, type ScannedObject, maskedId } from "../scan/details.ts";
 import { uncorrectable } from "./immutable.ts";
 import { type PlannedFinding, plannedFinding } from "./planned-finding.ts";
 import { creationRefusal, encryptionRefusal, placeholderRefusal } from "./placeholders.ts";
-import type { Entry } from "./proposal.ts";
+import type { PlanEntry } from "./proposal.ts";
 import { sparedByPrune } from "./prune.ts";
-import { isWithin, type Situation } from "./situation.ts";
+import { isWithin, type ScanSelection } from "./selection.ts";
 
 export const PLAN_ACTIONS = ["create", "update", "delete", "adopt", "noop", "unobserved"] as const;
 
@@ -37,16 +37,16 @@ interface Verdict {
 export type PlannedObject = ObjectId & Verdict;
 
 /** What it would take to make the cluster what is declared. It only reads. */
-export async function planOf(situation: Situation, signal: AbortSignal): Promise<PlannedObject[]> {
-  const { objects, orphans, unlisted, mask, cluster } = situation;
+export async function planOf(selection: ScanSelection, signal: AbortSignal): Promise<PlannedObject[]> {
+  const { objects, orphans, unlisted, mask, cluster } = selection;
   const verdicts = new Map<ScannedObject, Verdict>();
-  const judge = (object: ScannedObject, seen: Observation) => verdicts.set(object, verdictOn(situation, object, seen));
+  const judge = (object: ScannedObject, seen: Observation) => verdicts.set(object, verdictOn(selection, object, seen));
   const unsettled = objects.filter(({ findings }) => findings.length > 0);
-  await lookAgain(cluster.observer, unsettled, judge, signal);
-  const spared = await sparedByPrune(situation, signal);
+  await readAgain(cluster.observer, unsettled, judge, signal);
+  const spared = await sparedByPrune(selection, signal);
 
   const shown = (id: ObjectId, verdict: Verdict): PlannedObject => ({
-    ...shownId(situation, id),
+    ...maskedId(selection, id),
     ...verdict,
     fields: verdict.fields.map((field) => ({ ...field, ...mask.finding(field) })),
     ...(verdict.message && { message: mask.message(verdict.message) }),
@@ -59,7 +59,7 @@ export async function planOf(situation: Situation, signal: AbortSignal): Promise
 }
 
 /** A comparison keeps no live object. What it did not see, or was told not to look at, is not read now either. */
-export async function lookAgain(
+export async function readAgain(
   observer: Observer,
   objects: readonly ScannedObject[],
   seen: (object: ScannedObject, observation: Observation) => void,
@@ -82,7 +82,7 @@ function causeOf(finding: Finding | undefined): { reason: UnobservedReason; mess
   return { reason, message: finding?.message ?? "it was not read" };
 }
 
-function verdictOn({ request, paths }: Situation, object: ScannedObject, seen: Observation): Verdict {
+function verdictOn({ request, paths }: ScanSelection, object: ScannedObject, seen: Observation): Verdict {
   if (seen.state === "unobserved") {
     return { action: "unobserved", fields: [], reason: seen.reason, message: seen.message };
   }
@@ -110,7 +110,7 @@ function declined(reason: string | undefined): Pick<Verdict, "message"> {
   return reason === undefined ? {} : { message: `a write is declined: ${reason}` };
 }
 
-function verdictOnOrphan({ listed, finding }: Orphan, spared: Entry | undefined): Verdict {
+function verdictOnOrphan({ listed, finding }: Orphan, spared: PlanEntry | undefined): Verdict {
   if (isRetained(listed)) return { action: "noop", fields: [], retained: true, message: WHY_RETAINED };
   if (spared)
     return { action: "noop", fields: [], spared: true, message: `it is not declared, but stays: ${spared.message}` };

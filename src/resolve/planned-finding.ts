@@ -2,7 +2,7 @@ import type { Finding } from "../api/report.ts";
 import type { Field } from "../drift/findings.ts";
 import { defaultsFor } from "../drift/kubernetes-own.ts";
 import { maskAt } from "../drift/mask/place.ts";
-import { isItem, lineOf, type Pair } from "../drift/pair.ts";
+import { isItem, pairsFromRoot, type Pair } from "../drift/pair.ts";
 import type { Json } from "../json/value.ts";
 
 export interface PlannedFinding extends Finding {
@@ -20,7 +20,7 @@ function defaultAt(pair: Pair): Json | undefined {
   const isUnset = (pair.declared ?? undefined) === undefined || (!pair.declared && !pair.slot.keepsEmpty);
   if (!isUnset || isItem(pair)) return undefined;
   const place = asDeclared(pair);
-  const line = lineOf(place);
+  const line = pairsFromRoot(place);
   const subject = { root: line[0]?.parent ?? place, ownersAt: () => [] };
   // An optional parent that only the live object has, such as a probe, goes with the field.
   const stays = (above: Pair) =>

@@ -22,7 +22,7 @@ export type Write = keyof typeof DONE;
 export type Action = Write | (typeof DONE)[Write] | (typeof SETTLED)[number] | (typeof UNRESOLVED)[number];
 
 /** What is to be done, or was done, about one field or one whole object. It is masked, and so fit to print. */
-export interface Entry {
+export interface PlanEntry {
   action: Action;
   /** Unset where the entry is about the object, and no finding says more. */
   finding?: PlannedFinding;
@@ -32,7 +32,7 @@ export interface Entry {
 export interface Step {
   /** As it may be shown. A name can be masked, so this never addresses a request. */
   object: ObjectId;
-  entries: Entry[];
+  entries: PlanEntry[];
 }
 
 /** What a command would write. Making one changes nothing. */
@@ -56,7 +56,7 @@ export function isUnresolved(action: Action): boolean {
 
 /** The step after its writes were made, or with `failure`, after they were not. */
 export function concluded({ object, entries }: Step, failure?: string): Step {
-  const conclude = (entry: Entry): Entry => {
+  const conclude = (entry: PlanEntry): PlanEntry => {
     if (!isWrite(entry.action)) return entry;
     return failure === undefined
       ? { ...entry, action: DONE[entry.action] }

@@ -1,20 +1,20 @@
 import type { KubeObject } from "../api/object.ts";
 import { selectorText } from "../api/selector.ts";
-import { kindKey } from "../kube/census.ts";
+import { kindKey } from "../kube/read/list-kinds.ts";
 import type { Transport } from "../kube/transport.ts";
 import { isSearchedOnlyByName } from "../scan/orphans/kinds.ts";
-import { shownId } from "../scan/particulars.ts";
+import { maskedId } from "../scan/details.ts";
 import { proposeDeletion, sortOut, stepOf, unlistedSteps } from "./deletion/delete.ts";
 import { NAMESPACE } from "./deletion/order.ts";
-import type { Entry, Proposal, Step } from "./proposal.ts";
-import type { Situation } from "./situation.ts";
+import type { PlanEntry, Proposal, Step } from "./proposal.ts";
+import type { ScanSelection } from "./selection.ts";
 
 const NOT_BY_LAST_APPLIED =
   "prune cannot go by last-applied annotations: whatever was applied server-side has none, and would be deleted";
-const IN_USE: Entry = { action: "left", message: "the sources declare objects in it" };
+const IN_USE: PlanEntry = { action: "left", message: "the sources declare objects in it" };
 // A stack's name may be in use in several namespaces, whose cluster-scoped objects the marker does not tell apart.
-const NEEDS_SELECTOR: Entry = { action: "left", message: "a cluster-scoped object is pruned only with --selector" };
-const NEVER_PRUNED: Entry = {
+const NEEDS_SELECTOR: PlanEntry = { action: "left", message: "a cluster-scoped object is pruned only with --selector" };
+const NEVER_PRUNED: PlanEntry = {
   action: "left",
   message: "prune deletes no Lease, and none of kubedrift's own kinds",
 };
@@ -26,48 +26,54 @@ export function requireStack(stack: string | undefined): string {
 
 /** Deletes the owned orphans of a comparison made with `pruning`. With `named`, the objects were asked for by name. */
 export async function proposePrune(
-  situation: Situation,
+  selection: ScanSelection,
   { transport, named }: { transport: Transport; named: boolean },
   signal: AbortSignal,
 ): Promise<Proposal> {
-  const { request, cluster, mask } = situation;
+  const { request, cluster, mask } = selection;
   const stack = requireStack(request.policy.ownership?.stack);
-  if (goesByLastApplied(situation)) throw new Error(NOT_BY_LAST_APPLIED);
-  const { candidates, kept } = ownedIn(situation);
+  if (goesByLastApplied(selection)) throw new Error(NOT_BY_LAST_APPLIED);
+  const { candidates, kept } = ownedIn(selection);
   const aside: Step[] = [
     // An object that was asked for by name, and stays, is a refusal.
     ...[...kept].map(([each, entry]) =>
-      stepOf(situation, each, named && entry !== IN_USE ? { ...entry, action: "declined" } : entry),
+      stepOf(selection, each, named && entry !== IN_USE ? { ...entry, action: "declined" } : entry),
     ),
-    ...(named ? declaredSteps(situation) : []),
-    ...unlistedSteps(situation, situation.unlisted),
+    ...(named ? declaredSteps(selection) : []),
+    ...unlistedSteps(selection, selection.unlisted),
   ];
   const deleter = { stack, exclude: request.policy.exclude, cluster, transport, mask };
   return proposeDeletion(deleter, candidates, aside, signal);
 }
 
 /** The owned orphans that a prune would not delete, each with the reason. */
-export async function sparedByPrune(situation: Situation, signal: AbortSignal): Promise<Map<KubeObject, Entry>> {
-  const { request, cluster, mask } = situation;
+export async function sparedByPrune(
+  selection: ScanSelection,
+  signal: AbortSignal,
+): Promise<Map<KubeObject, PlanEntry>> {
+  const { request, cluster, mask } = selection;
   const { ownership, exclude } = request.policy;
   if (!ownership) return new Map();
-  const { candidates, kept } = ownedIn(situation);
-  const all = (objects: KubeObject[], entry: Entry) => objects.map((each) => [each, entry] as const);
-  const staying = goesByLastApplied(situation)
+  const { candidates, kept } = ownedIn(selection);
+  const all = (objects: KubeObject[], entry: PlanEntry) => objects.map((each) => [each, entry] as const);
+  const staying = goesByLastApplied(selection)
     ? all(candidates, { action: "declined", message: NOT_BY_LAST_APPLIED })
     : (await sortOut({ stack: ownership.stack, exclude, cluster, mask }, candidates, signal)).staying;
   return new Map([...kept, ...staying]);
 }
 
-function goesByLastApplied({ report }: Situation): boolean {
+function goesByLastApplied({ report }: ScanSelection): boolean {
   return report.sources.some(({ type }) => type === "lastApplied");
 }
 
-function ownedIn({ objects, orphans, request }: Situation): { candidates: KubeObject[]; kept: Map<KubeObject, Entry> } {
+function ownedIn({ objects, orphans, request }: ScanSelection): {
+  candidates: KubeObject[];
+  kept: Map<KubeObject, PlanEntry>;
+} {
   const namespaces = new Set(objects.map(({ id }) => id.namespace));
   const hasSelector = selectorText(request.policy.orphans?.selector) !== undefined;
   const owned = orphans.filter(({ finding }) => finding.owned).map(({ listed }) => listed);
-  const kept = new Map<KubeObject, Entry>();
+  const kept = new Map<KubeObject, PlanEntry>();
   for (const object of owned) {
     if (kindKey(object) === NAMESPACE && namespaces.has(object.metadata.name)) kept.set(object, IN_USE);
     else if (isSearchedOnlyByName(object)) kept.set(object, NEVER_PRUNED);
@@ -77,9 +83,9 @@ function ownedIn({ objects, orphans, request }: Situation): { candidates: KubeOb
 }
 
 /** For objects that were named as orphans, and are none. */
-export function declaredSteps(situation: Situation): Step[] {
-  return situation.objects.map(({ id }) => ({
-    object: shownId(situation, id),
+export function declaredSteps(selection: ScanSelection): Step[] {
+  return selection.objects.map(({ id }) => ({
+    object: maskedId(selection, id),
     entries: [{ action: "declined", message: "the sources declare it, so it is no orphan" }],
   }));
 }

@@ -1,10 +1,10 @@
 import { rootPair } from "../drift/pair.ts";
 import { isSecret, withStringDataMerged } from "../drift/secret.ts";
 import { entriesOf, type JsonObject, objectAt } from "../json/value.ts";
-import { kindKey } from "../kube/census.ts";
+import { kindKey } from "../kube/read/list-kinds.ts";
 import { createObject } from "../kube/objects.ts";
 import type { Transport } from "../kube/transport.ts";
-import { addressOf, type ScannedObject } from "../scan/particulars.ts";
+import { addressOf, type ScannedObject } from "../scan/details.ts";
 import { inferShape } from "../schema/inferred.ts";
 import type { Declaration } from "../sources/source.ts";
 import { creationBody } from "./apply/body.ts";

@@ -1,14 +1,14 @@
 import { idOf, type KubeObject, objectKey } from "../api/object.ts";
 import type { LabelSelector } from "../api/target.ts";
-import { type Census, everyKind, kindKey, namedKinds, takeCensus } from "../kube/census.ts";
+import { type ListedObjects, everyKind, kindKey, namedKinds, listAcrossNamespaces } from "../kube/read/list-kinds.ts";
 import { dependenceIn } from "../scan/orphans/dependents.ts";
 import { isMarked, markerSelector } from "../scan/orphans/marker.ts";
-import { shownId } from "../scan/particulars.ts";
+import { maskedId } from "../scan/details.ts";
 import { unlistedFindings } from "../scan/unlisted.ts";
 import { type Choice, isChosen, requireSingle } from "./choice.ts";
 import { type Deleter, hasOwner, proposeDeletion, stepOf, unlistedSteps, wasApplied } from "./deletion/delete.ts";
 import { NAMESPACE } from "./deletion/order.ts";
-import type { Entry, Proposal, Step } from "./proposal.ts";
+import type { PlanEntry, Proposal, Step } from "./proposal.ts";
 
 export interface Extent {
   /** Unset for the whole cluster. A Namespace is within itself. */
@@ -16,7 +16,7 @@ export interface Extent {
   /** The `objectKey` of each cluster-scoped object that is within, beside those. */
   clusterScoped?: ReadonlySet<string>;
   /** What is said of the stack's objects that are not within. */
-  outside: Entry;
+  outside: PlanEntry;
   kinds?: readonly string[];
   selector?: LabelSelector;
   /** Only these objects; all when empty. */
@@ -37,7 +37,7 @@ export async function proposeTeardown(deleter: Deleter, extent: Extent, signal: 
   for (const one of choices)
     requireSingle(
       one,
-      within.filter((id) => isChosen(one, id)).map((id) => shownId(deleter, id)),
+      within.filter((id) => isChosen(one, id)).map((id) => maskedId(deleter, id)),
     );
 
   const isDependent = dependenceIn(deleter.cluster, [], signal);
@@ -55,7 +55,7 @@ export async function proposeTeardown(deleter: Deleter, extent: Extent, signal: 
   return proposeDeletion(deleter, candidates, [...aside, ...unseen], signal);
 }
 
-const INHERITED: Entry = { action: "left", message: "its marker may be a copy of another object's labels" };
+const INHERITED: PlanEntry = { action: "left", message: "its marker may be a copy of another object's labels" };
 
 function isWithin({ namespaces, clusterScoped }: Extent, object: KubeObject): boolean {
   const { name, namespace = kindKey(object) === NAMESPACE ? name : undefined } = object.metadata;
@@ -64,15 +64,15 @@ function isWithin({ namespaces, clusterScoped }: Extent, object: KubeObject): bo
 }
 
 /** What lies outside the extent is found as far as it may be listed, and only so that it can be named. */
-async function findMarked({ cluster, stack }: Deleter, extent: Extent, signal: AbortSignal): Promise<Census> {
+async function findMarked({ cluster, stack }: Deleter, extent: Extent, signal: AbortSignal): Promise<ListedObjects> {
   const { kinds, namespaces, selector, clusterScoped = [] } = extent;
-  const found = await (kinds ? namedKinds(cluster.catalog, kinds, signal) : everyKind(cluster.catalog, signal));
+  const found = await (kinds ? namedKinds(cluster.discovery, kinds, signal) : everyKind(cluster.discovery, signal));
   const lists = await Promise.all(
     found.resources.map(async (resource) => {
       const query = { resource, labelSelector: markerSelector(stack, selector) };
-      const everywhere = await takeCensus(cluster.lister, query, undefined, signal);
+      const everywhere = await listAcrossNamespaces(cluster.lister, query, undefined, signal);
       if (everywhere.unlisted.length === 0 || !namespaces) return everywhere;
-      if (resource.namespaced) return takeCensus(cluster.lister, query, namespaces, signal);
+      if (resource.namespaced) return listAcrossNamespaces(cluster.lister, query, namespaces, signal);
       const wanted = [...clusterScoped].some((key) => key.startsWith(`${kindKey(resource)}/`));
       return wanted ? everywhere : { objects: [], unlisted: [] };
     }),

@@ -5,7 +5,7 @@ const ZONE_PREFIX = "CRON_TZ=";
 const EVERY_HOUR = /^(\*|0-23)(\/1)?$/;
 
 /** The first time after the given one, both in milliseconds since the epoch. Infinity if there is none. */
-export type Timetable = (after: number) => number;
+export type Schedule = (after: number) => number;
 
 /** How far a zone's clocks are ahead of UTC at a time. */
 type Offsets = (at: number) => number;
@@ -19,7 +19,7 @@ export class CronError extends Error {
  * Five fields, in UTC unless `CRON_TZ=zone` comes first. A time that the clocks skip fires as much later as they went
  * forward. A time that they repeat fires the first time, and again only if the expression is for every hour.
  */
-export function parseCron(text: string): Timetable {
+export function parseCron(text: string): Schedule {
   const fields = text.split(/\s+/).filter(Boolean);
   const zone = fields[0]?.startsWith(ZONE_PREFIX) ? fields.shift()?.slice(ZONE_PREFIX.length) : undefined;
   const offsets = zone === undefined ? () => 0 : offsetsIn(zone);
@@ -39,7 +39,7 @@ export function parseCron(text: string): Timetable {
 }
 
 /** A reading is what a wall clock shows, counted as if it were UTC. The library sees no zone, and so no gap or repeat. */
-function matchingReadings(fields: string[]): Timetable {
+function matchingReadings(fields: string[]): Schedule {
   if (fields.length !== 5) {
     const shape = `minute, hour, day of month, month and day of week, after an optional ${ZONE_PREFIX}zone`;
     throw new CronError(`needs five fields (${shape}), and has ${fields.length}`);

@@ -1,8 +1,8 @@
 import type { Logger } from "pino";
-import { onAbort, Scope } from "../kube/abort.ts";
+import { onAbort, AbortScope } from "../async/abort.ts";
 import { KubeError, messageOf } from "../kube/errors.ts";
 import type { Transport } from "../kube/transport.ts";
-import { systemClock } from "./clock.ts";
+import { systemClock } from "../async/clock.ts";
 import { fenced } from "./fence.ts";
 import { type Claim, Lease } from "./lease.ts";
 import { Term } from "./term.ts";
@@ -11,7 +11,7 @@ import { Term } from "./term.ts";
 const JITTER = 1.2;
 const LONGEST_RELEASE_MS = 5000;
 
-export interface Candidacy extends Claim {
+export interface ElectionOptions extends Claim {
   /** How long a leader goes on after sending its last successful renewal. Shorter than `durationMs`. */
   renewDeadlineMs: number;
   retryMs: number;
@@ -23,7 +23,7 @@ export type Lead = (transport: Transport, signal: AbortSignal) => Promise<void>;
 /** Leader election on a Lease, by the protocol of client-go. */
 export class Election {
   readonly #transport: Transport;
-  readonly #candidacy: Candidacy;
+  readonly #candidacy: ElectionOptions;
   readonly #lease: Lease;
   readonly #log: Pick<Logger, "info" | "warn">;
   readonly #title: string;
@@ -31,7 +31,7 @@ export class Election {
   #asked = false;
   #trouble: string | undefined;
 
-  constructor(transport: Transport, candidacy: Candidacy, log: Pick<Logger, "info" | "warn">) {
+  constructor(transport: Transport, candidacy: ElectionOptions, log: Pick<Logger, "info" | "warn">) {
     this.#transport = transport;
     this.#candidacy = candidacy;
     this.#lease = new Lease(transport, candidacy);
@@ -40,7 +40,7 @@ export class Election {
   }
 
   /** What would keep a standby from taking over. */
-  obstacles(): string[] {
+  notReadyReasons(): string[] {
     if (!this.#asked) return [`waiting for ${this.#title}`];
     return this.#trouble === undefined || this.#leading ? [] : [this.#trouble];
   }
@@ -119,7 +119,7 @@ export class Election {
 }
 
 function within<T>(ms: number, parents: AbortSignal[], work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  const scope = new Scope(...parents);
+  const scope = new AbortScope(...parents);
   scope.abortAfter(ms, () => new KubeError("timeout", `timed out: no answer within ${ms / 1000}s`));
   return work(scope.signal).finally(() => scope.end());
 }

@@ -14,10 +14,10 @@ test.each([
 });
 
 test("readiness follows the obstacles; liveness does not", async () => {
-  let obstacles = ["still listing"];
+  let notReadyReasons = ["still listing"];
   const server = await serveHealth(
     { host: "127.0.0.1", port: 0 },
-    { obstacles: () => obstacles, metrics: () => Promise.reject(new Error("broken")) },
+    { notReadyReasons: () => notReadyReasons, metrics: () => Promise.reject(new Error("broken")) },
   );
   const get = async (path) => {
     const response = await fetch(`http://${server.address}${path}`);
@@ -25,7 +25,7 @@ test("readiness follows the obstacles; liveness does not", async () => {
   };
   expect(await get("/healthz")).toEqual([200, "ok\n"]);
   expect(await get("/readyz")).toEqual([503, "still listing\n"]);
-  obstacles = [];
+  notReadyReasons = [];
   expect(await get("/readyz?verbose")).toEqual([200, "ok\n"]);
   expect((await get("/other"))[0]).toBe(404);
   expect((await get("/metrics"))[0]).toBe(500);

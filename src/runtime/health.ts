@@ -15,7 +15,7 @@ export interface Page {
 }
 
 export interface Probes {
-  obstacles(): string[];
+  notReadyReasons(): string[];
   metrics(): Promise<Page>;
 }
 
@@ -31,7 +31,7 @@ export async function serveHealth(listen: ListenAddress, probes: Probes): Promis
     if (path === "/metrics") return probes.metrics();
     if (path === "/healthz") return plain(200, "ok");
     if (path !== "/readyz") return plain(404, "not found; try /metrics, /healthz or /readyz");
-    const found = probes.obstacles();
+    const found = probes.notReadyReasons();
     return found.length === 0 ? plain(200, "ok") : plain(503, found.join("\n"));
   };
   const server = createServer((request, response) => {

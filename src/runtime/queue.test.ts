@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { systemClock } from "./clock.ts";
+import { systemClock } from "../async/clock.ts";
 import { WorkQueue } from "./queue.ts";
 
 beforeEach(() => void vi.useFakeTimers({ now: 0 }));
@@ -62,7 +62,7 @@ test("a run replaces the pending delay, which may be longer than a Node timer", 
 test("a burst of nudges makes one run", async () => {
   const { queue, times } = start();
   for (let i = 0; i < 20; i++) {
-    queue.nudge("a");
+    queue.addDebounced("a");
     await pass(20);
   }
   await pass(10_000);
@@ -72,10 +72,10 @@ test("a burst of nudges makes one run", async () => {
 test("endless nudges are paced, the last is not lost, and other keys do not wait", async () => {
   const { queue, times } = start(async () => ({ againInMs: 600_000 }));
   for (let i = 0; i < 1200; i++) {
-    queue.nudge("hot");
+    queue.addDebounced("hot");
     await pass(100);
   }
-  queue.nudge("calm");
+  queue.addDebounced("calm");
   await pass(3000);
   expect(times("hot")[0]).toBe(800);
   expect(times("hot").filter((at) => at >= 60_000 && at < 120_000)).toHaveLength(20);
@@ -86,7 +86,7 @@ test("endless nudges are paced, the last is not lost, and other keys do not wait
 test("one edit a second never waits for the pace", async () => {
   const { queue, times } = start(async () => ({ againInMs: 600_000 }));
   for (let i = 0; i < 200; i++) {
-    queue.nudge("a");
+    queue.addDebounced("a");
     await pass(1000);
   }
   expect(times("a")).toEqual(Array.from({ length: 200 }, (_, i) => i * 1000 + 200));
@@ -95,7 +95,7 @@ test("one edit a second never waits for the pace", async () => {
 test("a nudged key does not wait behind a backlog", async () => {
   const { queue, times } = start(() => taking(150));
   for (let i = 0; i < 1000; i++) queue.add(`key-${i}`);
-  queue.nudge("key-999");
+  queue.addDebounced("key-999");
   await pass(30_000);
   expect(times("key-999")).toEqual([300]);
 });
@@ -104,7 +104,7 @@ test("a nudge during a run is answered by another", async () => {
   const { queue, times } = start(() => taking(100));
   queue.add("a");
   await pass(50);
-  queue.nudge("a");
+  queue.addDebounced("a");
   await pass(1000);
   expect(times("a")).toEqual([0, 250]);
 });
@@ -122,7 +122,7 @@ test("stop aborts the runs, starts no other and leaves no timer", async () => {
     (_, signal) => new Promise((_resolve, reject) => signal.addEventListener("abort", () => reject(signal.reason))),
   );
   queue.add("a");
-  queue.nudge("b");
+  queue.addDebounced("b");
   await queue.stop();
   queue.add("c");
   expect(vi.getTimerCount()).toBe(0);

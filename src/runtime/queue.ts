@@ -1,4 +1,4 @@
-import type { Clock } from "./clock.ts";
+import type { Clock } from "../async/clock.ts";
 
 export interface Outcome {
   /** Run the key again after this long, unless something runs it sooner. */
@@ -67,7 +67,7 @@ export class WorkQueue {
   }
 
   /** Runs the key soon: once for a whole burst of calls, and at a bounded rate if they never end. */
-  nudge(key: string): void {
+  addDebounced(key: string): void {
     if (this.#stopping.signal.aborted || this.#nudged.has(key)) return;
     const { clock } = this.#options;
     const item = this.#item(key);

@@ -1,15 +1,15 @@
-import { Scope } from "../kube/abort.ts";
+import { AbortScope } from "../async/abort.ts";
 import { KubeError } from "../kube/errors.ts";
 
 /** One unbroken time as the leader. Once over, it never resumes: another may have led in between. */
 export class Term {
-  readonly #scope: Scope;
+  readonly #scope: AbortScope;
   /** By the monotonic clock. */
   #until = 0;
   readonly signal: AbortSignal;
 
   constructor(until: number, parent: AbortSignal) {
-    this.#scope = new Scope(parent);
+    this.#scope = new AbortScope(parent);
     this.signal = this.#scope.signal;
     this.#endAt(until);
   }

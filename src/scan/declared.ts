@@ -1,8 +1,8 @@
 import { describeObject, type KubeObject, type ObjectId, objectKey } from "../api/object.ts";
 import type { SourceStatus } from "../api/report.ts";
 import { equal } from "../json/value.ts";
-import type { KindLookup } from "../kube/catalog.ts";
-import type { Unlisted } from "../kube/census.ts";
+import type { KindLookup } from "../kube/discovery/discovery.ts";
+import type { Unlisted } from "../kube/read/list-kinds.ts";
 import { hasGeneratedName } from "../sources/manifest/generated-name.ts";
 import { withSopsRecognised } from "../sources/sops.ts";
 import {

@@ -1,4 +1,4 @@
-import type { Catalog, KindLookup } from "../kube/catalog.ts";
+import type { Discovery, KindLookup } from "../kube/discovery/discovery.ts";
 import { shapeFromOpenApi } from "../schema/openapi.ts";
 import type { StructShape } from "../schema/shape.ts";
 import { isWider, withVersion } from "../schema/versions.ts";
@@ -12,15 +12,15 @@ export interface KindShape {
 }
 
 export async function findShape(
-  catalog: Catalog,
+  discovery: Discovery,
   apiVersion: string,
   kind: string,
   signal: AbortSignal,
 ): Promise<KindShape> {
-  const lookup = await catalog.findSchemas(apiVersion, signal);
+  const lookup = await discovery.findSchemas(apiVersion, signal);
   const served = lookup.state === "found" ? shapeFromOpenApi(lookup.schemas, apiVersion, kind) : undefined;
   if (served?.custom && lookup.state === "found") {
-    return withOtherVersions(catalog, served, kind, lookup.otherVersions ?? [], signal);
+    return withOtherVersions(discovery, served, kind, lookup.otherVersions ?? [], signal);
   }
   if (served) return { shape: served };
 
@@ -37,14 +37,14 @@ export async function findShape(
 }
 
 async function withOtherVersions(
-  catalog: Catalog,
+  discovery: Discovery,
   own: StructShape,
   kind: string,
   candidates: string[],
   signal: AbortSignal,
 ): Promise<KindShape> {
   const lookups = await Promise.all(
-    candidates.map(async (apiVersion) => ({ apiVersion, lookup: await catalog.findSchemas(apiVersion, signal) })),
+    candidates.map(async (apiVersion) => ({ apiVersion, lookup: await discovery.findSchemas(apiVersion, signal) })),
   );
   let shape = own;
   let warning: string | undefined;
@@ -63,7 +63,7 @@ async function withOtherVersions(
 }
 
 /** Asks the catalog about each kind once in a scan. */
-export function kindsOf(catalog: Catalog, signal: AbortSignal) {
+export function kindsOf(discovery: Discovery, signal: AbortSignal) {
   const once = <T>(find: (apiVersion: string, kind: string) => Promise<T>) => {
     const answers = new Map<string, Promise<T>>();
     return ({ apiVersion, kind }: { apiVersion: string; kind: string }) => {
@@ -78,8 +78,8 @@ export function kindsOf(catalog: Catalog, signal: AbortSignal) {
     };
   };
   return {
-    lookup: once<KindLookup>((apiVersion, kind) => catalog.findKind(apiVersion, kind, signal)),
-    shape: once((apiVersion, kind) => findShape(catalog, apiVersion, kind, signal)),
+    lookup: once<KindLookup>((apiVersion, kind) => discovery.findKind(apiVersion, kind, signal)),
+    shape: once((apiVersion, kind) => findShape(discovery, apiVersion, kind, signal)),
   };
 }
 

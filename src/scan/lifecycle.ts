@@ -1,8 +1,8 @@
 // Declared objects that are not meant to stay in the cluster: hooks, Jobs with a TTL, and those with a generated name.
 import type { KubeObject } from "../api/object.ts";
 import { dig, textAt } from "../json/value.ts";
-import { kindKey } from "../kube/census.ts";
-import type { Unobserved } from "../kube/observation.ts";
+import { kindKey } from "../kube/read/list-kinds.ts";
+import type { Unobserved } from "../kube/read/observation.ts";
 import { hasGeneratedName } from "../sources/manifest/generated-name.ts";
 import type { Declaration } from "../sources/source.ts";
 

@@ -2,7 +2,7 @@
 // managedFields cannot tell when there are any: the server fails to record the write of such a field.
 import type { KubeObject } from "../api/object.ts";
 import { entriesOf, equal, isObject, type Json, listAt, member, textAt } from "../json/value.ts";
-import type { Observation, Observer } from "../kube/observation.ts";
+import type { Observation, Observer } from "../kube/read/observation.ts";
 import type { Address } from "../kube/resource.ts";
 
 const NOT_CONTENT = ["apiVersion", "metadata", "status"];

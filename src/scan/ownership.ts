@@ -3,7 +3,7 @@ import { maskPlace } from "../drift/mask/place.ts";
 import { type Pair, rootPair, vacantPair } from "../drift/pair.ts";
 import { type FieldSet } from "../fieldpath/fieldset.ts";
 import { managedFieldsOf, type Owner } from "../fieldpath/owners.ts";
-import type { Catalog } from "../kube/catalog.ts";
+import type { Discovery } from "../kube/discovery/discovery.ts";
 import { inferShape } from "../schema/inferred.ts";
 import { findShape } from "./kinds.ts";
 
@@ -13,8 +13,12 @@ export interface OwnedField {
 }
 
 /** Each field of a live object that has a recorded owner, under the path that a finding would have. */
-export async function readOwnership(object: KubeObject, catalog: Catalog, signal: AbortSignal): Promise<OwnedField[]> {
-  const { shape = inferShape(object) } = await findShape(catalog, object.apiVersion, object.kind, signal);
+export async function readOwnership(
+  object: KubeObject,
+  discovery: Discovery,
+  signal: AbortSignal,
+): Promise<OwnedField[]> {
+  const { shape = inferShape(object) } = await findShape(discovery, object.apiVersion, object.kind, signal);
   const owned = new Map<string, Owner[]>();
   for (const { owner, fields } of managedFieldsOf(object)) {
     for (const path of leavesOf(fields, rootPair(shape, {}, {}))) owned.set(path, [...(owned.get(path) ?? []), owner]);

@@ -1,6 +1,6 @@
 import { hasFailedSource } from "../api/failed-source.ts";
 import type { Finding, ReportStatus } from "../api/report.ts";
-import { stamp } from "../api/stamp.ts";
+import { toRfc3339 } from "../api/time.ts";
 import { unusedExceptions } from "../drift/exceptions.ts";
 import type { ObjectFindings } from "../drift/findings.ts";
 import type { NameMask } from "../drift/mask/identity.ts";
@@ -14,7 +14,7 @@ export function reportOf(
   mask: NameMask,
   { sources, provenance, passedOver }: Pick<ReportStatus, "sources" | "provenance"> & { passedOver?: boolean },
 ): ReportStatus {
-  const checkedAt = stamp(now.getTime());
+  const checkedAt = toRfc3339(now.getTime());
   const found = [...results.flatMap((result) => result.findings), ...beyondDeclared];
   const findings = arrange(found.map(mask.finding), previous, checkedAt);
   const summary = summarize(results.length, found);

@@ -1,10 +1,10 @@
 import type { PolicySpec } from "../api/policy.ts";
 import type { Finding, Provenance, ReportStatus } from "../api/report.ts";
-import type { Sighting } from "../drift/history/snapshot.ts";
-import type { ClusterView } from "../kube/view.ts";
+import type { ObservedState } from "../drift/history/snapshot.ts";
+import type { ClusterView } from "../kube/read/view.ts";
 import type { Source, SourceGroup } from "../sources/source.ts";
-import type { Memo } from "./memo.ts";
-import type { Particulars } from "./particulars.ts";
+import type { ComparisonCache } from "./comparison-cache.ts";
+import type { ScanDetails } from "./details.ts";
 
 export interface ScanRequest {
   sources: readonly (Source | SourceGroup)[];
@@ -38,7 +38,7 @@ export interface ScanRequest {
   /** The findings of the last check; one that is found again keeps its `since`. */
   previous?: readonly Finding[];
   /** Kept from one check of a policy to the next. */
-  memo?: Memo;
+  comparisons?: ComparisonCache;
   /** Each live object gets a digest, for history. */
   traced?: boolean;
 }
@@ -52,7 +52,7 @@ export interface ScanResult {
   report: ReportStatus;
   /** When the next baseline entry expires, and the answer may change with no change in the cluster. */
   validUntil?: Date;
-  particulars: () => Particulars;
+  details: () => ScanDetails;
   /** Its records of declared objects have a uid and a digest only if the request was `traced`. */
-  sighting: () => Sighting;
+  observedState: () => ObservedState;
 }

@@ -2,34 +2,34 @@ import { namingOf } from "../api/object-name.ts";
 import { nextExpiry } from "../drift/exceptions.ts";
 import type { ObjectFindings } from "../drift/findings.ts";
 import { nameMask } from "../drift/mask/identity.ts";
-import type { KindLookup } from "../kube/catalog.ts";
-import type { Unlisted } from "../kube/census.ts";
-import { NO_ANSWER, type Observation } from "../kube/observation.ts";
+import type { KindLookup } from "../kube/discovery/discovery.ts";
+import type { Unlisted } from "../kube/read/list-kinds.ts";
+import { NO_ANSWER, type Observation } from "../kube/read/observation.ts";
 import type { Address } from "../kube/resource.ts";
 import type { StructShape } from "../schema/shape.ts";
 import type { DeclaredObject } from "./declared.ts";
-import { readWithForesight } from "./foresight.ts";
-import { attribute, exclude, judge } from "./judge.ts";
+import { readAndPrefetch } from "./prefetch.ts";
+import { attribute, exclude, compareObject } from "./compare-object.ts";
 import { type KindShape, type Kinds, kindsOf } from "./kinds.ts";
 import { findOrphans } from "./orphans/find.ts";
 import { type FirstRead, readWiderVersions } from "./other-versions.ts";
 import { passedOverAll } from "./passed-over.ts";
 import { reportOf } from "./report.ts";
 import type { ScannedCluster, ScanRequest, ScanResult } from "./request.ts";
-import { sightingOf } from "./sighting.ts";
+import { observedStateOf } from "./observed-state.ts";
 import { excludesKind, unlistedFindings } from "./unlisted.ts";
 
 /** Compares what the sources declare with the cluster. A bad source or a failed read is in the report, never thrown. */
 export async function scan(request: ScanRequest, cluster: ScannedCluster, signal: AbortSignal): Promise<ScanResult> {
-  request.memo?.keepFor(request.policy, request.now);
-  const kinds = kindsOf(cluster.catalog, signal);
-  const declared = await readWithForesight(request, cluster, kinds, signal);
+  request.comparisons?.keepFor(request.policy, request.now);
+  const kinds = kindsOf(cluster.discovery, signal);
+  const declared = await readAndPrefetch(request, cluster, kinds, signal);
   const { sources, objects } = declared;
   if (request.pruning === "do") for (const source of declared.empty) source.error ??= `${source.name} declares nothing`;
 
   const { results, shapes, readIn, warnings } = await compareAll(request, objects, kinds, cluster, signal);
   const resultOf = (object: DeclaredObject) =>
-    attribute(object, results.get(object) ?? judge(request, object, NO_ANSWER));
+    attribute(object, results.get(object) ?? compareObject(request, object, NO_ANSWER));
   const inOrder = objects.flatMap(resultOf);
   const orphans = await findOrphans(request, declared, cluster, signal);
   const isExcluded = ({ id }: Unlisted) => excludesKind(request.policy.exclude, id);
@@ -52,7 +52,7 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
   }
   for (const warning of orphans.warnings) warnings.add(warning);
   if (warnings.size > 0) report.warnings = [...warnings].map(mask.message).sort();
-  const particulars = () => {
+  const details = () => {
     const scanned = objects.flatMap((object) =>
       resultOf(object).map(({ findings }) => ({
         ...object,
@@ -63,11 +63,11 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
     );
     return { objects: scanned, orphans: orphans.found, unlisted, mask };
   };
-  const sighting = () => {
+  const observedState = () => {
     const identified = objects.flatMap((object) => resultOf(object).map((result) => ({ ...result, id: object.id })));
-    return sightingOf(declared, identified, { orphans: orphans.found, mask });
+    return observedStateOf(declared, identified, { orphans: orphans.found, mask });
   };
-  return { report, validUntil: nextExpiry(request.policy, request.now), particulars, sighting };
+  return { report, validUntil: nextExpiry(request.policy, request.now), details, observedState };
 }
 
 /** Reads each declared object from the cluster, and compares it. */
@@ -85,8 +85,8 @@ async function compareAll(
     const { id, lookup, declaration } = object;
     const excluded = exclude(request, object);
     if (excluded) results.set(object, excluded);
-    else if (declaration.unobserved) results.set(object, judge(request, object, declaration.unobserved));
-    else if (lookup.state !== "served") results.set(object, judge(request, object, lookup));
+    else if (declaration.unobserved) results.set(object, compareObject(request, object, declaration.unobserved));
+    else if (lookup.state !== "served") results.set(object, compareObject(request, object, lookup));
     else
       wanted.push(
         kinds
@@ -105,7 +105,7 @@ async function compareAll(
       shapes.set(object.lookup, shape);
       const settle = (seen: Observation) => {
         if (seen.state === "present" && widerVersions.length > 0) readIn.set(object, seen.object.apiVersion);
-        results.set(object, judge(request, object, seen, shape));
+        results.set(object, compareObject(request, object, seen, shape));
       };
       if (observation.state !== "present" || widerVersions.length === 0) settle(observation);
       else firstReads.push({ address, live: observation.object, widerVersions, settle });

@@ -3,7 +3,7 @@ import type { ObjectId } from "../api/object.ts";
 import type { Finding } from "../api/report.ts";
 import type { Target } from "../api/target.ts";
 import { isTarget } from "../drift/target.ts";
-import { kindKey, type Unlisted } from "../kube/census.ts";
+import { kindKey, type Unlisted } from "../kube/read/list-kinds.ts";
 
 /** Whether one of the targets fits every object of a kind, whatever its name and labels. */
 export function excludesKind(targets: readonly Target[] | undefined, kind: Omit<ObjectId, "name">): boolean {

@@ -2,10 +2,10 @@
 import { dig, equal, type Json, type JsonObject, objectAt } from "../json/value.ts";
 import { annotatedMetrics, BEHAVIOR, METRICS, normalized, parseAnnotation } from "./autoscaler-json.ts";
 import { ruleFor } from "./defaults/table.ts";
-import type { Sighting } from "./rule.ts";
+import type { RuleContext } from "./rule.ts";
 
 /** Whether the live annotation is the declared one, as the server prints it. */
-export function isReprintedAutoscalerAnnotation({ key, declared, live, object }: Sighting): boolean {
+export function isReprintedAutoscalerAnnotation({ key, declared, live, object }: RuleContext): boolean {
   if ((key !== METRICS && key !== BEHAVIOR) || object.live.kind !== "HorizontalPodAutoscaler") return false;
   if (typeof declared !== "string") return false;
   const wanted = parseAnnotation(declared);
@@ -14,7 +14,7 @@ export function isReprintedAutoscalerAnnotation({ key, declared, live, object }:
   return typeof live === "string" ? equal(withDefaults(wanted), parseAnnotation(live)) : equal(wanted, {});
 }
 
-function hasAnnotatedMetrics({ declared, live }: Sighting["object"]): boolean {
+function hasAnnotatedMetrics({ declared, live }: RuleContext["object"]): boolean {
   const { cpuTarget, others } = annotatedMetrics(declared);
   const hasTarget = cpuTarget === undefined || cpuTarget === dig(live, "spec", "targetCPUUtilizationPercentage");
   return hasTarget && equal(others, annotatedMetrics(live).others);

@@ -1,5 +1,5 @@
 import { isReprintedAutoscalerAnnotation } from "./autoscaler-annotations.ts";
-import { annotationRule, finalizerRule, labelRule } from "./defaults/stamps.ts";
+import { annotationRule, finalizerRule, labelRule } from "./defaults/system-metadata.ts";
 import { ASSIGNED, IGNORED, type Rule } from "./rule.ts";
 import { ANY, type Shape, type Slot } from "./shape.ts";
 

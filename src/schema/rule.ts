@@ -8,7 +8,7 @@ export interface Sides<T> {
 }
 
 /** A value that a rule is asked about. For a map or a list, each entry or item is asked about by itself. */
-export interface Sighting extends Sides<Json | undefined> {
+export interface RuleContext extends Sides<Json | undefined> {
   /** The map key, for an entry of a map. */
   key: string;
   path: Path;
@@ -28,9 +28,9 @@ export interface Rule {
   /** The value where the source is silent. For a struct or a map it may name only some leaves. */
   default?: Default;
   /** Whether Kubernetes put this here, where the source is silent and the value cannot be foreseen. */
-  stamped?: (sighting: Sighting) => boolean;
+  setByKubernetes?: (context: RuleContext) => boolean;
   /** Whether the server overwrites or drops whatever the source says here. */
-  ignored?: (sighting: Sighting) => boolean;
+  ignored?: (context: RuleContext) => boolean;
   /** A deprecated sibling that the source may use in place of this field. */
   alias?: string;
   /** For a keyed list: whether Kubernetes acts differently on these two orders of the same items. */
@@ -51,11 +51,9 @@ const CONTROL_PLANE =
  * True when only Kubernetes can have chosen the live value. Allocation and admission run after the server has noted
  * who wrote what, so their values have no owner. An applier that asks for a value with `""`, 0 or null owns the answer.
  */
-export function chosenByKubernetes(sighting: Sighting): boolean {
-  const asked = sighting.declared !== undefined;
-  return sighting
-    .owners()
-    .every((owner) => CONTROL_PLANE.test(owner.manager) || (asked && owner.operation === "Apply"));
+export function chosenByKubernetes(context: RuleContext): boolean {
+  const asked = context.declared !== undefined;
+  return context.owners().every((owner) => CONTROL_PLANE.test(owner.manager) || (asked && owner.operation === "Apply"));
 }
 
-export const ASSIGNED = { stamped: chosenByKubernetes } satisfies Rule;
+export const ASSIGNED = { setByKubernetes: chosenByKubernetes } satisfies Rule;

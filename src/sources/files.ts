@@ -3,7 +3,7 @@ import { readdir, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { addAbortSignal, type Readable } from "node:stream";
 import { getSystemErrorMap } from "node:util";
-import { ManifestsInTurns } from "./in-turns.ts";
+import { TimeSlicedReader } from "./time-sliced-reader.ts";
 import { MAX_BYTES } from "../yaml/limits.ts";
 import { type Declaration, errorAt, requireObjects, type Source } from "./source.ts";
 
@@ -58,7 +58,7 @@ async function parse(
   signal: AbortSignal,
   parsed?: (declarations: readonly Declaration[]) => void,
 ): Promise<Declaration[]> {
-  const manifests = new ManifestsInTurns();
+  const manifests = new TimeSlicedReader();
   const { declarations } = manifests;
   let told = 0;
   const tell = () => {

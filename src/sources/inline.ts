@@ -1,4 +1,4 @@
-import { ManifestsInTurns } from "./in-turns.ts";
+import { TimeSlicedReader } from "./time-sliced-reader.ts";
 import { ParsedSources } from "./parsed.ts";
 import { requireObjects, type Source } from "./source.ts";
 
@@ -10,7 +10,7 @@ export function inlineSource(text: string, index: number, parsed = new ParsedSou
     type: "inline",
     name,
     async load(signal) {
-      const parse = async () => requireObjects(await new ManifestsInTurns().read(text, origin, signal), origin);
+      const parse = async () => requireObjects(await new TimeSlicedReader().read(text, origin, signal), origin);
       return { declarations: await parsed.reuse(origin, text, parse) };
     },
   };

@@ -3,10 +3,10 @@ import { describeObject, groupOf, type KubeObject } from "../api/object.ts";
 import { selectorText } from "../api/selector.ts";
 import type { LastAppliedSpec } from "../api/sources.ts";
 import { dig, listAt, textAt } from "../json/value.ts";
-import type { Catalog } from "../kube/catalog.ts";
-import { everyKind, hasController, type KindList, namedKinds, takeCensus } from "../kube/census.ts";
+import type { Discovery } from "../kube/discovery/discovery.ts";
+import { everyKind, hasController, type KindList, namedKinds, listAcrossNamespaces } from "../kube/read/list-kinds.ts";
 import { NAMESPACES } from "../kube/core-kinds.ts";
-import { type Observer, observeOne, type Unobserved } from "../kube/observation.ts";
+import { type Observer, observeOne, type Unobserved } from "../kube/read/observation.ts";
 import { readManifests } from "./manifest/read.ts";
 import type { SourceScope } from "./scope.ts";
 import { type Declaration, errorAt, type Source, type SourceContent, SourceError } from "./source.ts";
@@ -22,11 +22,11 @@ export function lastAppliedSource(spec: LastAppliedSpec & { namespace?: string }
     name: namespace ?? "*",
     async load(signal) {
       const found = await (kinds
-        ? namedKinds(cluster.catalog, kinds, signal)
-        : usualKinds(cluster.catalog, namespace, signal));
+        ? namedKinds(cluster.discovery, kinds, signal)
+        : usualKinds(cluster.discovery, namespace, signal));
       const parts = await Promise.all(
         found.resources.map(async (resource) => {
-          const { objects, unlisted } = await takeCensus(
+          const { objects, unlisted } = await listAcrossNamespaces(
             cluster.lister,
             { resource, labelSelector },
             namespaces,
@@ -51,8 +51,8 @@ async function refuseUnknownNamespace(observer: Observer, name: string, signal: 
 }
 
 /** Without kubedrift's own kinds, to which it writes itself, as when a check is asked for. */
-async function usualKinds(catalog: Catalog, namespace: string | undefined, signal: AbortSignal): Promise<KindList> {
-  const { resources, unlisted } = await everyKind(catalog, signal);
+async function usualKinds(discovery: Discovery, namespace: string | undefined, signal: AbortSignal): Promise<KindList> {
+  const { resources, unlisted } = await everyKind(discovery, signal);
   const isForeign = ({ apiVersion }: { apiVersion: string }) => groupOf(apiVersion) !== GROUP;
   return {
     resources: resources.filter((each) => isForeign(each) && (each.namespaced || namespace === undefined)),

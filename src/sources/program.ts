@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { accessSync, constants, readFileSync, statSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join } from "node:path";
-import { onAbort } from "../kube/abort.ts";
+import { onAbort } from "../async/abort.ts";
 import { SourceError } from "./source.ts";
 
 const STDERR_KEPT = 64 * 1024;

@@ -1,7 +1,7 @@
 import { describeObject, type KubeObject } from "../api/object.ts";
-import { type Observer, observeOne } from "../kube/observation.ts";
+import { type Observer, observeOne } from "../kube/read/observation.ts";
 import type { Address } from "../kube/resource.ts";
-import type { ClusterView } from "../kube/view.ts";
+import type { ClusterView } from "../kube/read/view.ts";
 import type { AddressRule } from "../net/address-rule.ts";
 import type { ParsedSources } from "./parsed.ts";
 import { errorAt } from "./source.ts";

@@ -1,7 +1,7 @@
 import type { KubeObject, ObjectId } from "../api/object.ts";
 import type { Substitution } from "../drift/mask/substitution.ts";
-import type { Unlisted } from "../kube/census.ts";
-import type { Unobserved } from "../kube/observation.ts";
+import type { Unlisted } from "../kube/read/list-kinds.ts";
+import type { Unobserved } from "../kube/read/observation.ts";
 import { errorAt, type Place, SourceError } from "../yaml/place.ts";
 
 export { describePlace, errorAt, type Place, SourceError } from "../yaml/place.ts";

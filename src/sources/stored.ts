@@ -1,7 +1,7 @@
 import type { KubeObject } from "../api/object.ts";
 import { entriesOf, type Json } from "../json/value.ts";
 import type { Resource } from "../kube/resource.ts";
-import { ManifestsInTurns } from "./in-turns.ts";
+import { TimeSlicedReader } from "./time-sliced-reader.ts";
 import { ParsedSources } from "./parsed.ts";
 import { requireObject, type SourceScope } from "./scope.ts";
 import { errorAt, requireObjects, type Source } from "./source.ts";
@@ -25,7 +25,7 @@ export function storedSource(store: Store, { name, keys }: StoreRef, scope: Sour
   const parse = async (object: KubeObject, signal: AbortSignal) => {
     const files = new Map(store.files(object));
     const present = [...files.keys()].sort();
-    const manifests = new ManifestsInTurns();
+    const manifests = new TimeSlicedReader();
     for (const key of keys?.length ? new Set(keys) : present) {
       const content = files.get(key);
       if (content === undefined) throw errorAt({ origin }, `has no key ${key}. Its keys: ${listKeys(present)}`);

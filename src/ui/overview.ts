@@ -1,4 +1,4 @@
-import type { Survey } from "./estate.ts";
+import type { Survey } from "./policy-index.ts";
 import { rowOf } from "./row.ts";
 import { hasStanding, type Standing } from "./standing.ts";
 import type { Overview, Writer } from "./views.ts";

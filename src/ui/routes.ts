@@ -1,6 +1,6 @@
 import type { Connection } from "../kube/connect.ts";
-import { Dossiers } from "./dossiers.ts";
-import { Estate, type Survey } from "./estate.ts";
+import { PolicyDetails } from "./policy-details.ts";
+import { PolicyIndex, type Survey } from "./policy-index.ts";
 import { overviewOf } from "./overview.ts";
 import { Problem } from "./problem.ts";
 import { rowOf } from "./row.ts";
@@ -25,8 +25,8 @@ export type Routes = (path: string) => Promise<View>;
 
 export function routes({ connection, namespace: only, invocation }: RouteOptions, signal: AbortSignal): Routes {
   const access = { transport: connection.transport, signal };
-  const estate = new Estate(access, { only, home: connection.namespace });
-  const dossiers = new Dossiers(access);
+  const index = new PolicyIndex(access, { only, home: connection.namespace });
+  const details = new PolicyDetails(access);
   const { context, provenance } = connection;
   const scopeOf = ({ namespaces, lacking }: Survey): Scope => ({
     context,
@@ -37,11 +37,11 @@ export function routes({ connection, namespace: only, invocation }: RouteOptions
 
   return async (path) => {
     if (path === "/api/v1/overview") {
-      const survey = await estate.survey();
+      const survey = await index.survey();
       return { ...overviewOf(survey, new Date()), scope: scopeOf(survey) };
     }
     if (path === "/api/v1/policies") {
-      const [survey, now] = [await estate.survey(), new Date()];
+      const [survey, now] = [await index.survey(), new Date()];
       return { items: survey.pairs.map((pair) => rowOf(pair, now)), scope: scopeOf(survey) };
     }
     const [, namespace, name, history, snapshot] = POLICY_ROUTE.exec(path) ?? [];
@@ -52,9 +52,9 @@ export function routes({ connection, namespace: only, invocation }: RouteOptions
     if (only !== undefined && namespace !== only) {
       throw new Problem("not-found", `this kubedrift ui was started with -n ${only}; for ${namespace}, run it without`);
     }
-    if (snapshot !== undefined) return dossiers.snapshot(namespace, name, snapshot);
-    if (history !== undefined) return dossiers.history(namespace, name);
-    const { bound, ...detail } = await dossiers.detail(namespace, name);
+    if (snapshot !== undefined) return details.snapshot(namespace, name, snapshot);
+    if (history !== undefined) return details.history(namespace, name);
+    const { bound, ...detail } = await details.detail(namespace, name);
     return { ...detail, invocation: invocation({ namespace, name, bound }) };
   };
 }

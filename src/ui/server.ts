@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { stringifyJson } from "../json/text.ts";
-import { onAbort } from "../kube/abort.ts";
+import { onAbort } from "../async/abort.ts";
 import { codeOf } from "../kube/errors.ts";
 import { type Content, INDEX, loadAssets } from "./assets.ts";
 import { admit, SECURITY_HEADERS } from "./guard.ts";

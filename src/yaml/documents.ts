@@ -8,9 +8,9 @@ const CONTROL = /[\0-\x08\v\f\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]/;
 
 /** kubectl cuts at every line that starts with `---` before it parses, so anchors end there too. */
 export function* yamlDocuments({ text, origin, line }: Passage, budget: Budget): Generator<Document, void> {
-  const control = text.search(CONTROL);
-  if (control >= 0) {
-    const place = { origin, line: line + countLines(text.slice(0, control)) };
+  const runController = text.search(CONTROL);
+  if (runController >= 0) {
+    const place = { origin, line: line + countLines(text.slice(0, runController)) };
     throw errorAt(place, "has a control character. Save it as text, in UTF-8 or in UTF-16 with a byte order mark");
   }
   for (let start = 0; start < text.length; ) {

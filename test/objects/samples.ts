@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { load } from "js-yaml";
 import { findDrift } from "../../src/drift/findings.ts";
 import { connect } from "../../src/kube/connect.ts";
-import { ServerCatalog } from "../../src/kube/discovery/server-catalog.ts";
+import { ServerDiscovery } from "../../src/kube/discovery/server-discovery.ts";
 import { collectionPath, objectPath } from "../../src/kube/paths.ts";
 import { findShape } from "../../src/scan/kinds.ts";
 
@@ -27,16 +27,16 @@ function readSamples(minor: number) {
 /** The samples that fit a server, each with the means to send it there and to compare it. */
 export async function openSamples(namespace: string, kubeconfig?: string) {
   const { transport } = await connect({ kubeconfig, execPlugins: [] });
-  const catalog = new ServerCatalog(transport);
+  const discovery = new ServerDiscovery(transport);
   const request = (options) => transport.request(options, signal);
   const minor = Number.parseInt((await request({ path: "/version" })).minor, 10);
 
   const open = async ({ title, object }) => {
     const { apiVersion, kind } = object;
-    const { resource, message } = await catalog.findKind(apiVersion, kind, signal);
+    const { resource, message } = await discovery.findKind(apiVersion, kind, signal);
     if (!resource) throw new Error(message);
-    const { shape } = await findShape(catalog, apiVersion, kind, signal);
-    const { schemas } = await catalog.findSchemas(apiVersion, signal);
+    const { shape } = await findShape(discovery, apiVersion, kind, signal);
+    const { schemas } = await discovery.findSchemas(apiVersion, signal);
     // An Event has to be in the namespace of what it is about.
     const home = kind === "Event" ? "default" : namespace;
     const address = { resource, name: object.metadata.name, namespace: resource.namespaced ? home : undefined };

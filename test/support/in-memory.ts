@@ -24,7 +24,7 @@ export function clusterOf(objects: object[], schemas: object = bundled.schemas) 
   });
   return {
     provenance: { server: "memory", credential: "none" },
-    catalog: {
+    discovery: {
       findKind: async (apiVersion, kind) => ({ state: "served", resource: served(apiVersion, kind) }),
       findSchemas: async () => ({ state: "found", schemas }),
     },

@@ -1,7 +1,7 @@
 import { connect } from "../../src/kube/connect.ts";
-import { ServerCatalog } from "../../src/kube/discovery/server-catalog.ts";
-import { directLister } from "../../src/kube/lister.ts";
-import { directObserver } from "../../src/kube/direct/reader.ts";
+import { ServerDiscovery } from "../../src/kube/discovery/server-discovery.ts";
+import { directLister } from "../../src/kube/read/lister.ts";
+import { directObserver } from "../../src/kube/read/reader.ts";
 import { proposeRevert } from "../../src/resolve/revert/propose.ts";
 import { scan } from "../../src/scan/scan.ts";
 
@@ -16,14 +16,14 @@ export const actionsOf = (steps) =>
 /** Compares and reverts in this process, on the real server. `before` runs ahead of each patch that a revert sends. */
 export async function reverter(namespace: string) {
   const { transport, provenance } = await connect({ execPlugins: [] });
-  const catalog = new ServerCatalog(transport);
-  const cluster = { catalog, observer: directObserver(transport), lister: directLister(transport), provenance };
-  async function situation(object, { policy = {}, paths = [], declaration = {} } = {}) {
+  const discovery = new ServerDiscovery(transport);
+  const cluster = { discovery, observer: directObserver(transport), lister: directLister(transport), provenance };
+  async function selection(object, { policy = {}, paths = [], declaration = {} } = {}) {
     const declarations = [{ object, place: { origin: "test" }, ...declaration }];
     const sources = [{ type: "inline", name: "test", load: async () => ({ declarations }) }];
     const request = { sources, namespace, policy, now: new Date() };
-    const { report, particulars } = await scan(request, cluster, signal);
-    return { ...particulars(), request, report, cluster, paths };
+    const { report, details } = await scan(request, cluster, signal);
+    return { ...details(), request, report, cluster, paths };
   }
   async function plan(object, options = {}) {
     const request = async (sent, ending) => {
@@ -31,11 +31,11 @@ export async function reverter(namespace: string) {
       return transport.request(sent, ending);
     };
     const settings = { concurrency: 1, skip: options.skip };
-    const proposal = await proposeRevert(await situation(object, options), { request }, settings, signal);
+    const proposal = await proposeRevert(await selection(object, options), { request }, settings, signal);
     return { steps: proposal.steps, carryOut: () => proposal.carryOut(signal) };
   }
   async function pathOf({ apiVersion, kind, metadata }) {
-    const { resource } = await catalog.findKind(apiVersion, kind, signal);
+    const { resource } = await discovery.findKind(apiVersion, kind, signal);
     return `/api${apiVersion.includes("/") ? "s" : ""}/${apiVersion}/namespaces/${namespace}/${resource.plural}/${metadata.name}`;
   }
   const send = async (object, request) => transport.request({ path: await pathOf(object), ...request }, signal);
@@ -44,7 +44,7 @@ export async function reverter(namespace: string) {
   return {
     plan,
     revert: async (object, options?) => (await plan(object, options)).carryOut(),
-    report: async (object, options?) => (await situation(object, options)).report,
+    report: async (object, options?) => (await selection(object, options)).report,
     get: (object) => send(object, {}),
     apply: (object) => write(object, "apply-patch+yaml", object, "deployer"),
     /** Another writer's JSON patch, or merge patch. */

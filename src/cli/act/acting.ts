@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Situation } from "../../resolve/situation.ts";
+import type { ScanSelection } from "../../resolve/selection.ts";
 import { type Session, withCluster } from "../cluster.ts";
 import type { ComparisonFlags } from "../compare/comparison.ts";
 import { chooseFormat, PLAIN_FORMATS } from "../flags/global.ts";
@@ -14,7 +14,7 @@ export interface Run<Flags> extends Occasion {
   flags: Flags & ActionFlags;
   session: Session;
   /** Compares now, by the flags and what the command adds to them. */
-  compare: (added?: Partial<ComparisonFlags>) => Promise<Situation>;
+  compare: (added?: Partial<ComparisonFlags>) => Promise<ScanSelection>;
 }
 
 /** Makes `work` the command's action. `check` refuses what it can before the cluster is asked anything. */
@@ -27,9 +27,9 @@ export function acting<Flags = object>(
     const [words, flags] = [command.args, command.optsWithGlobals<Flags & ActionFlags>()];
     const format = chooseFormat(flags.output, PLAIN_FORMATS);
     check(flags);
-    const { situationOf } = await import("../compare/situation.ts");
+    const { selectionOf } = await import("../compare/selection.ts");
     await withCluster(flags, (session) => {
-      const compare: Run<Flags>["compare"] = (added) => situationOf(words, { ...flags, ...added }, session);
+      const compare: Run<Flags>["compare"] = (added) => selectionOf(words, { ...flags, ...added }, session);
       return work({ words, flags, format, session, signal: session.signal, compare });
     });
   });

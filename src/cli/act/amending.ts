@@ -3,7 +3,7 @@ import { lstat, readFile, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import { API_VERSION } from "../../api/names.ts";
 import type { ObjectId } from "../../api/object.ts";
-import { stamp } from "../../api/stamp.ts";
+import { toRfc3339 } from "../../api/time.ts";
 import { codeOf } from "../../kube/errors.ts";
 import { POLICIES } from "../../kube/own-kinds.ts";
 import { draftAcceptance } from "../../resolve/exceptions/accept.ts";
@@ -14,13 +14,13 @@ import { livePolicy } from "../../resolve/exceptions/live-policy.ts";
 import { policyFile } from "../../resolve/exceptions/policy-file.ts";
 import { draftPruning } from "../../resolve/exceptions/prune.ts";
 import { currentUser } from "../../resolve/exceptions/user.ts";
-import type { Situation } from "../../resolve/situation.ts";
+import type { ScanSelection } from "../../resolve/selection.ts";
 import { noSuchPolicy, readOwn } from "../../stored/own-kinds.ts";
 import { type Session, withCluster } from "../cluster.ts";
 import type { AcceptFlags } from "../commands/accept.ts";
 import type { HoldFlags } from "../commands/hold.ts";
 import { givenPolicy } from "../compare/policy.ts";
-import { situationOf } from "../compare/situation.ts";
+import { selectionOf } from "../compare/selection.ts";
 import { chooseFormat, PLAIN_FORMATS } from "../flags/global.ts";
 import { checkSourceFlags, namesPolicy, namesSource } from "../flags/source.ts";
 import type { ActionFlags } from "../flags/write.ts";
@@ -35,29 +35,29 @@ export async function accept(words: string[], flags: AcceptFlags): Promise<void>
   if (expires && !accepting) throw new Error("--prune alone accepts nothing, so --expires needs a --reason beside it");
   if (prune && !namesPolicy(flags)) throw new Error("--prune needs --policy NAME or --policy-file FILE");
 
-  await amend("baseline", words, flags, async (situation, session) => {
+  await amend("baseline", words, flags, async (selection, session) => {
     const acceptedBy = accepting ? await whoAmI(session) : undefined;
     const acceptance = {
       ...(reason && { reason }),
       ...(acceptedBy && { acceptedBy }),
-      acceptedAt: stamp(situation.request.now.getTime()),
-      ...(expires && { expiresAt: stamp(expires.getTime()) }),
+      acceptedAt: toRfc3339(selection.request.now.getTime()),
+      ...(expires && { expiresAt: toRfc3339(expires.getTime()) }),
     };
-    const drafts = accepting ? await draftAcceptance(situation, acceptance, session.signal) : [];
+    const drafts = accepting ? await draftAcceptance(selection, acceptance, session.signal) : [];
     if (!prune) return drafts;
     const lent = namesSource(flags);
     const pruning = { policy: policyId(flags, session), named: words.length > 0, lent, others: amendmentsIn(drafts) };
-    return [...drafts, draftPruning(situation, pruning)];
+    return [...drafts, draftPruning(selection, pruning)];
   });
 }
 
 export async function hold(words: string[], flags: HoldFlags): Promise<void> {
   const { by, reason, managers } = flags;
   const handover = { holder: { by, reason, ...(managers && { managers }) }, named: words.length > 0 };
-  await amend("heldElsewhere", words, flags, (situation, { signal }) => draftHandover(situation, handover, signal));
+  await amend("heldElsewhere", words, flags, (selection, { signal }) => draftHandover(selection, handover, signal));
 }
 
-type Drafting = (situation: Situation, session: Session) => Promise<Draft[]>;
+type Drafting = (selection: ScanSelection, session: Session) => Promise<Draft[]>;
 
 async function amend(list: ListName, words: string[], flags: ActionFlags, draft: Drafting): Promise<void> {
   const format = chooseFormat(flags.output, PLAIN_FORMATS);
@@ -72,18 +72,18 @@ async function amend(list: ListName, words: string[], flags: ActionFlags, draft:
   await withCluster(compared, async (session) => {
     // Read before the comparison, so that an edit at any later moment is noticed.
     const store = flags.dryRun ? NOWHERE : newFile ? newStore(newFile, flags, session) : await storeOf(flags, session);
-    const situation = await situationOf(words, compared, session);
-    const drafts = await draft(situation, session);
+    const selection = await selectionOf(words, compared, session);
+    const drafts = await draft(selection, session);
     const amendments: Amendments = {
       list,
-      basis: listOf(situation.request.policy, list),
+      basis: listOf(selection.request.policy, list),
       amendments: amendmentsIn(drafts),
     };
     if (amendments.amendments.length > 0) store.check(amendments);
 
     const keep = { spec: { [list]: amendments.amendments.flatMap(({ entry }) => entry ?? []) } };
     const occasion = { flags, format, signal: session.signal, more: { keep } };
-    const outcome = await propose(proposalOf(drafts, amendments, store, situation), occasion);
+    const outcome = await propose(proposalOf(drafts, amendments, store, selection), occasion);
     if (format === "text") print(renderKept(amendments, { live: flags.policy !== undefined, outcome }));
   });
 }

@@ -1,15 +1,15 @@
 import { objectKey } from "../../api/object.ts";
 import { parseObjectName } from "../../api/object-name.ts";
 import { nameMask } from "../../drift/mask/identity.ts";
-import { ServerCatalog } from "../../kube/discovery/server-catalog.ts";
-import { directReads } from "../../kube/view.ts";
+import { ServerDiscovery } from "../../kube/discovery/server-discovery.ts";
+import { directReads } from "../../kube/read/view.ts";
 import { choiceOf } from "../../resolve/choice.ts";
-import type { Entry, Proposal } from "../../resolve/proposal.ts";
+import type { PlanEntry, Proposal } from "../../resolve/proposal.ts";
 import { requireStack } from "../../resolve/prune.ts";
-import type { Situation } from "../../resolve/situation.ts";
+import type { ScanSelection } from "../../resolve/selection.ts";
 import { type Extent, proposeTeardown } from "../../resolve/teardown.ts";
 import type { Session } from "../cluster.ts";
-import { situationOf } from "../compare/situation.ts";
+import { selectionOf } from "../compare/selection.ts";
 import { namesPolicy, namesSource } from "../flags/source.ts";
 import type { ActionFlags } from "../flags/write.ts";
 import { withProgress } from "../terminal.ts";
@@ -18,28 +18,28 @@ import { withProgress } from "../terminal.ts";
 export async function planTeardown(words: string[], flags: ActionFlags, session: Session): Promise<Proposal> {
   const { kinds, selector } = flags;
   const { transport, signal } = session;
-  const situation =
+  const selection =
     namesSource(flags) || namesPolicy(flags)
-      ? await situationOf([], { ...flags, kinds: undefined, selector: undefined }, session)
+      ? await selectionOf([], { ...flags, kinds: undefined, selector: undefined }, session)
       : undefined;
-  const stack = requireStack(flags.stack ?? situation?.request.policy.ownership?.stack);
-  const cluster = situation?.cluster ?? { catalog: new ServerCatalog(transport), ...directReads(transport) };
-  const mask = situation?.mask ?? nameMask([]);
-  const deleter = { stack, exclude: situation?.request.policy.exclude, cluster, transport, mask };
+  const stack = requireStack(flags.stack ?? selection?.request.policy.ownership?.stack);
+  const cluster = selection?.cluster ?? { discovery: new ServerDiscovery(transport), ...directReads(transport) };
+  const mask = selection?.mask ?? nameMask([]);
+  const deleter = { stack, exclude: selection?.request.policy.exclude, cluster, transport, mask };
   const names = words.map((word) => parseObjectName(word, "the stack's name goes after --stack"));
-  const choices = await Promise.all(names.map((named) => choiceOf(named, cluster.catalog, signal)));
-  const extent = { ...reachOf(flags, session, situation), kinds, selector, choices };
+  const choices = await Promise.all(names.map((named) => choiceOf(named, cluster.discovery, signal)));
+  const extent = { ...reachOf(flags, session, selection), kinds, selector, choices };
   return withProgress(() => "Looking for the stack's objects", proposeTeardown(deleter, extent, signal));
 }
 
-function reachOf(flags: ActionFlags, { namespace }: Session, situation?: Situation): Omit<Extent, "choices"> {
+function reachOf(flags: ActionFlags, { namespace }: Session, selection?: ScanSelection): Omit<Extent, "choices"> {
   // Who chose no namespace asked for the whole stack, so what stays of it is unresolved.
   const action = flags.namespace === undefined ? "declined" : "left";
-  const where = situation ? "what the sources touch" : `namespace ${namespace}`;
-  const outside: Entry = { action, message: `it is outside ${where}; -A takes in the whole cluster` };
+  const where = selection ? "what the sources touch" : `namespace ${namespace}`;
+  const outside: PlanEntry = { action, message: `it is outside ${where}; -A takes in the whole cluster` };
   if (flags.allNamespaces) return { outside };
-  if (!situation) return { outside, namespaces: [namespace] };
-  const ids = situation.objects.flatMap(({ id, lookup }) => (lookup.state === "served" ? id : []));
+  if (!selection) return { outside, namespaces: [namespace] };
+  const ids = selection.objects.flatMap(({ id, lookup }) => (lookup.state === "served" ? id : []));
   return {
     outside,
     namespaces: [...new Set(ids.flatMap((id) => id.namespace ?? []))],

@@ -40,10 +40,10 @@ async function apply(run: Run<ApplyFlags>): Promise<void> {
   const { flags, session, signal } = run;
   const { forceConflicts: force = false, wait = false, timeout: timeoutMs, concurrency } = flags;
   const named = run.words.length > 0;
-  const situation = withJobsToRun(await run.compare({ orphanSearch: "never" }), named);
-  if (!situation.request.policy.ownership) inform("Without --stack no object is marked, so prune will delete none.");
+  const selection = withJobsToRun(await run.compare({ orphanSearch: "never" }), named);
+  if (!selection.request.policy.ownership) inform("Without --stack no object is marked, so prune will delete none.");
   const options = { force, wait, timeoutMs, concurrency, named };
-  const proposal = await proposeApply(situation, session.transport, options, signal);
+  const proposal = await proposeApply(selection, session.transport, options, signal);
 
   // With nothing to write there is nothing to ask, but still something to wait for.
   const idle = !hasWrite(proposal.steps);

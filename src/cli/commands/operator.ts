@@ -71,7 +71,7 @@ async function operate(flags: OperatorFlags): Promise<void> {
 
   const [{ runOperator }, { createLog }, connection] = await Promise.all([
     import("../../operator/operator.ts"),
-    import("../../operator/log.ts"),
+    import("../../engine/log.ts"),
     connectCluster(flags),
   ]);
   const options = {

@@ -32,19 +32,19 @@ async function owners(words: string[], flags: GlobalFlags): Promise<void> {
 }
 
 async function ownershipOf(named: ObjectName, session: Session): Promise<ObjectOwnership> {
-  const [{ ServerCatalog }, { getObject }, { readOwnership }, { resourceOf }] = await Promise.all([
-    import("../../kube/discovery/server-catalog.ts"),
+  const [{ ServerDiscovery }, { getObject }, { readOwnership }, { resourceOf }] = await Promise.all([
+    import("../../kube/discovery/server-discovery.ts"),
     import("../../kube/objects.ts"),
     import("../../scan/ownership.ts"),
     import("../../resolve/choice.ts"),
   ]);
   const { transport, signal } = session;
-  const catalog = new ServerCatalog(transport);
-  const resource = await resourceOf(named, catalog, signal);
+  const discovery = new ServerDiscovery(transport);
+  const resource = await resourceOf(named, discovery, signal);
   const { name } = named;
   const namespace = resource.namespaced ? (named.namespace ?? session.namespace) : undefined;
   const id = { apiVersion: resource.apiVersion, kind: resource.kind, namespace, name };
   const object = await getObject(transport, { resource, namespace, name }, signal);
   if (!object) throw new Error(`${describeObject(id)} does not exist`);
-  return { ...id, fields: await readOwnership(object, catalog, signal) };
+  return { ...id, fields: await readOwnership(object, discovery, signal) };
 }

@@ -22,14 +22,14 @@ async function plan({ compare, format, signal, words }: Run<object>): Promise<vo
     import("../render/plan.ts"),
     import("../../resolve/apply/expiring-jobs.ts"),
   ]);
-  const situation = await compare({
+  const selection = await compare({
     orphanSearch: "also-for-a-stack",
     pruning: "foresee",
     onlyReads: true,
     everyMatch: true,
   });
-  for (const warning of situation.report.warnings ?? []) warn(warning);
-  const objects = await planOf(withJobsToRun(situation, words.length > 0), signal);
+  for (const warning of selection.report.warnings ?? []) warn(warning);
+  const objects = await planOf(withJobsToRun(selection, words.length > 0), signal);
   print(renderPlan(objects, format));
   process.exitCode = worstOf(objects.map(exitCodeOf));
 }

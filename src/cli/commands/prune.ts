@@ -22,8 +22,8 @@ async function prune(run: Run<object>): Promise<void> {
   ]);
   const { words, flags, session, signal } = run;
   if (!namesPolicy(flags)) requireStack(flags.stack);
-  const situation = await run.compare({ orphans: true, pruning: "do" });
-  const proposal = await proposePrune(situation, { transport: session.transport, named: words.length > 0 }, signal);
-  if (!situation.request.policy.orphans?.selector) inform("Cluster-scoped objects are pruned only with --selector.");
+  const selection = await run.compare({ orphans: true, pruning: "do" });
+  const proposal = await proposePrune(selection, { transport: session.transport, named: words.length > 0 }, signal);
+  if (!selection.request.policy.orphans?.selector) inform("Cluster-scoped objects are pruned only with --selector.");
   await proposeLoudly(proposal, run);
 }

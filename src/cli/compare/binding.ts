@@ -1,6 +1,6 @@
 import type { PolicySpec } from "../../api/policy.ts";
 import type { Connection } from "../../kube/connect.ts";
-import type { Observer } from "../../kube/observation.ts";
+import type { Observer } from "../../kube/read/observation.ts";
 import type { AddressRule } from "../../net/address-rule.ts";
 import type { Session } from "../cluster.ts";
 import { inform } from "../terminal.ts";

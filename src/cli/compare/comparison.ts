@@ -1,10 +1,10 @@
 import type { PolicySpec } from "../../api/policy.ts";
 import type { Connection } from "../../kube/connect.ts";
-import { ServerCatalog } from "../../kube/discovery/server-catalog.ts";
+import { ServerDiscovery } from "../../kube/discovery/server-discovery.ts";
 import { userCache } from "../../kube/discovery/disk-cache.ts";
-import type { Observer } from "../../kube/observation.ts";
+import type { Observer } from "../../kube/read/observation.ts";
 import { StoredDocuments } from "../../kube/discovery/stored-documents.ts";
-import { type ClusterView, directReads } from "../../kube/view.ts";
+import { type ClusterView, directReads } from "../../kube/read/view.ts";
 import type { Comparison } from "../../resolve/narrow.ts";
 import type { ScanRequest } from "../../scan/request.ts";
 import { scan } from "../../scan/scan.ts";
@@ -43,7 +43,7 @@ export async function compareNow(flags: ComparisonFlags, session: Session): Prom
 function viewOf({ transport, provenance }: Connection): ClusterView {
   const cache = userCache();
   return {
-    catalog: new ServerCatalog(transport, cache && new StoredDocuments(cache, provenance.server)),
+    discovery: new ServerDiscovery(transport, cache && new StoredDocuments(cache, provenance.server)),
     ...directReads(transport),
   };
 }

@@ -47,7 +47,7 @@ export function compareWithFile(
   const server = previous?.provenance.server;
   if (server && server !== scanned.report.provenance.server) warn(`${path} was taken of another server, ${server}`);
   const report = previous ? withAges(scanned.report, previous) : scanned.report;
-  const snapshot = snapshotOf(report, scanned.sighting(), previous);
+  const snapshot = snapshotOf(report, scanned.observedState(), previous);
   const changes = changesBetween(previous, snapshot);
   return { report: { ...report, changes }, save: () => writing(path, () => replace(file, { ...snapshot, changes })) };
 }

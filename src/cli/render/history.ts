@@ -2,7 +2,7 @@ import { changesBetween } from "../../drift/history/changes.ts";
 import { changeRemarks, changeTally } from "../../render/changes.ts";
 import { escapeControls } from "../../render/controls.ts";
 import { indented } from "../../render/lines.ts";
-import { counted, type Voice } from "../../render/voice.ts";
+import { counted, type Formatter } from "../../render/formatter.ts";
 import type { NamedSnapshot } from "../../stored/snapshots.ts";
 import type { PlainFormat } from "../flags/global.ts";
 import { paintFor } from "./colour.ts";
@@ -10,7 +10,7 @@ import { dataText } from "./data.ts";
 import { reportText } from "./text.ts";
 
 /** The past is told in absolute times. */
-const voice: Voice = { quote: escapeControls, when: (timestamp) => `at ${escapeControls(timestamp)}` };
+const formatter: Formatter = { quote: escapeControls, when: (timestamp) => `at ${escapeControls(timestamp)}` };
 
 export function renderSnapshots(snapshots: NamedSnapshot[], format: PlainFormat): string {
   if (format !== "text") {
@@ -43,14 +43,14 @@ export function renderSnapshot(snapshot: NamedSnapshot, format: PlainFormat): st
   const lacks = [omitted && counted(omitted, "finding"), omittedObjects && counted(omittedObjects, "object record")];
   const warnings = lacks.flatMap((what) => (what ? `${what} did not fit in the snapshot; the counts are exact` : []));
   const heading = paint("bold", paint("cyan", `DriftSnapshot ${name}`)) + paint("dim", `  taken at ${takenAt}`);
-  return `${heading}\n\n${reportText({ ...snapshot, checkedAt: takenAt, omitted: 0, warnings }, { voice, paint })}`;
+  return `${heading}\n\n${reportText({ ...snapshot, checkedAt: takenAt, omitted: 0, warnings }, { formatter, paint })}`;
 }
 
 export function renderDifference(from: NamedSnapshot, to: NamedSnapshot, format: PlainFormat): string {
   const changes = changesBetween(from, to);
   if (format !== "text") return dataText(changes, format);
   const side = ({ name, takenAt, verdict }: NamedSnapshot) => `${takenAt}  ${name}  ${verdict}`;
-  const lines = changeRemarks(changes, voice).flatMap(({ text, details = [] }) => [text, ...indented(2, details)]);
+  const lines = changeRemarks(changes, formatter).flatMap(({ text, details = [] }) => [text, ...indented(2, details)]);
   const cut =
     from.omitted + to.omitted > 0
       ? ["Some findings did not fit in these snapshots, so more fields may have moved."]

@@ -8,9 +8,13 @@ import type { PlannedFinding } from "../../resolve/planned-finding.ts";
 import { diffText, headLines, noteLines, type TextStyle } from "./text.ts";
 
 /** `changes` is false for a field that keeps its live value, such as one that is declined or accepted. */
-export function plannedFieldLines(finding: PlannedFinding, changes: boolean, { voice, paint }: TextStyle): string[] {
+export function plannedFieldLines(
+  finding: PlannedFinding,
+  changes: boolean,
+  { formatter, paint }: TextStyle,
+): string[] {
   const { path = "", category, declared, live, defaultsTo } = finding;
-  const { notes } = viewFinding({ ...finding, since: undefined }, "", voice);
+  const { notes } = viewFinding({ ...finding, since: undefined }, "", formatter);
   const other = changes ? (defaultsTo ?? declared) : declared;
   const isAlone = !changes && (declared === undefined || (category === "held" && equal(declared, live)));
   const [now, afterwards] = [live, other].map(short);
@@ -27,7 +31,7 @@ export function plannedFieldLines(finding: PlannedFinding, changes: boolean, { v
     changes && note.text === MASKED_DIFFERS ? { text: "a masked part of the value changes", loud: true } : note,
   );
   return [
-    ...headLines(voice.quote(path), (isShort && values) || ""),
+    ...headLines(formatter.quote(path), (isShort && values) || ""),
     ...indented(2, [...diff, ...told.flatMap((note) => noteLines(note, paint))]),
   ];
 }

@@ -1,6 +1,14 @@
 import { describeObject, objectKey } from "../../api/object.ts";
 import { indented } from "../../render/lines.ts";
-import { type Action, type Entry, hasWrite, isUnresolved, isWrite, type Step, tally } from "../../resolve/proposal.ts";
+import {
+  type Action,
+  type PlanEntry,
+  hasWrite,
+  isUnresolved,
+  isWrite,
+  type Step,
+  tally,
+} from "../../resolve/proposal.ts";
 import type { PlainFormat } from "../flags/global.ts";
 import type { Colour } from "./colour.ts";
 import { dataText } from "./data.ts";
@@ -28,7 +36,8 @@ export function renderOutcome(
     const objects = steps.map(({ object, entries }) => ({ ...object, entries }));
     return dataText({ ...more, summary: tally(steps), objects }, format);
   }
-  const identity = ({ object }: Step, { action, finding }: Entry) => `${objectKey(object)} ${action} ${finding?.path}`;
+  const identity = ({ object }: Step, { action, finding }: PlanEntry) =>
+    `${objectKey(object)} ${action} ${finding?.path}`;
   const foreseen = new Set(planned.flatMap((step) => step.entries.map((entry) => identity(step, entry))));
   const surprises = steps.map((step) => ({
     ...step,
@@ -38,7 +47,7 @@ export function renderOutcome(
 }
 
 /** A removed field that has a default does not go away, so the text calls that a reset. */
-function isReset({ action, finding }: Entry): boolean {
+function isReset({ action, finding }: PlanEntry): boolean {
   return (action === "remove" || action === "removed") && finding?.defaultsTo !== undefined;
 }
 
@@ -57,7 +66,7 @@ function stepsText(steps: readonly Step[], closing: string, stream: { isTTY?: bo
     const lines = entries
       .filter(({ action }) => action !== "unchanged")
       .flatMap((entry) => entryLines(isReset(entry) ? { ...entry, action: "reset" } : entry, style));
-    const title = style.paint("bold", style.voice.quote(describeObject(object)));
+    const title = style.paint("bold", style.formatter.quote(describeObject(object)));
     return lines.length > 0 ? [[title, ...indented(2, lines)].join("\n")] : [];
   });
   return `${[...blocks, style.paint("bold", closing)].join("\n\n")}\n`;
@@ -65,12 +74,12 @@ function stepsText(steps: readonly Step[], closing: string, stream: { isTTY?: bo
 
 /** Also the lines of `plan`, which has actions of its own. */
 export function entryLines(
-  { action, finding, message }: Omit<Entry, "action"> & { action: string },
+  { action, finding, message }: Omit<PlanEntry, "action"> & { action: string },
   style: TextStyle,
   changes = CHANGING.includes(action),
 ): string[] {
   const field = finding?.path === undefined ? [] : plannedFieldLines(finding, changes, style);
-  const notes = (message?.split("\n") ?? []).map((line) => style.voice.quote(line));
+  const notes = (message?.split("\n") ?? []).map((line) => style.formatter.quote(line));
   const [first = "", ...rest] = [...field, ...indented(field.length > 0 ? 2 : 0, notes)];
   const label = style.paint(COLOURS[action] ?? "yellow", action);
   return [`${label}${first && " ".repeat(LABEL_WIDTH - action.length)}${first}`, ...indented(LABEL_WIDTH, rest)];

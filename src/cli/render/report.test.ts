@@ -1,12 +1,12 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { diffValues } from "../../render/change.ts";
 import { reportMarkdown } from "../../render/markdown.ts";
-import { terminalVoice } from "../../render/voice.ts";
+import { terminalFormatter } from "../../render/formatter.ts";
 import { paintFor } from "./colour.ts";
 import { reportText } from "./text.ts";
 
 const checkedAt = "2026-01-05T10:42:00Z";
-const style = { voice: terminalVoice(new Date(checkedAt)), paint: paintFor({}, {}) };
+const style = { formatter: terminalFormatter(new Date(checkedAt)), paint: paintFor({}, {}) };
 const web = { apiVersion: "apps/v1", kind: "Deployment", namespace: "shop", name: "web" };
 const scaled = { category: "changed", path: ".spec.replicas", declared: 2, live: 5 };
 

@@ -1,6 +1,6 @@
 import type { ReportStatus } from "../../api/report.ts";
 import { reportMarkdown } from "../../render/markdown.ts";
-import { markdownVoice } from "../../render/voice.ts";
+import { markdownFormatter } from "../../render/formatter.ts";
 import type { Format, GlobalFlags } from "../flags/global.ts";
 import { adviceText } from "./advice.ts";
 import { dataText } from "./data.ts";
@@ -23,14 +23,14 @@ export function renderStored(reports: ShownReport[], format: Format, byName: boo
 }
 
 function storedText({ namespace, name, stale = [], status }: ShownReport): string {
-  const { voice, paint } = styleFor(process.stdout);
-  const next = status?.nextCheckAt && stale.length === 0 ? `, next ${voice.when(status.nextCheckAt)}` : "";
-  const times = status ? `  checked ${voice.when(status.checkedAt)}${next}` : "";
+  const { formatter, paint } = styleFor(process.stdout);
+  const next = status?.nextCheckAt && stale.length === 0 ? `, next ${formatter.when(status.nextCheckAt)}` : "";
+  const times = status ? `  checked ${formatter.when(status.checkedAt)}${next}` : "";
   const heading = [
-    paint("bold", paint("cyan", `DriftReport ${voice.quote(`${namespace}/${name}`)}`)) + paint("dim", times),
-    ...stale.map((reason) => paint("yellow", `Stale: ${voice.quote(reason)}`)),
+    paint("bold", paint("cyan", `DriftReport ${formatter.quote(`${namespace}/${name}`)}`)) + paint("dim", times),
+    ...stale.map((reason) => paint("yellow", `Stale: ${formatter.quote(reason)}`)),
   ];
-  return `${heading.join("\n")}\n${status ? `\n${reportText(status, { voice, paint }, stale.length > 0)}` : ""}`;
+  return `${heading.join("\n")}\n${status ? `\n${reportText(status, { formatter, paint }, stale.length > 0)}` : ""}`;
 }
 
 function storedAdvice({ namespace, name, stale, status }: ShownReport, flags: GlobalFlags): string {
@@ -39,8 +39,8 @@ function storedAdvice({ namespace, name, stale, status }: ShownReport, flags: Gl
 
 function storedMarkdown({ namespace, name, stale = [], status }: ShownReport): string {
   const blocks = [
-    `## DriftReport ${markdownVoice.quote(`${namespace}/${name}`)}\n`,
-    ...stale.map((reason) => `**Stale:** ${markdownVoice.quote(reason)}\n`),
+    `## DriftReport ${markdownFormatter.quote(`${namespace}/${name}`)}\n`,
+    ...stale.map((reason) => `**Stale:** ${markdownFormatter.quote(reason)}\n`),
     ...(status ? [reportMarkdown(status, stale.length > 0)] : []),
   ];
   return blocks.join("\n");

@@ -4,7 +4,7 @@ import { conclusion } from "../../render/conclusion.ts";
 import { type Note, viewFinding, wholeObjectText } from "../../render/finding.ts";
 import { indented } from "../../render/lines.ts";
 import { type ObjectFindings, outlineReport, type Remark } from "../../render/outline.ts";
-import { terminalVoice, type Voice } from "../../render/voice.ts";
+import { terminalFormatter, type Formatter } from "../../render/formatter.ts";
 import { type Colour, type Paint, paintFor } from "./colour.ts";
 
 const LABEL_WIDTH = "undeclared  ".length;
@@ -13,18 +13,18 @@ const VERDICT_COLOURS: Record<Verdict, Colour> = { Clean: "green", Drifted: "red
 const SIGN_COLOURS: Record<DiffLine["sign"], Colour> = { "-": "red", "+": "green", " ": "dim", "@": "cyan" };
 
 export interface TextStyle {
-  voice: Voice;
+  formatter: Formatter;
   paint: Paint;
 }
 
 export function styleFor(stream: { isTTY?: boolean }): TextStyle {
-  return { voice: terminalVoice(new Date()), paint: paintFor(stream, process.env) };
+  return { formatter: terminalFormatter(new Date()), paint: paintFor(stream, process.env) };
 }
 
 /** A stale report's verdict is in the past tense, so that its last line cannot be taken for the present. */
 export function reportText(report: ReportStatus, style: TextStyle, stale = false): string {
-  const { voice, paint } = style;
-  const { drift, exceptions, remarks } = outlineReport(report, voice);
+  const { formatter, paint } = style;
+  const { drift, exceptions, remarks } = outlineReport(report, formatter);
   const objectLines = ({ title, findings }: ObjectFindings, labelled: boolean) => [
     labelled ? paint("bold", title) : title,
     ...indented(
@@ -67,9 +67,14 @@ function withLabel({ category }: Finding, [first, ...rest]: string[], paint: Pai
   ];
 }
 
-function findingLines(finding: Finding, checkedAt: string, { voice, paint }: TextStyle, isDrift: boolean): string[] {
-  const { declared, live, lines, notes } = viewFinding(finding, checkedAt, voice);
-  const subject = finding.path === undefined ? wholeObjectText(finding) : voice.quote(finding.path);
+function findingLines(
+  finding: Finding,
+  checkedAt: string,
+  { formatter, paint }: TextStyle,
+  isDrift: boolean,
+): string[] {
+  const { declared, live, lines, notes } = viewFinding(finding, checkedAt, formatter);
+  const subject = finding.path === undefined ? wholeObjectText(finding) : formatter.quote(finding.path);
   const tinted = (colour: Colour, value?: string) => (value && isDrift ? paint(colour, value) : value);
   const values = [tinted("red", declared), tinted("green", live)].filter(Boolean).join(" → ");
   const head = headLines(subject, values, (declared?.length ?? 0) + (live?.length ?? 0));

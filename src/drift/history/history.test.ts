@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { clusterOf, object, scanOf, sourceOf, withContainer, writtenBy } from "../../../test/support/in-memory.ts";
 import { markedObjects } from "../../../test/support/markers.ts";
-import { Memo } from "../../scan/memo.ts";
+import { ComparisonCache } from "../../scan/comparison-cache.ts";
 import { SourceError } from "../../sources/source.ts";
 import { changesBetween } from "./changes.ts";
 import { fingerprintOf, snapshotOf } from "./snapshot.ts";
@@ -16,10 +16,10 @@ const broken = { type: "helmRelease", name: "*", load: () => Promise.reject(new 
 const release = (name, revision) => ({ type: "helmRelease", name, load: async () => ({ revision, declarations: [] }) });
 
 async function take(sources, cluster, previous?) {
-  const { report, sighting } = await scanOf(sources, Array.isArray(cluster) ? clusterOf(cluster) : cluster, {
+  const { report, observedState } = await scanOf(sources, Array.isArray(cluster) ? clusterOf(cluster) : cluster, {
     traced: true,
   });
-  return { ...snapshotOf(report, sighting(), previous), fingerprint: fingerprintOf(report, sighting()) };
+  return { ...snapshotOf(report, observedState(), previous), fingerprint: fingerprintOf(report, observedState()) };
 }
 
 async function digestOf(declared, live, more = {}) {
@@ -144,10 +144,10 @@ test("a digest is computed only on request, and once for an unchanged object", a
   const live = withContainer({});
   const counted = Object.defineProperty({ ...live }, "spec", { enumerable: true, get: () => (reads++, live.spec) });
   const [sources, cluster] = [[sourceOf("a", [live])], clusterOf([counted])];
-  expect((await scanOf(sources, cluster)).sighting().objects[0].digest).toBeUndefined();
-  const request = { traced: true, memo: new Memo(), policy: {} };
-  const first = (await scanOf(sources, cluster, request)).sighting();
+  expect((await scanOf(sources, cluster)).observedState().objects[0].digest).toBeUndefined();
+  const request = { traced: true, comparisons: new ComparisonCache(), policy: {} };
+  const first = (await scanOf(sources, cluster, request)).observedState();
   reads = 0;
-  expect((await scanOf(sources, cluster, request)).sighting()).toEqual(first);
+  expect((await scanOf(sources, cluster, request)).observedState()).toEqual(first);
   expect(reads).toBe(0);
 });

@@ -9,7 +9,7 @@ import { REDACTED } from "../mask/names.ts";
 import { shortDigest } from "./trace.ts";
 
 /** What a check saw, beside its findings. It is masked. */
-export interface Sighting {
+export interface ObservedState {
   objects: ObjectRecord[];
   artifacts: Artifact[];
   /** A source of releases could not be read, so a release that is not listed may still be there. */
@@ -23,7 +23,7 @@ export function recordKey(record: ObjectRecord): string {
 }
 
 /** What was not seen this time is kept as `previous` had it, so that a gap is neither a loss nor an arrival. */
-export function snapshotOf(report: ReportStatus, seen: Sighting, previous: Snapshot | undefined): Snapshot {
+export function snapshotOf(report: ReportStatus, seen: ObservedState, previous: Snapshot | undefined): Snapshot {
   const { verdict, complete, policyGeneration, sources, provenance, summary, unlistedKinds, findings } = report;
   const known = seen.artifactsUnknown ? (previous?.artifacts ?? []) : [];
   return {
@@ -47,7 +47,7 @@ export function snapshotOf(report: ReportStatus, seen: Sighting, previous: Snaps
  * Equal for two checks with the same result. A source's revision is no part of it, nor is the wording of a failure:
  * both move while nothing in the cluster does.
  */
-export function fingerprintOf({ verdict, sources, findings }: ReportStatus, seen: Sighting): string {
+export function fingerprintOf({ verdict, sources, findings }: ReportStatus, seen: ObservedState): string {
   const lines = [
     verdict,
     ...sources.flatMap(({ type, name, error }) => (error === undefined ? [] : `failed ${type} ${name}`)),

@@ -2,7 +2,7 @@
 import type { Element } from "../../fieldpath/path.ts";
 import { printPath } from "../../fieldpath/print.ts";
 import { entriesOf, equal, type Json, listAt, member, objectAt } from "../../json/value.ts";
-import { lineOf, nameOf, type Pair } from "../pair.ts";
+import { pairsFromRoot, nameOf, type Pair } from "../pair.ts";
 import { hiddenPartsDiffer } from "./hidden.ts";
 import { hidesAll, type Masks, masksUnderStep } from "./paths.ts";
 import { coverOf } from "./substituted.ts";
@@ -24,7 +24,7 @@ export function maskPlace(pair: Pair): MaskedPlace {
   let secrecy: Secrecy = Secrecy.none;
   const path: Element[] = [];
   const cover = coverOf(pair);
-  const line = lineOf(pair);
+  const line = pairsFromRoot(pair);
   let masks = (line[0]?.parent ?? pair).masks ?? [];
   for (const step of line) {
     masks = masksUnderStep(masks, step);

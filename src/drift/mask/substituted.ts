@@ -1,7 +1,7 @@
 // Hides what came from a Secret by where it stands, since its name and its form may say nothing.
 import type { Element } from "../../fieldpath/path.ts";
 import { entriesOf, equal, isObject, type Json, listAt, member, type Scalar } from "../../json/value.ts";
-import { identify, lineOf, type Pair } from "../pair.ts";
+import { identify, pairsFromRoot, type Pair } from "../pair.ts";
 import { REDACTED } from "./names.ts";
 import { type Marks, quotesAny } from "./substitution.ts";
 
@@ -24,7 +24,7 @@ const WITH_KEY: Spot = { marks: { whole: true, key: true } };
 
 /** Undefined when the object's source took nothing from a Secret. */
 export function coverOf(pair: Pair): Cover | undefined {
-  const line = lineOf(pair);
+  const line = pairsFromRoot(pair);
   const { substitution, declared } = line[0]?.parent ?? pair;
   if (!substitution) return undefined;
   const isCopy = (scalar: Scalar) => quotesAny(String(scalar), substitution.values);

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { basename, resolve } from "node:path";
 import { dig, type Json, type JsonObject, listAt, member, objectAt, textAt } from "../../json/value.ts";
-import { Scope } from "../abort.ts";
+import { AbortScope } from "../../async/abort.ts";
 import type { CredentialSource } from "./credentials.ts";
 import { codeOf, KubeError } from "../errors.ts";
 import type { Entry } from "./kubeconfig.ts";
@@ -108,7 +108,7 @@ function pluginError({ file }: Command, what: string): KubeError {
 
 /** The plugin's stderr is the user's, for its prompts and complaints. Nothing that it prints enters an error. */
 async function run(command: Command, signal: AbortSignal): Promise<Json> {
-  const scope = new Scope(signal);
+  const scope = new AbortScope(signal);
   const deadline = process.stderr.isTTY ? TERMINAL_DEADLINE_MS : DEADLINE_MS;
   scope.abortAfter(deadline, () => pluginError(command, `did not finish within ${deadline / 1000}s`));
   let output = "";

@@ -7,7 +7,7 @@ import { pinnedTo, resolveAllowed } from "../../net/resolve.ts";
 import { SECRETS } from "../core-kinds.ts";
 import { KubeError } from "../errors.ts";
 import { type Entry, parseKubeconfig } from "./kubeconfig.ts";
-import { type Observer, observeOne, type Unobserved } from "../observation.ts";
+import { type Observer, observeOne, type Unobserved } from "../read/observation.ts";
 import { confinedExec } from "./secret-plugin.ts";
 import { entriesOfContext, readCluster, type Target } from "./target.ts";
 

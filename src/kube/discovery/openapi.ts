@@ -1,7 +1,7 @@
 import { groupOf } from "../../api/object.ts";
 import { dig, entriesOf, isObject, type Json, type JsonObject, member, textAt } from "../../json/value.ts";
-import { Answers } from "../answers.ts";
-import type { SchemaLookup } from "../catalog.ts";
+import { SingleFlight } from "../../async/single-flight.ts";
+import type { SchemaLookup } from "./discovery.ts";
 import { failedWith, malformedError, toUnobserved } from "../errors.ts";
 import { groupVersionPath } from "../paths.ts";
 import type { Resource } from "../resource.ts";
@@ -15,9 +15,9 @@ export class OpenApiDocuments {
   readonly #transport: Transport;
   readonly #stored: StoredDocuments | undefined;
   /** The hash of each document by its path; empty where the server gives none. */
-  readonly #index = new Answers<Map<string, string>>("until-forgotten");
+  readonly #index = new SingleFlight<Map<string, string>>("until-forgotten");
   /** By `PATH?HASH`. */
-  readonly #documents = new Answers<JsonObject>("until-forgotten");
+  readonly #documents = new SingleFlight<JsonObject>("until-forgotten");
 
   constructor(transport: Transport, stored?: StoredDocuments) {
     this.#transport = transport;

@@ -5,7 +5,7 @@ import { createGunzip } from "node:zlib";
 import { REDACTED } from "../../drift/mask/names.ts";
 import { stringifyJson, tryParseJson } from "../../json/text.ts";
 import type { Json } from "../../json/value.ts";
-import { onAbort } from "../abort.ts";
+import { onAbort } from "../../async/abort.ts";
 import { describeRejection, type Login } from "./login.ts";
 import { KubeError, malformedError, messageOf, networkError, statusError, unreachableError } from "../errors.ts";
 import { type ApiRequest, sentParameters } from "../transport.ts";

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Json } from "../../json/value.ts";
-import { Scope, untilAborted } from "../abort.ts";
+import { AbortScope, untilAborted } from "../../async/abort.ts";
 import { failedWith, KubeError } from "../errors.ts";
 import { type Endpoint, Exchange } from "./exchange.ts";
-import { FairLimit } from "./fair-limit.ts";
-import type { Login, Logins } from "./login.ts";
-import { Outages } from "./outages.ts";
+import { FairLimit } from "../../async/fair-limit.ts";
+import type { Login, CredentialCache } from "./login.ts";
+import { CircuitBreaker } from "./circuit-breaker.ts";
 import type { ApiRequest, StreamRequest, Transport } from "../transport.ts";
 
 const MAX_IN_FLIGHT = 8;
@@ -19,21 +19,21 @@ const LONGEST_WAIT_MS = 30_000;
 
 export class HttpTransport implements Transport {
   readonly #endpoint: Endpoint;
-  readonly #logins: Logins;
+  readonly #logins: CredentialCache;
   readonly #timeoutMs: number;
   readonly #limit = new FairLimit(MAX_IN_FLIGHT);
-  readonly #outages = new Outages(MAX_IN_FLIGHT);
+  readonly #outages = new CircuitBreaker(MAX_IN_FLIGHT);
   readonly #lifetime = new AbortController();
 
   /** `timeoutMs` bounds each attempt, from sending it to the last byte of the answer. Zero is no bound. */
-  constructor(endpoint: Endpoint, logins: Logins, timeoutMs: number) {
+  constructor(endpoint: Endpoint, logins: CredentialCache, timeoutMs: number) {
     this.#endpoint = endpoint;
     this.#logins = logins;
     this.#timeoutMs = timeoutMs;
   }
 
   async request(request: ApiRequest, signal: AbortSignal): Promise<Json> {
-    const scope = new Scope(signal, this.#lifetime.signal);
+    const scope = new AbortScope(signal, this.#lifetime.signal);
     if (request.urgent)
       return untilAborted(this.#retrying(request, scope.signal), scope.signal).finally(() => scope.end());
     const ticket = this.#outages.ticket();
@@ -55,7 +55,7 @@ export class HttpTransport implements Transport {
   }
 
   async *stream({ opened, ...request }: StreamRequest, signal: AbortSignal): AsyncGenerator<Json> {
-    const scope = new Scope(signal, this.#lifetime.signal);
+    const scope = new AbortScope(signal, this.#lifetime.signal);
     const exchange = new Exchange(this.#endpoint, request, scope.signal);
     try {
       const body = await this.#loggedIn(scope.signal, (login) => {
@@ -102,7 +102,7 @@ export class HttpTransport implements Transport {
   }
 
   async #attempt(request: ApiRequest, login: Login, signal: AbortSignal): Promise<Json> {
-    const scope = new Scope(signal);
+    const scope = new AbortScope(signal);
     const exchange = new Exchange(this.#endpoint, request, scope.signal);
     scope.abortAfter(this.#timeoutMs, () => exchange.timeoutError(this.#timeoutMs));
     try {

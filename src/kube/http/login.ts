@@ -22,7 +22,7 @@ export interface Login {
 }
 
 /** Keeps one login for all requests, and fetches one credential at a time. */
-export class Logins {
+export class CredentialCache {
   readonly #cluster: Cluster;
   readonly #source: CredentialSource;
   readonly #lifetime = new AbortController();

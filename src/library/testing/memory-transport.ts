@@ -1,7 +1,7 @@
 import { describeObject, idOf, type KubeObject, objectKey } from "../../api/object.ts";
 import { ValidationError } from "../../api/validate.ts";
 import type { Json } from "../../json/value.ts";
-import { kindKey } from "../../kube/census.ts";
+import { kindKey } from "../../kube/read/list-kinds.ts";
 import { type KubeError, statusError, unreachableError } from "../../kube/errors.ts";
 import type { Resource } from "../../kube/resource.ts";
 import { givenObject } from "../given.ts";

@@ -2,16 +2,16 @@ import { objectKey } from "../../api/object.ts";
 import type { Finding } from "../../api/report.ts";
 import { NAMESPACES } from "../../kube/core-kinds.ts";
 import { failedWith } from "../../kube/errors.ts";
-import { observeOne, type Observer } from "../../kube/observation.ts";
+import { observeOne, type Observer } from "../../kube/read/observation.ts";
 import type { Transport } from "../../kube/transport.ts";
 import { STILL_OWNED } from "../../resolve/deployer/hand-back.ts";
 import { type DeployerLookup, deployerLookup } from "../../resolve/deployer/siblings.ts";
 import { failureText } from "../../resolve/failure.ts";
-import type { Entry, Step } from "../../resolve/proposal.ts";
+import type { PlanEntry, Step } from "../../resolve/proposal.ts";
 import { recreate } from "../../resolve/recreate.ts";
 import { proposeRevert } from "../../resolve/revert/propose.ts";
-import type { Situation } from "../../resolve/situation.ts";
-import type { ScannedObject } from "../../scan/particulars.ts";
+import type { ScanSelection } from "../../resolve/selection.ts";
+import type { ScannedObject } from "../../scan/details.ts";
 
 const CONCURRENCY = 4;
 
@@ -31,26 +31,26 @@ export async function namespaceObstacle(
 
 /** Puts back the findings that `isCleared` lets through, and gives a masked entry for each that was attempted. */
 export async function correct(
-  situation: Situation,
+  selection: ScanSelection,
   isCleared: (masked: Finding) => boolean,
   writer: Transport,
   signal: AbortSignal,
-): Promise<Entry[]> {
-  const cleared = (finding: Finding) => isCleared(situation.mask.finding(finding));
-  const objects = situation.objects.filter(({ findings }) => findings.some(cleared));
+): Promise<PlanEntry[]> {
+  const cleared = (finding: Finding) => isCleared(selection.mask.finding(finding));
+  const objects = selection.objects.filter(({ findings }) => findings.some(cleared));
   const isMissing = ({ findings }: ScannedObject) => findings.some(({ category }) => category === "missing");
   const namespacesFirst = objects
     .filter(isMissing)
     .sort((a, b) => Number(b.id.kind === "Namespace") - Number(a.id.kind === "Namespace"));
-  const entries: Entry[] = [];
-  const deployerOf = deployerLookup(situation);
-  for (const object of namespacesFirst) entries.push(...(await create(situation, object, deployerOf, writer, signal)));
+  const entries: PlanEntry[] = [];
+  const deployerOf = deployerLookup(selection);
+  for (const object of namespacesFirst) entries.push(...(await create(selection, object, deployerOf, writer, signal)));
 
-  const present = { ...situation, objects: objects.filter((object) => !isMissing(object)) };
+  const present = { ...selection, objects: objects.filter((object) => !isMissing(object)) };
   const skip = (_: unknown, finding: Finding) =>
     cleared(finding) ? undefined : "it is in conflict, or waits for its next attempt";
   const proposal = await proposeRevert(present, writer, { concurrency: CONCURRENCY, skip }, signal);
-  const attempted = objects.flatMap(({ findings }) => findings.filter(cleared).map(situation.mask.finding));
+  const attempted = objects.flatMap(({ findings }) => findings.filter(cleared).map(selection.mask.finding));
   const steps = await proposal.carryOut(signal);
   return [...entries, ...steps.flatMap((step) => byField(step, attempted))].filter(
     ({ finding }) => finding && isCleared(finding),
@@ -58,7 +58,7 @@ export async function correct(
 }
 
 /** An entry about the whole object stands for its fields, or else says that those written are still kubedrift's. */
-function byField({ object, entries }: Step, attempted: Finding[]): Entry[] {
+function byField({ object, entries }: Step, attempted: Finding[]): PlanEntry[] {
   const whole = entries.find(({ finding }) => !finding);
   if (!whole) return entries;
   if (entries.length > 1) return entries.map((entry) => ({ message: STILL_OWNED, ...entry }));
@@ -68,12 +68,12 @@ function byField({ object, entries }: Step, attempted: Finding[]): Entry[] {
 }
 
 async function create(
-  { mask, request }: Situation,
+  { mask, request }: ScanSelection,
   object: ScannedObject,
   deployerOf: DeployerLookup,
   writer: Transport,
   signal: AbortSignal,
-): Promise<Entry[]> {
+): Promise<PlanEntry[]> {
   const finding = mask.finding({ category: "missing", ...object.id });
   try {
     const deployer = await deployerOf(object, signal);

@@ -4,25 +4,25 @@ import { type KubeObject, objectKey } from "../../api/object.ts";
 import type { PolicySpec } from "../../api/policy.ts";
 import type { Finding, ReportStatus, Uncorrected } from "../../api/report.ts";
 import { isRequested } from "../../api/requested-at.ts";
-import { stamp } from "../../api/stamp.ts";
+import { toRfc3339 } from "../../api/time.ts";
 import { getObject } from "../../kube/objects.ts";
 import { POLICIES } from "../../kube/own-kinds.ts";
-import { directObserver } from "../../kube/direct/reader.ts";
+import { directObserver } from "../../kube/read/reader.ts";
 import type { Transport } from "../../kube/transport.ts";
-import type { Entry } from "../../resolve/proposal.ts";
+import type { PlanEntry } from "../../resolve/proposal.ts";
 import { refusalToRecreate } from "../../resolve/recreate.ts";
-import type { Situation } from "../../resolve/situation.ts";
-import { type Particulars, type ScannedObject, shownId } from "../../scan/particulars.ts";
-import type { Clock } from "../../runtime/clock.ts";
+import type { ScanSelection } from "../../resolve/selection.ts";
+import { type ScanDetails, type ScannedObject, maskedId } from "../../scan/details.ts";
+import type { Clock } from "../../async/clock.ts";
 import { fitReport } from "../budget.ts";
-import type { Check, Checker } from "../checker.ts";
+import type { Check, Checker } from "../../engine/checker.ts";
 import type { State, States } from "../conditions.ts";
-import type { EventRecorder, Happening } from "../events.ts";
-import { keyOf, type Store } from "../store.ts";
+import type { EventRecorder, EventInput } from "../../engine/event-recorder.ts";
+import { keyOf, type Store } from "../../engine/store.ts";
 import { correct, namespaceObstacle } from "./correct.ts";
-import { Ledger, placeOf } from "./ledger.ts";
-import { mandateOf } from "./mandate.ts";
-import { Moves } from "./moves.ts";
+import { CorrectionLog, placeOf } from "./correction-log.ts";
+import { enforcementIdentity } from "./mandate.ts";
+import { SourceChanges } from "./source-changes.ts";
 import { conflictMessage, describePlace, enforceStates, enforcingState, SOURCE_FAILED, writersOf } from "./wording.ts";
 import { stillStands, writerFor } from "./writer.ts";
 
@@ -52,8 +52,8 @@ export class Enforcer {
   readonly #authority: Authority;
   readonly #checker: Checker;
   readonly #wake: () => void;
-  readonly #ledger: Ledger;
-  readonly #moves: Moves;
+  readonly #ledger: CorrectionLog;
+  readonly #moves: SourceChanges;
   #generation: number | undefined;
 
   /** `stored` is the last report of this very policy. `wake` asks for another check. */
@@ -61,8 +61,8 @@ export class Enforcer {
     this.#authority = authority;
     this.#checker = checker;
     this.#wake = wake;
-    this.#ledger = new Ledger(stored?.enforcement);
-    this.#moves = new Moves(stored);
+    this.#ledger = new CorrectionLog(stored?.enforcement);
+    this.#moves = new SourceChanges(stored);
     this.#generation = stored?.policyGeneration;
   }
 
@@ -90,26 +90,26 @@ export class Enforcer {
   }
 
   async #attempt(policy: KubeObject, spec: PolicySpec, check: Check, signal: AbortSignal): Promise<State> {
-    const mandate = mandateOf(spec, this.#authority.allowed);
+    const mandate = enforcementIdentity(spec, this.#authority.allowed);
     if ("refusal" in mandate) return mandate.refusal;
     const { account } = mandate;
     if (hasFailedSource(check.report.sources)) return SOURCE_FAILED;
     const pass = { policy, spec, account, signal };
-    const seen = check.particulars();
+    const seen = check.details();
     this.#update(seen, check.report);
     const due = this.#due(pass, seen);
     if (due.size > 0) {
       const keys = new Set(due.values());
-      const situation = await this.#checker.confirm(policy, spec, keys, new Date(this.#authority.clock.now()), signal);
-      if (hasFailedSource(situation.report.sources)) return SOURCE_FAILED;
-      await this.#act(pass, { ...situation, declared: seen.objects }, due);
+      const selection = await this.#checker.confirm(policy, spec, keys, new Date(this.#authority.clock.now()), signal);
+      if (hasFailedSource(selection.report.sources)) return SOURCE_FAILED;
+      await this.#act(pass, { ...selection, declared: seen.objects }, due);
     }
     return enforcingState(account, this.#ledger.uncorrected);
   }
 
-  #update(seen: Particulars, { sources }: ReportStatus): void {
+  #update(seen: ScanDetails, { sources }: ReportStatus): void {
     const moved = this.#moves.look(seen.objects, sources, this.#authority.clock.now());
-    const keysOf = (objects: ScannedObject[]) => new Set(objects.map(({ id }) => objectKey(shownId(seen, id))));
+    const keysOf = (objects: ScannedObject[]) => new Set(objects.map(({ id }) => objectKey(maskedId(seen, id))));
     const redeclared = keysOf(moved);
     this.#ledger.startAfresh((entry) => redeclared.has(objectKey(entry)));
     const unseen = keysOf(seen.objects.filter(({ findings }) => findings[0]?.category === "unobserved"));
@@ -118,7 +118,7 @@ export class Enforcer {
   }
 
   /** The places to correct now, each with the key of its object. What need not be tried costs no request. */
-  #due({ policy }: Pass, seen: Particulars): Map<string, string> {
+  #due({ policy }: Pass, seen: ScanDetails): Map<string, string> {
     const now = this.#authority.clock.now();
     const due = new Map<string, string>();
     for (const object of seen.objects) {
@@ -127,15 +127,15 @@ export class Enforcer {
       if (!drift.some(isDue)) continue;
       // Fields that go together are declined one by one, so their backoffs must not keep them apart.
       for (const finding of drift.filter((each) => isDue(each) || this.#ledger.isDeclinedForNow(each))) {
-        const hindrance = this.#hindrance(object, now);
-        if (hindrance) this.#ledger.leave(finding, hindrance);
+        const blocker = this.#blocker(object, now);
+        if (blocker) this.#ledger.leave(finding, blocker);
         else due.set(placeOf(finding), objectKey(object.id));
       }
     }
     return due;
   }
 
-  #hindrance(object: ScannedObject, now: number): Pick<Uncorrected, "reason" | "message" | "retryAt"> | undefined {
+  #blocker(object: ScannedObject, now: number): Pick<Uncorrected, "reason" | "message" | "retryAt"> | undefined {
     const refusal = object.findings[0]?.category === "missing" && refusalToRecreate(object);
     if (refusal) return { reason: "declined", message: refusal };
     if (object.declaration.deploying) return { reason: "waiting", message: "Helm is at work on its release" };
@@ -145,17 +145,17 @@ export class Enforcer {
     const until = this.#moves.movedAt(object) + this.#authority.graceMs;
     if (until <= now) return undefined;
     const message = "its source has just changed, and its deployer goes first";
-    return { reason: "waiting", message, retryAt: stamp(Math.ceil(until / 1000) * 1000) };
+    return { reason: "waiting", message, retryAt: toRfc3339(Math.ceil(until / 1000) * 1000) };
   }
 
   /** Only drift that was seen before the sources were read again is written, so it is not a newer deployment's. */
-  async #act(pass: Pass, situation: Situation, due: ReadonlyMap<string, string>): Promise<void> {
+  async #act(pass: Pass, selection: ScanSelection, due: ReadonlyMap<string, string>): Promise<void> {
     const { transport, policies, clock } = this.#authority;
     const { policy, account, signal } = pass;
     const obstacles = new Map<string | undefined, string | undefined>();
     const cleared = new Set<string>();
-    for (const object of situation.objects) {
-      if (!this.#moves.isAsSeen(object) || this.#hindrance(object, clock.now())) {
+    for (const object of selection.objects) {
+      if (!this.#moves.isAsSeen(object) || this.#blocker(object, clock.now())) {
         this.#wake();
         continue;
       }
@@ -163,10 +163,10 @@ export class Enforcer {
       if (namespace !== undefined && !obstacles.has(namespace)) {
         // The obstacle goes into the report, and `admin` reads no Namespace but its own.
         const observer =
-          namespace === policy.metadata.namespace ? directObserver(transport) : situation.cluster.observer;
+          namespace === policy.metadata.namespace ? directObserver(transport) : selection.cluster.observer;
         obstacles.set(namespace, await namespaceObstacle(observer, namespace, signal));
       }
-      for (const finding of driftOf(object, situation).filter((each) => due.has(placeOf(each)))) {
+      for (const finding of driftOf(object, selection).filter((each) => due.has(placeOf(each)))) {
         if (this.#clears(policy, finding, obstacles.get(namespace))) cleared.add(placeOf(finding));
       }
     }
@@ -175,7 +175,7 @@ export class Enforcer {
     const { namespace, name } = policy.metadata;
     if (!stillStands(policy, await getObject(transport, { resource: POLICIES, namespace, name }, signal))) return;
     const writer = writerFor(transport, policies, policy, account);
-    const entries = await correct(situation, (finding) => cleared.has(placeOf(finding)), writer, signal);
+    const entries = await correct(selection, (finding) => cleared.has(placeOf(finding)), writer, signal);
     for (const entry of entries) this.#record(pass, entry);
   }
 
@@ -190,7 +190,7 @@ export class Enforcer {
     return false;
   }
 
-  #record({ policy, account }: Pass, { action, finding, message = "" }: Entry): void {
+  #record({ policy, account }: Pass, { action, finding, message = "" }: PlanEntry): void {
     if (!finding) return;
     const now = this.#authority.clock.now();
     if (action === "reverted" || action === "removed" || action === "created") {
@@ -213,17 +213,17 @@ export class Enforcer {
     }
   }
 
-  #tell(policy: KubeObject, finding: Finding, happening: Happening): void {
-    const message = `${describePlace(finding)}: ${happening.message}`;
-    this.#authority.events.record(policy, { ...happening, message });
-    this.#authority.log[happening.type === "Normal" ? "info" : "warn"]({ policy: keyOf(policy) }, message);
+  #tell(policy: KubeObject, finding: Finding, event: EventInput): void {
+    const message = `${describePlace(finding)}: ${event.message}`;
+    this.#authority.events.record(policy, { ...event, message });
+    this.#authority.log[event.type === "Normal" ? "info" : "warn"]({ policy: keyOf(policy) }, message);
   }
 }
 
-function notCorrected(reason: Uncorrected["reason"]): Happening {
+function notCorrected(reason: Uncorrected["reason"]): EventInput {
   return { type: "Warning", reason: "NotCorrected", message: `${reason}; the report says why` };
 }
 
-function driftOf({ findings }: ScannedObject, { mask }: Particulars): Finding[] {
+function driftOf({ findings }: ScannedObject, { mask }: ScanDetails): Finding[] {
   return findings.filter(({ category }) => CORRECTED.includes(category)).map(mask.finding);
 }

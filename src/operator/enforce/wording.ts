@@ -1,7 +1,7 @@
 import { describeObject } from "../../api/object.ts";
 import type { Finding, Uncorrected } from "../../api/report.ts";
 import { listProblems, type State, type States } from "../conditions.ts";
-import { CONFLICT } from "./ledger.ts";
+import { CONFLICT } from "./correction-log.ts";
 
 export const NOT_ALLOWED: State = [
   "False",

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { seal } from "../../kube/cache/seal.ts";
+import { hashSecretValues } from "../../kube/informer/secret-hashes.ts";
 import { writerFor } from "./writer.ts";
 
 const policy = (more?: object) => ({ metadata: { namespace: "shop", name: "app", uid: "1", generation: 1, ...more } });
-const sealed = seal({ apiVersion: "v1", kind: "Secret", metadata: { name: "a" }, data: { a: "YQ==" } });
+const sealed = hashSecretValues({ apiVersion: "v1", kind: "Secret", metadata: { name: "a" }, data: { a: "YQ==" } });
 
 function send(latest, request) {
   const transport = { request: async ({ sending, as }) => (sending(), as) };

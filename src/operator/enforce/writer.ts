@@ -1,9 +1,9 @@
 import type { KubeObject } from "../../api/object.ts";
-import { holdsSeal } from "../../kube/cache/seal.ts";
+import { containsHashedValue } from "../../kube/informer/secret-hashes.ts";
 import { KubeError } from "../../kube/errors.ts";
 import type { Transport } from "../../kube/transport.ts";
 import { fenced } from "../../runtime/fence.ts";
-import { keyOf, type Store } from "../store.ts";
+import { keyOf, type Store } from "../../engine/store.ts";
 
 /** Whether `latest` still asks for what `policy` did. A change of mode or of `suspend` is a new generation. */
 export function stillStands(policy: KubeObject, latest: KubeObject | undefined): boolean {
@@ -22,7 +22,8 @@ export function writerFor(
   const as = `system:serviceaccount:${policy.metadata.namespace}:${account}`;
   const guarded = fenced(transport, ({ method, body = null }) => {
     if (method !== "POST" && method !== "PATCH") throw new KubeError("config", `Enforce sends no ${method}`);
-    if (holdsSeal(body)) throw new KubeError("config", "the operator holds only a digest of this Secret's values");
+    if (containsHashedValue(body))
+      throw new KubeError("config", "the operator holds only a digest of this Secret's values");
     if (!stillStands(policy, policies.get(keyOf(policy)))) throw new KubeError("closed", "the policy has changed");
   });
   return {

@@ -4,13 +4,13 @@ import type { PolicySpec } from "../../api/policy.ts";
 import type { ReportStatus } from "../../api/report.ts";
 import type { Snapshot } from "../../api/snapshot.ts";
 import { withAges } from "../../drift/history/ages.ts";
-import { fingerprintOf, type Sighting, snapshotOf } from "../../drift/history/snapshot.ts";
+import { fingerprintOf, type ObservedState, snapshotOf } from "../../drift/history/snapshot.ts";
 import { failedWith } from "../../kube/errors.ts";
 import { INSTALL_CRDS } from "../../kube/own-kinds.ts";
-import type { Clock } from "../../runtime/clock.ts";
-import { safeMessage } from "../log.ts";
-import { keyOf } from "../store.ts";
-import type { Entry } from "./archive.ts";
+import type { Clock } from "../../async/clock.ts";
+import { safeMessage } from "../../engine/log.ts";
+import { keyOf } from "../../engine/store.ts";
+import type { SnapshotMetadata } from "./snapshot-client.ts";
 import { Scribe, type Version } from "./scribe.ts";
 import { NewerHistory, Shelf, type Stored } from "./shelf.ts";
 
@@ -21,7 +21,7 @@ export const REOPEN_MS = 60_000;
 
 export interface Surroundings {
   archive: Stored;
-  entriesOf(policy: KubeObject, stored: ReportStatus | undefined, fresh: boolean): Promise<Entry[]>;
+  entriesOf(policy: KubeObject, stored: ReportStatus | undefined, fresh: boolean): Promise<SnapshotMetadata[]>;
   clock: Clock;
   log: Logger;
   /** Asks for another check of a policy. */
@@ -52,7 +52,7 @@ export class Chronicle {
   }
 
   /** The report with its `changes`, or with a warning that says why it has none. It stores nothing. */
-  async review(scanned: ReportStatus, seen: Sighting, asked: boolean): Promise<ReportStatus> {
+  async review(scanned: ReportStatus, seen: ObservedState, asked: boolean): Promise<ReportStatus> {
     const due = asked || this.#around.clock.now() >= this.#reopenAt;
     if (!this.#scribe && !this.#opening && due) await this.#openPatiently(scanned, seen, asked);
     const report = this.#ages?.(scanned) ?? scanned;
@@ -71,7 +71,7 @@ export class Chronicle {
     this.#scribe?.stop();
   }
 
-  #openPatiently(report: ReportStatus, seen: Sighting, asked: boolean): Promise<void> {
+  #openPatiently(report: ReportStatus, seen: ObservedState, asked: boolean): Promise<void> {
     const { clock } = this.#around;
     this.#opening = true;
     return new Promise((resolve) => {
@@ -97,7 +97,7 @@ export class Chronicle {
     });
   }
 
-  async #open(report: ReportStatus, seen: Sighting, asked: boolean): Promise<void> {
+  async #open(report: ReportStatus, seen: ObservedState, asked: boolean): Promise<void> {
     const { archive, clock } = this.#around;
     const entries = await this.#around.entriesOf(this.#policy, this.#inherited, asked || this.#reopenAt > 0);
     const shelf = new Shelf(archive, this.#policy, entries);
@@ -112,7 +112,7 @@ export class Chronicle {
   }
 
   /** The latest snapshot need not be read when this check has the same result. */
-  #unchanged(latest: Entry | undefined, report: ReportStatus, seen: Sighting): Version | undefined {
+  #unchanged(latest: SnapshotMetadata | undefined, report: ReportStatus, seen: ObservedState): Version | undefined {
     const changes = this.#inherited?.changes;
     if (!latest || !report.complete || !changes || Date.parse(changes.to) !== latest.takenAt) return undefined;
     const { fingerprint } = latest;
@@ -120,7 +120,7 @@ export class Chronicle {
     return { snapshot: { ...snapshotOf(report, seen, undefined), takenAt: changes.to, changes }, fingerprint };
   }
 
-  async #read(shelf: Shelf, report: ReportStatus, seen: Sighting): Promise<Version | undefined> {
+  async #read(shelf: Shelf, report: ReportStatus, seen: ObservedState): Promise<Version | undefined> {
     const stored = await shelf.read((name) =>
       this.#around.log.warn(this.#facts(), `DriftSnapshot ${name} is corrupt or gone, and is passed over`),
     );

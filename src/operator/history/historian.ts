@@ -3,12 +3,12 @@ import type { KubeObject } from "../../api/object.ts";
 import type { ReportStatus } from "../../api/report.ts";
 import { isRequested } from "../../api/requested-at.ts";
 import type { Transport } from "../../kube/transport.ts";
-import type { Clock } from "../../runtime/clock.ts";
+import type { Clock } from "../../async/clock.ts";
 import type { ScanResult } from "../../scan/request.ts";
 import type { Follower, Pass } from "../follower.ts";
 import { storedReport } from "../report.ts";
-import { keyOf, type Store } from "../store.ts";
-import { Archive, type Entry, indexKey } from "./archive.ts";
+import { keyOf, type Store } from "../../engine/store.ts";
+import { SnapshotClient, type SnapshotMetadata, indexKey } from "./snapshot-client.ts";
 import { Chronicle, REOPEN_MS, type Surroundings } from "./chronicle.ts";
 
 /** A policy whose first check comes later than this lists its own snapshots. */
@@ -27,7 +27,7 @@ interface Options {
 /** One list of metadata, from which each policy takes its own entries, once. */
 interface Index {
   at: number;
-  entries: Promise<Map<string, Entry[]>>;
+  entries: Promise<Map<string, SnapshotMetadata[]>>;
   taken: Set<string>;
   failed?: boolean;
 }
@@ -35,14 +35,14 @@ interface Index {
 /** Gives each report its `changes`, and stores a snapshot once a report with a new result is stored. */
 export class Historian implements Follower {
   readonly #options: Options;
-  readonly #archive: Archive;
+  readonly #archive: SnapshotClient;
   readonly #around: Surroundings;
   readonly #chronicles = new Map<string, Chronicle>();
   readonly #indexes = new Map<string | undefined, Index>();
 
   constructor(options: Options, signal: AbortSignal) {
     this.#options = options;
-    this.#archive = new Archive(options.transport, signal);
+    this.#archive = new SnapshotClient(options.transport, signal);
     this.#around = { ...options, archive: this.#archive, entriesOf: (...given) => this.#entriesOf(...given) };
     signal.addEventListener("abort", () => this.#chronicles.forEach((chronicle) => chronicle.stop()));
   }
@@ -53,7 +53,7 @@ export class Historian implements Follower {
     const chronicle =
       this.#chronicles.get(key) ?? new Chronicle(this.#around, policy, storedReport(this.#options.reports, policy));
     this.#chronicles.set(key, chronicle);
-    return { ...scanned, report: await chronicle.review(scanned.report, scanned.sighting(), isRequested(policy)) };
+    return { ...scanned, report: await chronicle.review(scanned.report, scanned.observedState(), isRequested(policy)) };
   }
 
   follow({ policy, result, checked }: Pass): void {
@@ -67,7 +67,7 @@ export class Historian implements Follower {
     this.#chronicles.delete(key);
   }
 
-  async #entriesOf(policy: KubeObject, stored: ReportStatus | undefined, fresh: boolean): Promise<Entry[]> {
+  async #entriesOf(policy: KubeObject, stored: ReportStatus | undefined, fresh: boolean): Promise<SnapshotMetadata[]> {
     if (fresh) return this.#archive.list(policy);
     const { namespace, uid } = policy.metadata;
     const index = this.#indexOf(this.#options.clusterWide ? undefined : namespace);

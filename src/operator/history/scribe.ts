@@ -1,7 +1,7 @@
 import type { PolicySpec } from "../../api/policy.ts";
 import type { Snapshot } from "../../api/snapshot.ts";
 import { changesBetween } from "../../drift/history/changes.ts";
-import type { Clock } from "../../runtime/clock.ts";
+import type { Clock } from "../../async/clock.ts";
 import type { Shelf } from "./shelf.ts";
 
 /** A policy gets this many snapshots at once, and then one for each `PACE_MS`. */

@@ -3,7 +3,7 @@ import type { KubeObject } from "../../api/object.ts";
 import type { PolicySpec } from "../../api/policy.ts";
 import { SNAPSHOT_VERSION, type Snapshot, tooNew } from "../../api/snapshot.ts";
 import { failedWith } from "../../kube/errors.ts";
-import type { Archive, Entry } from "./archive.ts";
+import type { SnapshotClient, SnapshotMetadata } from "./snapshot-client.ts";
 
 const DEFAULT_RETENTION_MS = 90 * 86_400_000;
 const DEFAULT_LIMIT = 20;
@@ -15,21 +15,21 @@ export class NewerHistory extends Error {
   override readonly name = "NewerHistory";
 }
 
-export type Stored = Pick<Archive, "list" | "read" | "add" | "remove">;
+export type Stored = Pick<SnapshotClient, "list" | "read" | "add" | "remove">;
 
 /** The snapshots of one policy. */
 export class Shelf {
   readonly #archive: Stored;
   readonly #policy: KubeObject;
-  #entries: Entry[];
+  #entries: SnapshotMetadata[];
 
-  constructor(archive: Stored, policy: KubeObject, entries: Entry[]) {
+  constructor(archive: Stored, policy: KubeObject, entries: SnapshotMetadata[]) {
     this.#archive = archive;
     this.#policy = policy;
     this.#entries = understood(entries);
   }
 
-  get latest(): Entry | undefined {
+  get latest(): SnapshotMetadata | undefined {
     return this.#entries.at(-1);
   }
 
@@ -71,13 +71,13 @@ export class Shelf {
   }
 }
 
-function expired(entries: Entry[], history: PolicySpec["history"], now: number): Entry[] {
+function expired(entries: SnapshotMetadata[], history: PolicySpec["history"], now: number): SnapshotMetadata[] {
   const oldest = now - (parseDuration(history?.retention ?? "") ?? DEFAULT_RETENTION_MS);
   const surplus = entries.length - (history?.limit ?? DEFAULT_LIMIT);
   return entries.slice(0, -1).filter(({ takenAt }, at) => at < surplus || takenAt < oldest);
 }
 
-function understood(entries: Entry[]): Entry[] {
+function understood(entries: SnapshotMetadata[]): SnapshotMetadata[] {
   const newer = entries.find(({ version }) => version > SNAPSHOT_VERSION);
   if (newer) throw new NewerHistory(tooNew(`DriftSnapshot ${newer.name}`, newer.version));
   return entries;

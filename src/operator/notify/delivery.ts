@@ -7,12 +7,17 @@ import { send } from "../../net/request.ts";
 import { NetError } from "../../net/resolve.ts";
 import { type Delivery, DeliveryError } from "../../notify/channel.ts";
 
-export type Reach = Pick<Delivery, "secret" | "send">;
+export type DeliveryAccess = Pick<Delivery, "secret" | "send">;
 
 const LIMITS = { maxBytes: 1024 * 1024, timeoutMs: 10_000 };
 
 /** The Secrets and the network, for one attempt of a policy in this namespace. */
-export function reachOf(transport: Transport, rule: AddressRule, namespace: string, signal: AbortSignal): Reach {
+export function deliveryAccess(
+  transport: Transport,
+  rule: AddressRule,
+  namespace: string,
+  signal: AbortSignal,
+): DeliveryAccess {
   const secrets: string[] = [];
   return {
     async secret(name, key) {

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { KubeError } from "../../kube/errors.ts";
 import { DeliveryError } from "../../notify/channel.ts";
-import { systemClock } from "../../runtime/clock.ts";
+import { systemClock } from "../../async/clock.ts";
 import { Notifier } from "./notifier.ts";
 
 const deliver = vi.hoisted(() => vi.fn());

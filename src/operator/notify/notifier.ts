@@ -9,11 +9,11 @@ import { POLICIES } from "../../kube/own-kinds.ts";
 import type { Transport } from "../../kube/transport.ts";
 import type { AddressRule } from "../../net/address-rule.ts";
 import type { Notice } from "../../notify/channel.ts";
-import type { Clock } from "../../runtime/clock.ts";
+import type { Clock } from "../../async/clock.ts";
 import type { Follower, Pass } from "../follower.ts";
-import { framesOf, safeMessage } from "../log.ts";
-import { keyOf } from "../store.ts";
-import { reachOf } from "./delivery.ts";
+import { stackFrames, safeMessage } from "../../engine/log.ts";
+import { keyOf } from "../../engine/store.ts";
+import { deliveryAccess } from "./delivery.ts";
 import { Outbox, type Post } from "./outbox.ts";
 import { routesOf } from "./routes.ts";
 
@@ -128,14 +128,14 @@ export class Notifier implements Follower {
     return {
       policy,
       clock,
-      reach: (signal) => reachOf(transport, addresses, policy.namespace, signal),
+      reach: (signal) => deliveryAccess(transport, addresses, policy.namespace, signal),
       changed: (urgent) => {
         if (this.#followed.has(key)) this.#around.wake(key, urgent);
       },
       attempted: ({ type, index }, { event }, error, thrown) => {
         const facts = { policy: key, channel: type, index, event };
         if (!error) return log[event === "refresh" ? "debug" : "info"](facts, "notice delivered");
-        log.warn({ ...facts, stack: framesOf(thrown) }, `notice not delivered: ${error.message}`);
+        log.warn({ ...facts, stack: stackFrames(thrown) }, `notice not delivered: ${error.message}`);
         // A series must not outlive its policy.
         if (this.#followed.has(key)) this.#around.failed(key, type);
       },

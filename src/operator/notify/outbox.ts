@@ -1,27 +1,27 @@
 import type { ChannelMemory, NoticeRecord, NotificationStatus } from "../../api/notify.ts";
 import type { ReportStatus } from "../../api/report.ts";
-import { stamp } from "../../api/stamp.ts";
+import { toRfc3339 } from "../../api/time.ts";
 import { equal } from "../../json/value.ts";
 import { DeliveryError, type Notice } from "../../notify/channel.ts";
-import type { Clock } from "../../runtime/clock.ts";
-import { safeMessage } from "../log.ts";
-import type { Reach } from "./delivery.ts";
+import type { Clock } from "../../async/clock.ts";
+import { safeMessage } from "../../engine/log.ts";
+import type { DeliveryAccess } from "./delivery.ts";
 import {
   afterCheck,
   afterFailure,
   afterSuccess,
   changeDueAt,
-  type Ledger,
+  type DeliveryState,
   notice,
   withChange,
   withEnd,
-} from "./ledger.ts";
+} from "./delivery-state.ts";
 import type { Route } from "./routes.ts";
 
 export interface Post {
   policy: Notice["policy"];
   clock: Clock;
-  reach(signal: AbortSignal): Reach;
+  reach(signal: AbortSignal): DeliveryAccess;
   /** The ledger has changed between passes. After a delivery that is urgent: until it is stored, a restart repeats it. */
   changed(urgent: boolean): void;
   attempted(route: Route, notice: NoticeRecord, error?: DeliveryError, thrown?: unknown): void;
@@ -37,7 +37,7 @@ const LAST_ATTEMPTS = 6;
 export class Outbox {
   route: Route;
   readonly #post: Post;
-  #ledger: Ledger;
+  #ledger: DeliveryState;
   /** The report of each pending notice, so that a retry says the same. A restart loses these. */
   #reports = new Map<string, ReportStatus>();
   #latest: ReportStatus | undefined;
@@ -48,7 +48,7 @@ export class Outbox {
   #attempt: AbortController | undefined;
   #cancelTimer: (() => void) | undefined;
 
-  constructor(route: Route, ledger: Ledger, post: Post) {
+  constructor(route: Route, ledger: DeliveryState, post: Post) {
     this.route = route;
     this.#ledger = ledger;
     this.#post = post;
@@ -101,14 +101,14 @@ export class Outbox {
   close(): void {
     this.#state = "closing";
     this.#update({
-      ...withEnd(this.#ledger, "deleted", stamp(this.#post.clock.now())),
+      ...withEnd(this.#ledger, "deleted", toRfc3339(this.#post.clock.now())),
       attempts: 0,
       retryAt: undefined,
     });
     this.#next();
   }
 
-  #update(ledger: Ledger): void {
+  #update(ledger: DeliveryState): void {
     this.#ledger = ledger;
     const entries = (ledger.pending ?? []).flatMap(({ key, event }) => {
       const report = this.#reports.get(key) ?? this.#reportFor(event);
@@ -143,7 +143,7 @@ export class Outbox {
     const changeAt = changeDueAt(this.#ledger, gapMs);
     if (changeAt !== undefined) return { at: changeAt, run: () => this.#announceChange() };
     if (refreshMs === Infinity) return undefined;
-    const refresh = () => void this.#send(notice("refresh", episode, stamp(this.#post.clock.now())));
+    const refresh = () => void this.#send(notice("refresh", episode, toRfc3339(this.#post.clock.now())));
     return { at: Math.max(allowedAt, this.#lastSuccess + refreshMs), run: refresh };
   }
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { groupOf, type ObjectId, objectKey } from "../../api/object.ts";
 import { messageOf } from "../../kube/errors.ts";
 import { createFile } from "../../sources/write-file.ts";
-import { concluded, type Entry, type Proposal, type Step } from "../proposal.ts";
+import { concluded, type PlanEntry, type Proposal, type Step } from "../proposal.ts";
 
 /** A manifest's text, or a step without one. */
 export interface Draft extends Step {
@@ -47,7 +47,7 @@ export async function proposeFiles(directory: string, drafts: readonly Draft[]):
   return { steps: planned.map(({ step }) => step), carryOut };
 }
 
-async function entryFor(path: string, text: string): Promise<Entry> {
+async function entryFor(path: string, text: string): Promise<PlanEntry> {
   const found = await lstat(path).catch(() => undefined);
   if (!found) return { action: "create", message: path };
   const same = found.isFile() && (await readFile(path, "utf8").catch(() => undefined)) === text;

@@ -7,7 +7,7 @@ import { fieldPair, itemPairs, nameOf, type Pair, rootPair } from "../../drift/p
 import { isSecret } from "../../drift/secret.ts";
 import { entriesOf, isObject, type Json, type JsonObject, listAt, member, objectAt } from "../../json/value.ts";
 import type { StructShape } from "../../schema/shape.ts";
-import { essenceOf } from "./essence.ts";
+import { minimalManifest } from "./minimal-manifest.ts";
 
 /** A place where the manifest does not have the live value. */
 export interface Gap {
@@ -24,7 +24,7 @@ export interface Manifest {
 
 /** The manifest that a person would have written for a live object. */
 export function manifestOf(live: KubeObject, shape: StructShape, mask: NameMask): Manifest {
-  const essence = essenceOf(live, shape);
+  const essence = minimalManifest(live, shape);
   const gaps: Gap[] = [];
   const note = (pair: Pair, type: Gap["type"]) => gaps.push({ path: mask.message(maskPlace(pair).path), type });
 

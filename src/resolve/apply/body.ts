@@ -6,7 +6,7 @@ import {
   fieldPair,
   isAtomic,
   itemPairs,
-  lineOf,
+  pairsFromRoot,
   nameOf,
   namesIn,
   type Pair,
@@ -51,7 +51,7 @@ interface Walk {
 export function creationBody(id: ObjectId, object: KubeObject, shape?: StructShape, stack?: string): JsonObject {
   // Sent as `stringData`, a key would be owned there, and an apply could never remove it from `data`.
   const declared = isSecret(object) ? withStringDataMerged(object) : object;
-  if (!shape) return stamped(declared, id, stack);
+  if (!shape) return setByKubernetes(declared, id, stack);
   const subject = { root: rootPair(shape, declared, {}), ownersAt: () => [] };
   return bodyOf(subject, { written: [], left: [] }, id, stack);
 }
@@ -70,12 +70,12 @@ function bodyOf(subject: Subject, { written, left }: Places, id: ObjectId, stack
     exists: entriesOf(subject.root.live).length > 0,
     written: new Set(written.map(placeOf)),
     left: new Set(left.map(placeOf)),
-    aboveLeft: new Set(left.flatMap((pair) => lineOf(pair).slice(0, -1)).map(placeOf)),
+    aboveLeft: new Set(left.flatMap((pair) => pairsFromRoot(pair).slice(0, -1)).map(placeOf)),
   };
-  return stamped(objectAt(rebuilt(subject.root, (pair) => wanted(walk, pair))), id, stack);
+  return setByKubernetes(objectAt(rebuilt(subject.root, (pair) => wanted(walk, pair))), id, stack);
 }
 
-function stamped(body: JsonObject, id: ObjectId, stack: string | undefined): JsonObject {
+function setByKubernetes(body: JsonObject, id: ObjectId, stack: string | undefined): JsonObject {
   const { apiVersion, kind, namespace, name } = id;
   const metadata = Object.fromEntries(entriesOf(body.metadata).filter(([key]) => !SERVER_METADATA.has(key)));
   const marker = stack !== undefined && { labels: { ...objectAt(metadata, "labels"), [STACK_LABEL]: stack } };

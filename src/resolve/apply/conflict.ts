@@ -4,8 +4,8 @@ import type { Pair } from "../../drift/pair.ts";
 import { textAt } from "../../json/value.ts";
 import { failedWith } from "../../kube/errors.ts";
 import { causesOf } from "../failure.ts";
-import type { Entry } from "../proposal.ts";
-import { placesAt } from "../situation.ts";
+import type { PlanEntry } from "../proposal.ts";
+import { placesAt } from "../selection.ts";
 import { isApplier } from "./stack.ts";
 
 /** Another manager's claim on a field. `path` is masked. */
@@ -46,7 +46,7 @@ export function conflictsIn(error: unknown, root: Pair | undefined): Conflict[] 
 }
 
 /** One entry for the object, with its fields under their managers. */
-export function conflictEntry(conflicts: readonly Conflict[], advice = WAYS_OUT): Entry {
+export function conflictEntry(conflicts: readonly Conflict[], advice = WAYS_OUT): PlanEntry {
   const managers = [...new Set(conflicts.map(({ manager }) => manager))].sort();
   const groups = managers.flatMap((manager) => [
     `${manager} owns:`,

@@ -6,21 +6,21 @@ import type { Field } from "../../drift/findings.ts";
 import type { Subject } from "../../drift/kubernetes-own.ts";
 import { fieldPair, type Pair, pathOf } from "../../drift/pair.ts";
 import { type JsonObject, textAt } from "../../json/value.ts";
-import type { Observation } from "../../kube/observation.ts";
-import { inspectLive } from "../../scan/judge.ts";
-import type { ScannedObject } from "../../scan/particulars.ts";
+import type { Observation } from "../../kube/read/observation.ts";
+import { inspectLive } from "../../scan/compare-object.ts";
+import type { ScannedObject } from "../../scan/details.ts";
 import { isHook } from "../hook.ts";
 import { uncorrectable } from "../immutable.ts";
 import { encryptionRefusal, placeholderRefusal } from "../placeholders.ts";
 import { plannedFinding } from "../planned-finding.ts";
-import { type Action, type Entry, isWrite } from "../proposal.ts";
+import { type Action, type PlanEntry, isWrite } from "../proposal.ts";
 import { planTogether } from "../related/together.ts";
-import { isWithin, type Situation } from "../situation.ts";
+import { isWithin, type ScanSelection } from "../selection.ts";
 import { creationBody, updateBody } from "./body.ts";
 import { type Conflict, conflictEntry, conflictsOf, UNFORESEEN } from "./conflict.ts";
 import { isApplier, managerOf } from "./stack.ts";
 
-export interface Terms extends Pick<Situation, "request" | "paths"> {
+export interface Terms extends Pick<ScanSelection, "request" | "paths"> {
   force: boolean;
   /** What the plan said would be taken by force. Once there is a plan, nothing else is. */
   agreed?: readonly Conflict[];
@@ -28,7 +28,7 @@ export interface Terms extends Pick<Situation, "request" | "paths"> {
 
 export interface Decision {
   /** Their values are masked, but not yet their names. */
-  entries: Entry[];
+  entries: PlanEntry[];
   /** Set exactly when something is to be written. */
   body?: JsonObject;
   root?: Pair;
@@ -101,14 +101,14 @@ function update(terms: Terms, object: ScannedObject, live: KubeObject): Decision
   return { entries, root: subject.root, taken: conflicts, body: updateBody(subject, places, object.id, stack) };
 }
 
-function objections({ force, agreed }: Terms, conflicts: Conflict[]): Entry[] {
+function objections({ force, agreed }: Terms, conflicts: Conflict[]): PlanEntry[] {
   if (!force) return conflicts.length > 0 ? [conflictEntry(conflicts)] : [];
   const paths = agreed && new Set(agreed.map(({ path }) => path));
   const unforeseen = paths ? conflicts.filter(({ path }) => !paths.has(path)) : [];
   return unforeseen.length > 0 ? [conflictEntry(unforeseen, UNFORESEEN)] : [];
 }
 
-function ruling({ request, force }: Terms, field: Field, live: KubeObject): Entry {
+function ruling({ request, force }: Terms, field: Field, live: KubeObject): PlanEntry {
   const { finding } = field;
   const stack = request.policy.ownership?.stack;
   if (isExcepted(finding)) return { action: "left", finding };
@@ -131,7 +131,7 @@ function ruling({ request, force }: Terms, field: Field, live: KubeObject): Entr
   };
 }
 
-function marking(live: KubeObject, stack: string): Entry {
+function marking(live: KubeObject, stack: string): PlanEntry {
   const moved = markerOf(live) === undefined ? "" : ", in place of another stack's";
   return { action: "update", message: `the marker ${STACK_LABEL}=${stack}${moved}` };
 }

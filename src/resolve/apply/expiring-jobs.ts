@@ -1,17 +1,17 @@
 // An absent Job with a TTL has either finished or never run. A comparison need not know which; `apply` has to choose.
-import type { ScannedObject } from "../../scan/particulars.ts";
+import type { ScannedObject } from "../../scan/details.ts";
 import { deployerOfSource } from "../deployer/identify.ts";
-import type { Situation } from "../situation.ts";
+import type { ScanSelection } from "../selection.ts";
 
 /**
  * The situation in which such Jobs are missing, if they are to be created: where the user named them, where kubedrift
  * is the deployer, and on a first deploy. Any other apply repairs a deployment, and must not run them a second time.
  */
-export function withJobsToRun(situation: Situation, named: boolean): Situation {
-  const { objects, declared = objects, request, paths } = situation;
-  if (paths.length > 0) return situation;
-  if (!named && !request.policy.ownership && !declared.every(showsNoDeploy)) return situation;
-  return { ...situation, objects: objects.map((each) => (each.expires && isGone(each) ? asMissing(each) : each)) };
+export function withJobsToRun(selection: ScanSelection, named: boolean): ScanSelection {
+  const { objects, declared = objects, request, paths } = selection;
+  if (paths.length > 0) return selection;
+  if (!named && !request.policy.ownership && !declared.every(showsNoDeploy)) return selection;
+  return { ...selection, objects: objects.map((each) => (each.expires && isGone(each) ? asMissing(each) : each)) };
 }
 
 function isGone({ findings, whenGone }: ScannedObject): boolean {

@@ -1,6 +1,6 @@
 import type { ObjectId } from "../../api/object.ts";
 import { listAt, member, textAt } from "../../json/value.ts";
-import { kindKey } from "../../kube/census.ts";
+import { kindKey } from "../../kube/read/list-kinds.ts";
 import type { DeclaredObject } from "../../scan/declared.ts";
 
 const CRD = "apiextensions.k8s.io/CustomResourceDefinition";

@@ -1,11 +1,11 @@
 import pLimit from "p-limit";
-import type { Observation } from "../../kube/observation.ts";
+import type { Observation } from "../../kube/read/observation.ts";
 import type { Transport } from "../../kube/transport.ts";
-import { addressOf, type ScannedObject, shownId } from "../../scan/particulars.ts";
+import { addressOf, type ScannedObject, maskedId } from "../../scan/details.ts";
 import { deployerLookup } from "../deployer/siblings.ts";
-import { lookAgain } from "../plan.ts";
-import { type Entry, isUnresolved, isWrite, type Proposal, type Step } from "../proposal.ts";
-import type { Situation } from "../situation.ts";
+import { readAgain } from "../plan.ts";
+import { type PlanEntry, isUnresolved, isWrite, type Proposal, type Step } from "../proposal.ts";
+import type { ScanSelection } from "../selection.ts";
 import type { Conflict } from "./conflict.ts";
 import { type Decision, decide } from "./decide.ts";
 import { defines, inStages } from "./order.ts";
@@ -24,7 +24,7 @@ export interface ApplyOptions {
 
 /** One object's entries: first as planned, then as they turned out. */
 interface Task extends ScannedObject {
-  entries: Entry[];
+  entries: PlanEntry[];
   /** What the plan takes by force. Unset where the plan could not look. */
   agreed?: Conflict[];
   /** The CRD of this run that its kind waits for. */
@@ -35,27 +35,27 @@ const writes = ({ entries }: Task) => entries.some(({ action }) => isWrite(actio
 const isStuck = ({ entries }: Task) => entries.some(({ action }) => isUnresolved(action));
 
 export async function proposeApply(
-  situation: Situation,
+  selection: ScanSelection,
   transport: Transport,
   options: ApplyOptions,
   signal: AbortSignal,
 ): Promise<Proposal> {
-  const { request, paths, mask, cluster, objects, unlisted } = situation;
+  const { request, paths, mask, cluster, objects, unlisted } = selection;
   // An apply writes a Secret's values, so it has to know whether they differ.
   const policy = { ...request.policy, compare: { ...request.policy.compare, secretValues: true } };
   const { observer } = cluster;
   const { force, named = false } = options;
-  const deployerOf = deployerLookup(situation);
+  const deployerOf = deployerLookup(selection);
   const applier = { request: { ...request, policy }, paths, mask, force, transport, observer, named, deployerOf };
   const planned = new Map<ScannedObject, Decision>();
   const plan = (object: ScannedObject, seen: Observation) => planned.set(object, decide(applier, object, seen));
-  await lookAgain(observer, objects, plan, signal);
+  await readAgain(observer, objects, plan, signal);
   const stages = inStages(objects.map((object) => taskOf(object, planned.get(object))));
   const tasks = stages.flat();
   for (const task of paths.length === 0 ? tasks : []) awaitDefinition(task, stages[0] ?? []);
 
   const unseen = unlisted.map((finding) => ({ id: finding, entries: [unobserved(finding.message)] }));
-  const steps = () => [...tasks, ...unseen].map((task) => shown(situation, task));
+  const steps = () => [...tasks, ...unseen].map((task) => shown(selection, task));
   return {
     steps: steps(),
     async carryOut(writing) {
@@ -70,7 +70,7 @@ function taskOf(object: ScannedObject, decision: Decision | undefined): Task {
   return { ...object, entries: decision?.entries ?? [], agreed: decision?.taken ?? [] };
 }
 
-const unobserved = (message: string | undefined): Entry => ({ action: "unobserved", message });
+const unobserved = (message: string | undefined): PlanEntry => ({ action: "unobserved", message });
 
 function awaitDefinition(task: Task, first: readonly Task[]): void {
   if (task.findings[0]?.reason !== "unsupported-kind") return;
@@ -89,7 +89,7 @@ async function applyStage(applier: Applier, tasks: Task[], options: ApplyOptions
     kinds.set(key, relocating);
     return (await relocating)(task);
   };
-  const outcome = async (task: Task): Promise<Entry[]> => {
+  const outcome = async (task: Task): Promise<PlanEntry[]> => {
     if (task.definition && isStuck(task.definition)) return [unobserved("its CRD was not applied")];
     if (task.definition) Object.assign(task, await served(task));
     const address = addressOf(task);
@@ -115,10 +115,10 @@ async function awaitReadiness({ observer }: Applier, tasks: Task[], timeoutMs: n
   }
 }
 
-function shown(situation: Situation, { id, entries }: Pick<Task, "id" | "entries">): Step {
-  const { mask } = situation;
+function shown(selection: ScanSelection, { id, entries }: Pick<Task, "id" | "entries">): Step {
+  const { mask } = selection;
   return {
-    object: shownId(situation, id),
+    object: maskedId(selection, id),
     entries: entries.map(({ action, finding, message }) => ({
       action,
       ...(finding && { finding: mask.finding(finding) }),

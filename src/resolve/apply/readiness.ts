@@ -1,6 +1,6 @@
 import { conditionOf, type KubeObject } from "../../api/object.ts";
 import { dig, listAt, textAt } from "../../json/value.ts";
-import { kindKey } from "../../kube/census.ts";
+import { kindKey } from "../../kube/read/list-kinds.ts";
 
 /** What an object still lacks. It quotes no text of the status, which could repeat a declared secret. */
 export interface Unready {

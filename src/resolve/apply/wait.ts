@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Scope, untilAborted } from "../../kube/abort.ts";
-import { ServerCatalog } from "../../kube/discovery/server-catalog.ts";
-import type { Observation, Observer } from "../../kube/observation.ts";
+import { AbortScope, untilAborted } from "../../async/abort.ts";
+import { ServerDiscovery } from "../../kube/discovery/server-discovery.ts";
+import type { Observation, Observer } from "../../kube/read/observation.ts";
 import type { Address } from "../../kube/resource.ts";
 import type { Transport } from "../../kube/transport.ts";
 import { locate } from "../../scan/declared.ts";
 import { findShape } from "../../scan/kinds.ts";
-import type { ScannedObject } from "../../scan/particulars.ts";
+import type { ScannedObject } from "../../scan/details.ts";
 import { type Unready, unready } from "./readiness.ts";
 
 const FIRST_PAUSE_MS = 100;
@@ -14,7 +14,7 @@ const LONGEST_PAUSE_MS = 2000;
 
 /** Looks until `done` says so or the time is up. A limit of zero is none. */
 async function poll(done: (signal: AbortSignal) => Promise<boolean>, limitMs: number, signal: AbortSignal) {
-  const scope = new Scope(signal);
+  const scope = new AbortScope(signal);
   scope.abortAfter(limitMs, () => new Error("the time is up"));
   try {
     for (let ms = FIRST_PAUSE_MS; !(await untilAborted(done(scope.signal), scope.signal)); ms *= 2) {
@@ -30,15 +30,15 @@ async function poll(done: (signal: AbortSignal) => Promise<boolean>, limitMs: nu
 /** What the server says of a kind once it serves it, or when the time is up. */
 export async function untilServed(transport: Transport, object: ScannedObject, limitMs: number, signal: AbortSignal) {
   const { apiVersion, kind } = object.id;
-  const catalog = new ServerCatalog(transport);
+  const discovery = new ServerDiscovery(transport);
   let { lookup } = object;
   const served = async (limited: AbortSignal) => {
-    catalog.refresh();
-    lookup = await catalog.findKind(apiVersion, kind, limited);
+    discovery.refresh();
+    lookup = await discovery.findKind(apiVersion, kind, limited);
     return lookup.state === "served";
   };
   await poll(served, limitMs, signal);
-  const { shape } = await findShape(catalog, apiVersion, kind, signal);
+  const { shape } = await findShape(discovery, apiVersion, kind, signal);
   return (each: ScannedObject): ScannedObject => ({
     ...each,
     ...locate(each.declaration, lookup, each.id.namespace ?? ""),

@@ -4,20 +4,20 @@ import { isSecret } from "../../drift/secret.ts";
 import type { JsonObject } from "../../json/value.ts";
 import { failedWith } from "../../kube/errors.ts";
 import { patchObject } from "../../kube/objects.ts";
-import { type Observer, observeOne } from "../../kube/observation.ts";
+import { type Observer, observeOne } from "../../kube/read/observation.ts";
 import type { Address } from "../../kube/resource.ts";
 import type { Transport } from "../../kube/transport.ts";
-import { inspectLive } from "../../scan/judge.ts";
-import type { ScannedObject } from "../../scan/particulars.ts";
+import { inspectLive } from "../../scan/compare-object.ts";
+import type { ScannedObject } from "../../scan/details.ts";
 import { handBack, STILL_OWNED } from "../deployer/hand-back.ts";
 import { type Deployer, deployerOfLive } from "../deployer/identify.ts";
 import { withLastApplied } from "../deployer/last-applied.ts";
 import type { DeployerLookup } from "../deployer/siblings.ts";
 import { failureText } from "../failure.ts";
 import { refusingPlaceholders } from "../placeholders.ts";
-import { concluded, type Entry, isWrite } from "../proposal.ts";
+import { concluded, type PlanEntry, isWrite } from "../proposal.ts";
 import { recreate } from "../recreate.ts";
-import type { Situation } from "../situation.ts";
+import type { ScanSelection } from "../selection.ts";
 import { conflictEntry, conflictsIn } from "./conflict.ts";
 import { decide, type Terms } from "./decide.ts";
 import { managerOf } from "./stack.ts";
@@ -25,7 +25,7 @@ import { managerOf } from "./stack.ts";
 const ATTEMPTS = 8;
 const OWN: Deployer = { applier: managerOf(undefined) };
 
-export interface Applier extends Terms, Pick<Situation, "mask"> {
+export interface Applier extends Terms, Pick<ScanSelection, "mask"> {
   transport: Transport;
   observer: Observer;
   deployerOf: DeployerLookup;
@@ -122,7 +122,7 @@ async function update(write: Write, live: KubeObject): Promise<Outcome> {
 }
 
 /** A write that the server took can still leave a field as it was, as when a webhook rewrites it. */
-function verified({ request }: Terms, object: ScannedObject, stored: KubeObject, entries: Entry[]): Entry[] {
+function verified({ request }: Terms, object: ScannedObject, stored: KubeObject, entries: PlanEntry[]): PlanEntry[] {
   const fields = inspectLive(request, object, stored)?.fields ?? [];
   const remaining = new Set(fields.map(({ finding }) => `${finding.category} ${finding.path}`));
   return entries.map((entry) =>

@@ -1,29 +1,29 @@
 // Deleting a Namespace or a CustomResourceDefinition deletes all that is in it, whoever's it is.
 import { describeObject, idOf, type KubeObject } from "../../api/object.ts";
 import { listAt, textAt } from "../../json/value.ts";
-import { type Census, everyKind, kindKey, takeCensus } from "../../kube/census.ts";
-import type { ClusterView } from "../../kube/view.ts";
+import { type ListedObjects, everyKind, kindKey, listAcrossNamespaces } from "../../kube/read/list-kinds.ts";
+import type { ClusterView } from "../../kube/read/view.ts";
 import { isExempt } from "../../scan/orphans/exempt.ts";
 import { isRetained, WHY_RETAINED } from "../../scan/orphans/retained.ts";
-import { type Particulars, shownId } from "../../scan/particulars.ts";
-import type { Entry } from "../proposal.ts";
+import { type ScanDetails, maskedId } from "../../scan/details.ts";
+import type { PlanEntry } from "../proposal.ts";
 import { DEFINITION, NAMESPACE } from "./order.ts";
 
 const NAMED = 5;
 
-type Sight = Pick<Particulars, "mask"> & { cluster: ClusterView };
+type Sight = Pick<ScanDetails, "mask"> & { cluster: ClusterView };
 
 /** Why the object must stay for the sake of what it holds, given the objects that go before it. */
 export async function keptForContents(
-  sight: Sight,
+  authorizer: Sight,
   holder: KubeObject,
   going: readonly KubeObject[],
   signal: AbortSignal,
-): Promise<Entry | undefined> {
+): Promise<PlanEntry | undefined> {
   if (![NAMESPACE, DEFINITION].includes(kindKey(holder))) return undefined;
-  const { objects, unlisted } = await contentsOf(sight.cluster, holder, signal);
+  const { objects, unlisted } = await contentsOf(authorizer.cluster, holder, signal);
   const named = (some: KubeObject[]) => {
-    const names = some.slice(0, NAMED).map((each) => describeObject(shownId(sight, idOf(each))));
+    const names = some.slice(0, NAMED).map((each) => describeObject(maskedId(authorizer, idOf(each))));
     return names.join(", ") + (some.length > NAMED ? ` and ${some.length - NAMED} more` : "");
   };
   const retained = objects.filter(isRetained);
@@ -37,15 +37,21 @@ export async function keptForContents(
   const [unseen] = unlisted;
   if (!unseen) return undefined;
   const message = `what it would take along is not known: ${unseen.id.kind}: ${unseen.cause.message}`;
-  return { action: "unobserved", message: sight.mask.message(message) };
+  return { action: "unobserved", message: authorizer.mask.message(message) };
 }
 
-async function contentsOf({ catalog, lister }: ClusterView, holder: KubeObject, signal: AbortSignal): Promise<Census> {
+async function contentsOf(
+  { discovery, lister }: ClusterView,
+  holder: KubeObject,
+  signal: AbortSignal,
+): Promise<ListedObjects> {
   const { name } = holder.metadata;
-  const { resources, unlisted } = await everyKind(catalog, signal);
+  const { resources, unlisted } = await everyKind(discovery, signal);
   if (kindKey(holder) === NAMESPACE) {
     const namespaced = resources.filter((each) => each.namespaced);
-    const lists = await Promise.all(namespaced.map((resource) => takeCensus(lister, { resource }, [name], signal)));
+    const lists = await Promise.all(
+      namespaced.map((resource) => listAcrossNamespaces(lister, { resource }, [name], signal)),
+    );
     return {
       objects: lists.flatMap(({ objects }) => objects),
       unlisted: [...unlisted, ...lists.flatMap((list) => list.unlisted)],
@@ -53,7 +59,7 @@ async function contentsOf({ catalog, lister }: ClusterView, holder: KubeObject, 
   }
   // A definition's name is the plural and the group of its kind.
   const resource = resources.find(({ plural, apiVersion }) => `${plural}.${apiVersion.split("/")[0]}` === name);
-  if (resource) return takeCensus(lister, { resource }, undefined, signal);
+  if (resource) return listAcrossNamespaces(lister, { resource }, undefined, signal);
   const cause = { state: "unobserved", reason: "unsupported-kind", message: `${name} is not served` } as const;
   return { objects: [], unlisted: [{ id: idOf(holder), cause }] };
 }

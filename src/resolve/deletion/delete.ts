@@ -7,19 +7,19 @@ import { managedFieldsOf } from "../../fieldpath/owners.ts";
 import { listAt } from "../../json/value.ts";
 import { failedWith } from "../../kube/errors.ts";
 import { deleteObject, FIELD_MANAGER } from "../../kube/objects.ts";
-import { observeOne } from "../../kube/observation.ts";
+import { observeOne } from "../../kube/read/observation.ts";
 import type { Address } from "../../kube/resource.ts";
 import type { Transport } from "../../kube/transport.ts";
-import type { ClusterView } from "../../kube/view.ts";
+import type { ClusterView } from "../../kube/read/view.ts";
 import { isMarked } from "../../scan/orphans/marker.ts";
 import { isRetained, WHY_RETAINED } from "../../scan/orphans/retained.ts";
-import { type Particulars, shownId } from "../../scan/particulars.ts";
+import { type ScanDetails, maskedId } from "../../scan/details.ts";
 import { failureText } from "../failure.ts";
-import type { Entry, Proposal, Step } from "../proposal.ts";
+import type { PlanEntry, Proposal, Step } from "../proposal.ts";
 import { keptForContents } from "./contents.ts";
 import { isCustom, turnOf } from "./order.ts";
 
-interface DeletionRules extends Pick<Particulars, "mask"> {
+interface DeletionRules extends Pick<ScanDetails, "mask"> {
   stack: string;
   /** What the policy does not look at is not deleted either. */
   exclude?: readonly Target[];
@@ -53,7 +53,7 @@ export async function proposeDeletion(
 export async function sortOut(rules: DeletionRules, candidates: readonly KubeObject[], signal: AbortSignal) {
   const distinct = new Map(candidates.map((each) => [each.metadata.uid, each]));
   const going: KubeObject[] = [];
-  const staying = new Map<KubeObject, Entry>();
+  const staying = new Map<KubeObject, PlanEntry>();
   for (const object of [...distinct.values()].sort((a, b) => turnOf(a) - turnOf(b))) {
     const entry = keptForItself(rules, object) ?? (await keptForContents(rules, object, going, signal));
     if (entry) staying.set(object, entry);
@@ -62,14 +62,14 @@ export async function sortOut(rules: DeletionRules, candidates: readonly KubeObj
   return { going, staying };
 }
 
-export function stepOf(sight: Pick<Particulars, "mask">, object: KubeObject, ...entries: Entry[]): Step {
-  return { object: shownId(sight, idOf(object)), entries };
+export function stepOf(authorizer: Pick<ScanDetails, "mask">, object: KubeObject, ...entries: PlanEntry[]): Step {
+  return { object: maskedId(authorizer, idOf(object)), entries };
 }
 
-export function unlistedSteps(sight: Pick<Particulars, "mask">, unlisted: readonly Finding[]): Step[] {
+export function unlistedSteps(authorizer: Pick<ScanDetails, "mask">, unlisted: readonly Finding[]): Step[] {
   return unlisted.map((finding) => {
-    const message = sight.mask.message(`${finding.message}\n--kinds names the kinds to search`);
-    return { object: shownId(sight, finding), entries: [{ action: "unobserved", message }] };
+    const message = authorizer.mask.message(`${finding.message}\n--kinds names the kinds to search`);
+    return { object: maskedId(authorizer, finding), entries: [{ action: "unobserved", message }] };
   });
 }
 
@@ -78,8 +78,8 @@ export function wasApplied(object: KubeObject): boolean {
   return managedFieldsOf(object).some(({ owner }) => owner.manager.split(":")[0] === FIELD_MANAGER);
 }
 
-function keptForItself({ stack, exclude }: DeletionRules, object: KubeObject): Entry | undefined {
-  const left = (message: string): Entry => ({ action: "left", message });
+function keptForItself({ stack, exclude }: DeletionRules, object: KubeObject): PlanEntry | undefined {
+  const left = (message: string): PlanEntry => ({ action: "left", message });
   if (isRetained(object)) return { action: "retained", message: WHY_RETAINED };
   if (!isMarked(object, stack)) return { action: "declined", message: `it no longer has the marker of stack ${stack}` };
   if (object.metadata.deletionTimestamp !== undefined) return left("it is being deleted already");
@@ -94,7 +94,7 @@ async function deleteInOrder(deleter: Deleter, objects: KubeObject[], signal: Ab
   const finalizing: Address[] = [];
   for (const object of objects) {
     if (!isCustom(object)) await awaitFinalizers(deleter, finalizing.splice(0), signal);
-    let entry: Entry;
+    let entry: PlanEntry;
     try {
       const address = await locate(deleter, object, signal);
       entry =
@@ -119,13 +119,18 @@ function hasFinalizers({ metadata }: KubeObject): boolean {
 }
 
 async function locate({ cluster }: Deleter, object: KubeObject, signal: AbortSignal): Promise<Address> {
-  const lookup = await cluster.catalog.findKind(object.apiVersion, object.kind, signal);
+  const lookup = await cluster.discovery.findKind(object.apiVersion, object.kind, signal);
   if (lookup.state !== "served") throw new Error(lookup.message);
   return { resource: lookup.resource, namespace: object.metadata.namespace, name: object.metadata.name };
 }
 
 /** The server deletes only the very version that was checked. One that has changed since is checked again. */
-async function remove(deleter: Deleter, address: Address, planned: KubeObject, signal: AbortSignal): Promise<Entry> {
+async function remove(
+  deleter: Deleter,
+  address: Address,
+  planned: KubeObject,
+  signal: AbortSignal,
+): Promise<PlanEntry> {
   const { uid = "" } = planned.metadata;
   let { resourceVersion } = planned.metadata;
   for (let attempt = 1; ; attempt++) {

@@ -1,5 +1,5 @@
 import { groupOf, type KubeObject } from "../../api/object.ts";
-import { kindKey } from "../../kube/census.ts";
+import { kindKey } from "../../kube/read/list-kinds.ts";
 import { POLICIES } from "../../kube/own-kinds.ts";
 
 export const NAMESPACE = "/Namespace";

@@ -2,10 +2,10 @@
 import { LAST_APPLIED } from "../../api/names.ts";
 import type { KubeObject } from "../../api/object.ts";
 import { compare } from "../../drift/compare.ts";
-import { lineOf, type Pair, pathOf, rootPair } from "../../drift/pair.ts";
+import { pairsFromRoot, type Pair, pathOf, rootPair } from "../../drift/pair.ts";
 import { resolvePattern } from "../../drift/resolve-pattern.ts";
 import { isSecret } from "../../drift/secret.ts";
-import { twinsOf } from "../../drift/twins.ts";
+import { ownerPathAliases } from "../../drift/owner-path-aliases.ts";
 import { managedFieldsOf, ownersOf } from "../../fieldpath/owners.ts";
 import { fieldPath, type Path, pathId } from "../../fieldpath/path.ts";
 import { canonicalJson, tryParseJson } from "../../json/text.ts";
@@ -50,14 +50,14 @@ export function updatedLastApplied(
   const applied = lastAppliedOf(live);
   const { shape } = root.slot;
   if (applied?.apiVersion !== declared.apiVersion || shape.type !== "struct") return undefined;
-  const written = paths.flatMap((path) => [path, ...twinsOf(live, path)]);
+  const written = paths.flatMap((path) => [path, ...ownerPathAliases(live, path)]);
   const patch = new GuardedPatch(applied);
   const outdated = compare(rootPair(shape, declared, patch.result), () => [])
     .filter(({ pair, reordered }) => !reordered && written.some((path) => overlap(path, pathOf(pair))))
     .map(({ pair }) => pair);
   const isGone = (pair: Pair) =>
     pair.declared === undefined && resolvePattern(rootPair(shape, {}, live), pathOf(pair))[0]?.live === undefined;
-  for (const pair of outdated) put(patch, lineOf(pair).find(isGone) ?? pair, pair.declared);
+  for (const pair of outdated) put(patch, pairsFromRoot(pair).find(isGone) ?? pair, pair.declared);
   const text = `${canonicalJson(patch.result)}\n`;
   return outdated.length > 0 && fits(live, text) ? text : undefined;
 }

@@ -1,9 +1,9 @@
 import { equal } from "../../json/value.ts";
-import { observeOne } from "../../kube/observation.ts";
-import { inspectLive } from "../../scan/judge.ts";
-import { addressOf, type ScannedObject } from "../../scan/particulars.ts";
+import { observeOne } from "../../kube/read/observation.ts";
+import { inspectLive } from "../../scan/compare-object.ts";
+import { addressOf, type ScannedObject } from "../../scan/details.ts";
 import { isHook } from "../hook.ts";
-import type { Situation } from "../situation.ts";
+import type { ScanSelection } from "../selection.ts";
 import { type Deployer, deployerOfLive, deployerOfSource } from "./identify.ts";
 
 const SIBLINGS_READ = 4;
@@ -15,7 +15,7 @@ export type DeployerLookup = (object: ScannedObject, signal: AbortSignal) => Pro
  * For an object that is missing, or has lost every trace of its deployer: the deployer of the live objects that are
  * declared nearest to it. Each of those is read once.
  */
-export function deployerLookup({ declared, objects, request, cluster }: Situation): DeployerLookup {
+export function deployerLookup({ declared, objects, request, cluster }: ScanSelection): DeployerLookup {
   const present = (declared ?? objects).filter(
     ({ findings, declaration }) =>
       !isHook(declaration.object) && !findings.some(({ category }) => ["missing", "unobserved"].includes(category)),

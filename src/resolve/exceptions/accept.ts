@@ -2,10 +2,10 @@ import type { BaselineEntry } from "../../api/policy.ts";
 import { digestOf, masksOnlyDeclared } from "../../drift/baseline.ts";
 import type { Field } from "../../drift/findings.ts";
 import { maskPlace } from "../../drift/mask/place.ts";
-import { lineOf, placeOf } from "../../drift/pair.ts";
+import { pairsFromRoot, placeOf } from "../../drift/pair.ts";
 import { canonicalJson } from "../../json/text.ts";
-import { shownId } from "../../scan/particulars.ts";
-import { isWithin, placesAt, type Situation } from "../situation.ts";
+import { maskedId } from "../../scan/details.ts";
+import { isWithin, placesAt, type ScanSelection } from "../selection.ts";
 import type { Draft, Item } from "./draft.ts";
 import { fieldsAfter, ownEntries, type Sighting, survey } from "./survey.ts";
 
@@ -20,24 +20,24 @@ const MASKED =
   "a masked value cannot be accepted unless its masked parts are the declared ones; hold the field, or change the source";
 const ORPHAN = "an orphan has no field to accept; adopt it, or list it under orphans.exclude";
 
-export async function draftAcceptance(situation: Situation, acceptance: Acceptance, signal: AbortSignal) {
-  const objects = situation.objects.filter(({ findings }) => findings.length > 0);
-  const drafts = await survey(situation, objects, (sighting) => itemsOf(situation, sighting, acceptance), signal);
+export async function draftAcceptance(selection: ScanSelection, acceptance: Acceptance, signal: AbortSignal) {
+  const objects = selection.objects.filter(({ findings }) => findings.length > 0);
+  const drafts = await survey(selection, objects, (sighting) => itemsOf(selection, sighting, acceptance), signal);
   const undeclared =
-    situation.paths.length > 0 ? [] : [...situation.orphans.map((it) => it.finding), ...situation.unlisted];
+    selection.paths.length > 0 ? [] : [...selection.orphans.map((it) => it.finding), ...selection.unlisted];
   const others = undeclared.map((found): Draft => {
-    const finding = situation.mask.finding(found);
+    const finding = selection.mask.finding(found);
     const item: Item =
       finding.category === "orphan"
         ? { action: "declined", finding, message: ORPHAN }
         : { action: "unobserved", finding, message: finding.message };
-    return { object: shownId(situation, found), items: [item] };
+    return { object: maskedId(selection, found), items: [item] };
   });
   return [...drafts, ...others];
 }
 
-function itemsOf(situation: Situation, sighting: Sighting, acceptance: Acceptance): Item[] {
-  const earlier = ownEntries(situation, "baseline", sighting).map((entry) => ({
+function itemsOf(selection: ScanSelection, sighting: Sighting, acceptance: Acceptance): Item[] {
+  const earlier = ownEntries(selection, "baseline", sighting).map((entry) => ({
     entry,
     places: placesAt([entry.path], sighting.root).map(placeOf),
   }));
@@ -50,7 +50,7 @@ function itemsOf(situation: Situation, sighting: Sighting, acceptance: Acceptanc
     const record = Buffer.byteLength(canonicalJson(value)) > LARGEST_VALUE ? { digest: digestOf(value) } : { value };
     const entry = { target: sighting.target, path: finding.path ?? "", ...record, ...acceptance };
     // Items that share a key share a path, and the earlier entry may be another item's.
-    const shared = lineOf(pair).some(({ repeated }) => repeated);
+    const shared = pairsFromRoot(pair).some(({ repeated }) => repeated);
     const old = shared ? undefined : earlier.find(({ places }) => places.join() === placeOf(pair))?.entry;
     return {
       action: "accept",
@@ -59,11 +59,11 @@ function itemsOf(situation: Situation, sighting: Sighting, acceptance: Acceptanc
       ...(old && { message: "replaces an earlier entry" }),
     };
   };
-  const items = sighting.fields.map((field) => (isWithin(situation.paths, field.pair) ? itemOf(field) : undefined));
+  const items = sighting.fields.map((field) => (isWithin(selection.paths, field.pair) ? itemOf(field) : undefined));
 
   // A baseline changes the category of a finding and never the order, so the two comparisons line up.
   const amendments = items.flatMap((item) => item?.amendment ?? []);
-  const after = fieldsAfter(situation, "baseline", sighting, amendments);
+  const after = fieldsAfter(selection, "baseline", sighting, amendments);
   return items.flatMap((item, index): Item | Item[] => {
     if (!item?.amendment || after[index]?.finding.category === "accepted") return item ?? [];
     return { action: "declined", finding: item.finding, message: "no baseline entry would match it; hold the field" };

@@ -1,11 +1,11 @@
 import type { ObjectId } from "../../api/object.ts";
-import type { Particulars } from "../../scan/particulars.ts";
+import type { ScanDetails } from "../../scan/details.ts";
 import { failureText } from "../failure.ts";
-import { concluded, type Entry, type Proposal, type Step } from "../proposal.ts";
+import { concluded, type PlanEntry, type Proposal, type Step } from "../proposal.ts";
 import type { Amendment, Amendments, PolicyStore } from "./amendment.ts";
 
 /** An entry of a plan, and the change of the policy that it stands for. */
-export interface Item extends Entry {
+export interface Item extends PlanEntry {
   amendment?: Amendment;
 }
 
@@ -25,7 +25,7 @@ export function proposalOf(
   drafts: readonly Draft[],
   amendments: Amendments,
   store: PolicyStore,
-  shown: Pick<Particulars, "mask">,
+  shown: Pick<ScanDetails, "mask">,
 ): Proposal {
   const stepsOf = (contested: readonly Amendment[]): Step[] =>
     drafts

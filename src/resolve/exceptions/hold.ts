@@ -1,11 +1,11 @@
 import { isExcepted } from "../../api/category.ts";
 import type { HeldEntry } from "../../api/policy.ts";
 import { REDACTED } from "../../drift/mask/names.ts";
-import { lineOf, placeOf } from "../../drift/pair.ts";
+import { pairsFromRoot, placeOf } from "../../drift/pair.ts";
 import { printPath } from "../../fieldpath/print.ts";
 import { equal } from "../../json/value.ts";
 import { checkPath } from "../../schema/check-path.ts";
-import { placesAt, type Situation } from "../situation.ts";
+import { placesAt, type ScanSelection } from "../selection.ts";
 import type { Draft, Item } from "./draft.ts";
 import { fieldsAfter, ownEntries, type Sighting, survey } from "./survey.ts";
 
@@ -18,18 +18,22 @@ export interface Handover {
 const MASKED = "a part of the path is masked; hold the list or the map that it is in, with --path";
 
 /** Holds the situation's paths, whether they differ or not; without any, the fields that have drifted. */
-export async function draftHandover(situation: Situation, handover: Handover, signal: AbortSignal): Promise<Draft[]> {
-  const objects = situation.objects.filter(({ findings }) => situation.paths.length + findings.length > 0);
+export async function draftHandover(
+  selection: ScanSelection,
+  handover: Handover,
+  signal: AbortSignal,
+): Promise<Draft[]> {
+  const objects = selection.objects.filter(({ findings }) => selection.paths.length + findings.length > 0);
   const used = new Set<string>();
   const itemsOf = (sighting: Sighting) => {
-    const given = situation.paths.filter((path) => applies(path, sighting, handover));
+    const given = selection.paths.filter((path) => applies(path, sighting, handover));
     for (const path of given) used.add(path);
-    const paths = situation.paths.length > 0 ? given : driftedPaths(sighting);
+    const paths = selection.paths.length > 0 ? given : driftedPaths(sighting);
     const spelt = new Set(paths.map((path) => spelling(path, sighting)));
-    return [...spelt].map((path) => itemOf(situation, sighting, { target: sighting.target, path, ...handover.holder }));
+    return [...spelt].map((path) => itemOf(selection, sighting, { target: sighting.target, path, ...handover.holder }));
   };
-  const drafts = await survey(situation, objects, itemsOf, signal);
-  const idle = situation.paths.find((path) => !used.has(path));
+  const drafts = await survey(selection, objects, itemsOf, signal);
+  const idle = selection.paths.find((path) => !used.has(path));
   const unseen = drafts.some(({ items }) => items.some(({ action }) => ["unobserved", "declined"].includes(action)));
   if (idle === undefined || unseen) return drafts;
   throw new Error(`--path ${idle}: no object has a value there; name one as KIND/NAME to hold the field in advance`);
@@ -51,24 +55,24 @@ function spelling(path: string, { root }: Sighting): string {
   return "pattern" in checked ? printPath(checked.pattern) : path;
 }
 
-function itemOf(situation: Situation, sighting: Sighting, entry: HeldEntry): Item {
+function itemOf(selection: ScanSelection, sighting: Sighting, entry: HeldEntry): Item {
   const { path } = entry;
   const drift = sighting.fields.find(({ finding }) => finding.path === path)?.finding;
-  if (path.includes(REDACTED) || situation.mask.message(path) !== path) {
+  if (path.includes(REDACTED) || selection.mask.message(path) !== path) {
     return { action: "declined", finding: drift, message: MASKED };
   }
-  const old = ownEntries(situation, "heldElsewhere", sighting).find((it) => spelling(it.path, sighting) === path);
+  const old = ownEntries(selection, "heldElsewhere", sighting).find((it) => spelling(it.path, sighting) === path);
   if (old && equal({ ...old, target: entry.target, path }, entry)) return { action: "unchanged", finding: drift };
 
   const pairs = placesAt([path], sighting.root);
   const held = new Map(sighting.fields.filter((it) => !it.difference).map((it) => [placeOf(it.pair), it.finding]));
-  const holders = pairs.map((pair) => lineOf(pair).flatMap((above) => held.get(placeOf(above)) ?? [])[0]);
+  const holders = pairs.map((pair) => pairsFromRoot(pair).flatMap((above) => held.get(placeOf(above)) ?? [])[0]);
   if (!old && holders[0] && holders.every(Boolean)) {
     return { action: "left", finding: holders[0], message: "a wider entry holds it already" };
   }
 
   const amendment = { old, entry };
-  const after = () => fieldsAfter(situation, "heldElsewhere", sighting, [amendment]);
+  const after = () => fieldsAfter(selection, "heldElsewhere", sighting, [amendment]);
   const finding = (!old && drift) || after().find((field) => field.finding.path === path)?.finding;
   const notes = [...(finding ? [] : [`${path}, for ${entry.by}`]), ...(old ? ["replaces an earlier entry"] : [])];
   return { action: "hold", finding, amendment, message: notes.join("\n") };

@@ -4,8 +4,8 @@ import type { Finding, UnusedException } from "../../api/report.ts";
 import { REDACTED } from "../../drift/mask/names.ts";
 import { rootPair } from "../../drift/pair.ts";
 import { isTarget } from "../../drift/target.ts";
-import type { ScannedObject } from "../../scan/particulars.ts";
-import { isWithin, placesAt, type Situation } from "../situation.ts";
+import type { ScannedObject } from "../../scan/details.ts";
+import { isWithin, placesAt, type ScanSelection } from "../selection.ts";
 import type { Amendment } from "./amendment.ts";
 import type { Draft, Item } from "./draft.ts";
 
@@ -20,14 +20,14 @@ export interface Pruning {
 }
 
 /** Drops the baseline entries that the comparison found to have no effect. */
-export function draftPruning(situation: Situation, pruning: Pruning): Draft {
-  const { request, report, mask } = situation;
+export function draftPruning(selection: ScanSelection, pruning: Pruning): Draft {
+  const { request, report, mask } = selection;
   const items = (report.unusedExceptions ?? []).flatMap((unused): Item[] => {
     const entry = unused.type === "baseline" ? request.policy.baseline?.[unused.index] : undefined;
-    if (!entry || pruning.others.some(({ old }) => old === entry) || !isAsked(situation, pruning, entry)) return [];
+    if (!entry || pruning.others.some(({ old }) => old === entry) || !isAsked(selection, pruning, entry)) return [];
     const { kind = "*", name = "*" } = entry.target;
     const label = `baseline[${unused.index}], ${unused.path} of ${kind}/${name}`;
-    const { action, message } = whyKept(situation, pruning, entry, unused) ?? {
+    const { action, message } = whyKept(selection, pruning, entry, unused) ?? {
       action: "drop",
       message: unused.message,
     };
@@ -42,7 +42,7 @@ export function draftPruning(situation: Situation, pruning: Pruning): Draft {
   return { object: pruning.policy, items };
 }
 
-function isAsked({ objects, paths }: Situation, { named }: Pruning, { target, path }: BaselineEntry): boolean {
+function isAsked({ objects, paths }: ScanSelection, { named }: Pruning, { target, path }: BaselineEntry): boolean {
   if (!named && paths.length === 0) return true;
   const isUnder = ({ shape, declaration }: ScannedObject) =>
     shape && placesAt([path], rootPair(shape, declaration.object, {})).some((pair) => isWithin(paths, pair));
@@ -50,7 +50,7 @@ function isAsked({ objects, paths }: Situation, { named }: Pruning, { target, pa
 }
 
 function whyKept(
-  { report }: Situation,
+  { report }: ScanSelection,
   { lent }: Pruning,
   entry: BaselineEntry,
   { reason }: UnusedException,

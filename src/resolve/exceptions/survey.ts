@@ -5,11 +5,11 @@ import type { Field } from "../../drift/findings.ts";
 import type { Pair } from "../../drift/pair.ts";
 import { isUnread } from "../../drift/sops.ts";
 import { isTarget } from "../../drift/target.ts";
-import { NO_ANSWER, type Observation } from "../../kube/observation.ts";
-import { inspectLive } from "../../scan/judge.ts";
-import { type ScannedObject, shownId } from "../../scan/particulars.ts";
-import { lookAgain } from "../plan.ts";
-import type { Situation } from "../situation.ts";
+import { NO_ANSWER, type Observation } from "../../kube/read/observation.ts";
+import { inspectLive } from "../../scan/compare-object.ts";
+import { type ScannedObject, maskedId } from "../../scan/details.ts";
+import { readAgain } from "../plan.ts";
+import type { ScanSelection } from "../selection.ts";
 import { type Amendment, edited, editOf, type Exception, type ListName, listOf } from "./amendment.ts";
 import type { Draft, Item } from "./draft.ts";
 
@@ -25,28 +25,28 @@ export interface Sighting {
 
 /** Reads the objects again, for the values that a report does not keep, and asks `itemsOf` about each that is there. */
 export async function survey(
-  situation: Situation,
+  selection: ScanSelection,
   objects: readonly ScannedObject[],
   itemsOf: (sighting: Sighting) => Item[],
   signal: AbortSignal,
 ): Promise<Draft[]> {
   const wanted = objects.filter((object) => !wholeFinding(object));
   const seen = new Map<ScannedObject, Observation>();
-  await lookAgain(situation.cluster.observer, wanted, (object, observation) => seen.set(object, observation), signal);
+  await readAgain(selection.cluster.observer, wanted, (object, observation) => seen.set(object, observation), signal);
 
-  const { mask } = situation;
+  const { mask } = selection;
   return objects.map((object) => {
     const observation = seen.get(object) ?? NO_ANSWER;
     const items =
       observation.state === "present"
-        ? itemsOfPresent(situation, object, observation.object, itemsOf)
+        ? itemsOfPresent(selection, object, observation.object, itemsOf)
         : [unseenItem(wholeFinding(object) ?? findingOf(object, observation))];
     const shown = items.map(({ finding, message, ...item }) => ({
       ...item,
       ...(finding && { finding: mask.finding(finding) }),
       ...(message && { message: mask.message(message) }),
     }));
-    return { object: shownId(situation, object.id), items: shown };
+    return { object: maskedId(selection, object.id), items: shown };
   });
 }
 
@@ -67,23 +67,23 @@ function unseenItem(finding: Finding): Item {
 }
 
 function itemsOfPresent(
-  situation: Situation,
+  selection: ScanSelection,
   object: ScannedObject,
   live: KubeObject,
   itemsOf: (sighting: Sighting) => Item[],
 ): Item[] {
-  const inspection = inspectLive(situation.request, object, live);
+  const inspection = inspectLive(selection.request, object, live);
   if (!inspection) return [];
   const { apiVersion, kind, namespace, name } = object.id;
   const target = { group: groupOf(apiVersion), kind, ...(namespace && { namespace }), name };
   const items = itemsOf({ object, live, root: inspection.subject.root, fields: inspection.fields, target });
-  const message = whyNameless(situation, object);
+  const message = whyNameless(selection, object);
   if (!message) return items;
   return items.map((item) => (item.amendment ? { action: "declined", finding: item.finding, message } : item));
 }
 
-function whyNameless(situation: Situation, { id }: ScannedObject): string | undefined {
-  if (objectKey(shownId(situation, id)) !== objectKey(id)) {
+function whyNameless(selection: ScanSelection, { id }: ScannedObject): string | undefined {
+  if (objectKey(maskedId(selection, id)) !== objectKey(id)) {
     return "the object's name comes from a Secret, so it is not written into a policy; write an entry with a selector";
   }
   if (!id.name.includes("*")) return undefined;
@@ -91,7 +91,7 @@ function whyNameless(situation: Situation, { id }: ScannedObject): string | unde
 }
 
 /** The entries that are about this object alone. One that may serve another object too is never replaced. */
-export function ownEntries({ request, report }: Situation, list: ListName, { object }: Sighting): Exception[] {
+export function ownEntries({ request, report }: ScanSelection, list: ListName, { object }: Sighting): Exception[] {
   const { id, declaration } = object;
   const hasNamesake = () =>
     report.findings.some((it) => it.kind === id.kind && it.name === id.name && objectKey(it) !== objectKey(id));
@@ -105,7 +105,7 @@ export function ownEntries({ request, report }: Situation, list: ListName, { obj
 
 /** The object's findings as they would be under the amended policy. */
 export function fieldsAfter(
-  { request }: Situation,
+  { request }: ScanSelection,
   list: ListName,
   sighting: Sighting,
   amendments: Amendment[],

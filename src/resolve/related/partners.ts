@@ -1,5 +1,5 @@
 import type { Field } from "../../drift/findings.ts";
-import { lineOf, nameOf, type Pair, placeOf } from "../../drift/pair.ts";
+import { pairsFromRoot, nameOf, type Pair, placeOf } from "../../drift/pair.ts";
 import { equal, textAt } from "../../json/value.ts";
 import { rulesAt } from "./rules.ts";
 
@@ -22,14 +22,20 @@ export function partnersOf(root: Pair, fields: readonly Field[]): Map<Field, Fie
 }
 
 function directPartners(root: Pair, fields: Field[]): Map<Field, Field[]> {
-  const lines = fields.map((field) => ({ field, own: placeOf(field.pair), line: lineOf(field.pair).map(placeOf) }));
+  const lines = fields.map((field) => ({
+    field,
+    own: placeOf(field.pair),
+    line: pairsFromRoot(field.pair).map(placeOf),
+  }));
   const overlapping = (pairs: Pair[]) =>
     pairs.flatMap((pair) => {
-      const [place, above] = [placeOf(pair), lineOf(pair).map(placeOf)];
+      const [place, above] = [placeOf(pair), pairsFromRoot(pair).map(placeOf)];
       return lines.filter(({ own, line }) => line.includes(place) || above.includes(own)).map(({ field }) => field);
     });
   const parents = new Map(
-    fields.flatMap(({ pair }) => [root, ...lineOf(pair).slice(0, -1)]).map((parent) => [placeOf(parent), parent]),
+    fields
+      .flatMap(({ pair }) => [root, ...pairsFromRoot(pair).slice(0, -1)])
+      .map((parent) => [placeOf(parent), parent]),
   );
   const partners = new Map<Field, Field[]>();
   for (const parent of parents.values()) {
@@ -42,6 +48,6 @@ function directPartners(root: Pair, fields: Field[]): Map<Field, Field[]> {
 }
 
 function locationOf(root: Pair, pair: Pair): string {
-  const steps = lineOf(pair).map((step) => (nameOf(step) === undefined ? "[]" : `.${nameOf(step)}`));
+  const steps = pairsFromRoot(pair).map((step) => (nameOf(step) === undefined ? "[]" : `.${nameOf(step)}`));
   return [textAt(root.live, "kind"), ...steps].join("");
 }

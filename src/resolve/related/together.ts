@@ -1,10 +1,10 @@
 import type { Finding } from "../../api/report.ts";
 import type { Field } from "../../drift/findings.ts";
 import type { Pair } from "../../drift/pair.ts";
-import { type Entry, isWrite } from "../proposal.ts";
+import { type PlanEntry, isWrite } from "../proposal.ts";
 import { partnersOf } from "./partners.ts";
 
-export interface FieldPlanner<T extends Entry> {
+export interface FieldPlanner<T extends PlanEntry> {
   /** Whether the user asked about the field. */
   isAsked: (field: Field) => boolean;
   /** What would be done about the field by itself. `needed` is set when another field needs it. */
@@ -21,7 +21,7 @@ export interface Planned<T> {
  * Plans the fields that were asked about, and with them those that they exclude or need. A field whose partner
  * cannot be written is declined, since writing it alone would leave an object that does not work.
  */
-export function planTogether<T extends Entry>(
+export function planTogether<T extends PlanEntry>(
   root: Pair,
   fields: readonly Field[],
   { isAsked, plan }: FieldPlanner<T>,
@@ -48,6 +48,6 @@ export function planTogether<T extends Entry>(
 const pathIn = (finding: Finding | undefined) => finding?.path ?? "another field";
 
 /** Why a field is not written, given the entry of the partner that is not. */
-function withoutPartner({ finding, message }: Entry): string {
+function withoutPartner({ finding, message }: PlanEntry): string {
   return `it works only together with ${pathIn(finding)}, which stays: ${message ?? `it is ${finding?.category}`}`;
 }

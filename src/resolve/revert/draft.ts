@@ -1,52 +1,54 @@
 import type { KubeObject } from "../../api/object.ts";
-import { isItem, lineOf, type Pair, placeOf } from "../../drift/pair.ts";
+import { isItem, pairsFromRoot, type Pair, placeOf } from "../../drift/pair.ts";
 import { isWrite } from "../proposal.ts";
 import { put, reorder } from "./edit.ts";
 import { GuardedPatch } from "./patch.ts";
 import { covers, restored } from "./restored.ts";
-import { type Patient, type Survey, survey, type Verdict } from "./survey.ts";
+import { type RevertTarget, type FieldPlans, planFields, type FieldPlan } from "./plan-fields.ts";
 
 export interface Draft {
   patch: GuardedPatch;
   /** Defaults that only went with a drifted value, such as `rollingUpdate` with its strategy type. They go too. */
-  companions: Verdict[];
+  dependentDefaults: FieldPlan[];
 }
 
-export function isToWrite({ entry }: Verdict): boolean {
+export function isToWrite({ entry }: FieldPlan): boolean {
   return entry !== undefined && isWrite(entry.action);
 }
 
 /** The patch for the fields of these keys. With `named`, no other companion is removed. */
 export function draft(
-  patient: Patient,
+  target: RevertTarget,
   live: KubeObject,
   keys: ReadonlySet<string>,
   named?: ReadonlySet<string>,
 ): Draft {
   const patch = new GuardedPatch(live);
-  const before = survey(patient, patch.result);
-  if (!before) return { patch, companions: [] };
+  const before = planFields(target, patch.result);
+  if (!before) return { patch, dependentDefaults: [] };
   const chosen = before.verdicts.filter((verdict) => keys.has(verdict.key) && isToWrite(verdict));
   edit(patch, before, chosen);
 
-  const after = survey({ ...patient, situation: { ...patient.situation, paths: [] } }, patch.result);
+  const after = planFields({ ...target, selection: { ...target.selection, paths: [] } }, patch.result);
   const known = new Set(before.verdicts.map(({ pair }) => placeOf(pair)));
-  const companions = (after?.verdicts ?? []).filter(
+  const dependentDefaults = (after?.verdicts ?? []).filter(
     ({ entry, pair, key }) =>
-      entry?.action === "remove" && !lineOf(pair).some((step) => known.has(placeOf(step))) && (named?.has(key) ?? true),
+      entry?.action === "remove" &&
+      !pairsFromRoot(pair).some((step) => known.has(placeOf(step))) &&
+      (named?.has(key) ?? true),
   );
-  if (after) edit(patch, after, companions);
-  return { patch, companions };
+  if (after) edit(patch, after, dependentDefaults);
+  return { patch, dependentDefaults };
 }
 
-function edit(patch: GuardedPatch, surveyed: Survey, chosen: Verdict[]): void {
+function edit(patch: GuardedPatch, planned: FieldPlans, chosen: FieldPlan[]): void {
   const going = new Set(chosen);
-  const staying = surveyed.verdicts.filter((verdict) => !going.has(verdict) && verdict.pair.live !== undefined);
-  const kept = [...staying.map(({ pair }) => pair), ...surveyed.spared.filter(({ live }) => live !== undefined)];
+  const staying = planned.verdicts.filter((verdict) => !going.has(verdict) && verdict.pair.live !== undefined);
+  const kept = [...staying.map(({ pair }) => pair), ...planned.spared.filter(({ live }) => live !== undefined)];
   const values = chosen.filter(({ difference }) => !difference?.reordered);
   // Chosen before any operation changes what the pairs point to.
   const removals = new Set(
-    values.filter(({ wanted }) => wanted === undefined).map(({ pair }) => husk(surveyed, pair, kept)),
+    values.filter(({ wanted }) => wanted === undefined).map(({ pair }) => emptyParent(planned, pair, kept)),
   );
   for (const pair of removals) put(patch, pair, undefined);
   for (const { pair, difference } of chosen) if (difference?.reordered) reorder(patch, pair);
@@ -54,12 +56,12 @@ function edit(patch: GuardedPatch, surveyed: Survey, chosen: Verdict[]): void {
 }
 
 /** The outermost undeclared value that a removal would leave with only defaults: a probe without a handler is invalid. */
-function husk({ subject }: Survey, pair: Pair, kept: Pair[]): Pair {
+function emptyParent({ subject }: FieldPlans, pair: Pair, kept: Pair[]): Pair {
   const isHusk = (above: Pair) =>
     (above.declared ?? undefined) === undefined &&
     !isItem(above) &&
     (above.slot.keepsEmpty || above.slot.shape.type === "struct") &&
     !kept.some((each) => covers(above, each)) &&
     restored(subject, above, []) === undefined;
-  return lineOf(pair).find(isHusk) ?? pair;
+  return pairsFromRoot(pair).find(isHusk) ?? pair;
 }

@@ -1,6 +1,6 @@
 // Turns a place into operations. The pairs come from a comparison of the patch's own `result`, so an item is found by
 // its identity however earlier operations have shifted it.
-import { identify, lineOf, nameOf, type Pair } from "../../drift/pair.ts";
+import { identify, pairsFromRoot, nameOf, type Pair } from "../../drift/pair.ts";
 import { canonicalJson } from "../../json/text.ts";
 import { type Json, listAt, member } from "../../json/value.ts";
 import type { GuardedPatch, Pointer } from "./patch.ts";
@@ -57,7 +57,7 @@ export function reorder(patch: GuardedPatch, list: Pair): void {
 
 /** Walks as far towards the place as the object goes, and guards each list item on the way. */
 function reach(patch: GuardedPatch, pair: Pair): Reached {
-  const line = lineOf(pair);
+  const line = pairsFromRoot(pair);
   let at: Pointer = [];
   let value: Json | undefined = patch.result;
   for (const [depth, step] of line.entries()) {

@@ -3,14 +3,14 @@ import type { Finding } from "../../api/report.ts";
 import { isAboutEncryptedValues } from "../../drift/sops.ts";
 import { getObject } from "../../kube/objects.ts";
 import type { Transport } from "../../kube/transport.ts";
-import { comparedAddressOf, shownId } from "../../scan/particulars.ts";
+import { comparedAddressOf, maskedId } from "../../scan/details.ts";
 import { failureText } from "../failure.ts";
 import { ENCRYPTED } from "../placeholders.ts";
-import type { Entry, Proposal, Step } from "../proposal.ts";
-import type { Situation } from "../situation.ts";
+import type { PlanEntry, Proposal, Step } from "../proposal.ts";
+import type { ScanSelection } from "../selection.ts";
 import { draft, isToWrite } from "./draft.ts";
-import { type Prescription, Reversion } from "./reversion.ts";
-import { type Patient, type Skip, survey, type Verdict, WHY_LEFT } from "./survey.ts";
+import { type ObjectPlan, Reversion } from "./reversion.ts";
+import { type RevertTarget, type Skip, planFields, type FieldPlan, WHY_LEFT } from "./plan-fields.ts";
 
 export interface RevertOptions {
   concurrency: number;
@@ -18,8 +18,8 @@ export interface RevertOptions {
 }
 
 interface Examined {
-  entries: Entry[];
-  prescription?: Prescription;
+  entries: PlanEntry[];
+  objectPlan?: ObjectPlan;
 }
 
 const DELETED = "the object is not there, and revert creates nothing; apply does";
@@ -27,72 +27,74 @@ const ORPHAN = "no source declares the object, and revert deletes nothing; see p
 
 /** Plans to put the drifted fields back. Each object with drift is read once more, since a scan keeps no live copy. */
 export async function proposeRevert(
-  situation: Situation,
+  selection: ScanSelection,
   transport: Transport,
   { concurrency, skip }: RevertOptions,
   signal: AbortSignal,
 ): Promise<Proposal> {
   const limit = pLimit(concurrency);
-  const planned = await limit.map(situation.objects, async (object) => ({
-    object: shownId(situation, object.id),
-    ...(await examine({ situation, object, skip }, transport, signal)),
+  const planned = await limit.map(selection.objects, async (object) => ({
+    object: maskedId(selection, object.id),
+    ...(await examine({ selection, object, skip }, transport, signal)),
   }));
-  const orphans = situation.paths.length > 0 ? [] : situation.orphans.map(({ finding }) => finding);
-  const others = [...orphans, ...situation.unlisted].map((finding) => ({
-    object: shownId(situation, finding),
-    entries: [unwritten(situation.mask.finding(finding))],
+  const orphans = selection.paths.length > 0 ? [] : selection.orphans.map(({ finding }) => finding);
+  const others = [...orphans, ...selection.unlisted].map((finding) => ({
+    object: maskedId(selection, finding),
+    entries: [unwritten(selection.mask.finding(finding))],
   }));
   const all: (Step & Examined)[] = [...planned.filter(({ entries }) => entries.length > 0), ...others];
   return {
     steps: all.map(({ object, entries }) => ({ object, entries })),
     carryOut: (writing) =>
-      limit.map(all, async ({ object, entries, prescription }) => ({
+      limit.map(all, async ({ object, entries, objectPlan }) => ({
         object,
-        entries: prescription ? await new Reversion(prescription, transport, writing).run() : entries,
+        entries: objectPlan ? await new Reversion(objectPlan, transport, writing).run() : entries,
       })),
   };
 }
 
-async function examine(patient: Patient, transport: Transport, signal: AbortSignal): Promise<Examined> {
-  const { situation, object } = patient;
+async function examine(target: RevertTarget, transport: Transport, signal: AbortSignal): Promise<Examined> {
+  const { selection, object } = target;
   const address = comparedAddressOf(object);
   const needsFields = ({ path, category }: Finding) =>
-    path !== undefined && (situation.paths.length > 0 || !WHY_LEFT[category]);
+    path !== undefined && (selection.paths.length > 0 || !WHY_LEFT[category]);
   if (!address || !object.findings.some(needsFields)) {
-    return { entries: object.findings.map((finding) => unwritten(situation.mask.finding(finding))) };
+    return { entries: object.findings.map((finding) => unwritten(selection.mask.finding(finding))) };
   }
   try {
     const live = await getObject(transport, address, signal);
     if (!live) return { entries: [{ action: "declined", message: DELETED }] };
-    const surveyed = survey(patient, live);
-    if (!surveyed) return { entries: [{ action: "declined", message: "its declaration changed; run revert again" }] };
-    const keys = new Set(surveyed.verdicts.filter(isToWrite).map(({ key }) => key));
-    const { companions } = draft(patient, live, keys);
-    const verdicts = inOrder(surveyed.verdicts, companions);
+    const planned = planFields(target, live);
+    if (!planned) return { entries: [{ action: "declined", message: "its declaration changed; run revert again" }] };
+    const keys = new Set(planned.verdicts.filter(isToWrite).map(({ key }) => key));
+    const { dependentDefaults } = draft(target, live, keys);
+    const verdicts = inOrder(planned.verdicts, dependentDefaults);
     const entries = verdicts.flatMap(({ entry }) => entry ?? []);
-    const named = new Set(companions.map(({ key }) => key));
+    const named = new Set(dependentDefaults.map(({ key }) => key));
     return keys.size > 0
-      ? { entries, prescription: { ...patient, address, live, verdicts, companions: named } }
+      ? { entries, objectPlan: { ...target, address, live, verdicts, dependentDefaults: named } }
       : { entries };
   } catch (error) {
     signal.throwIfAborted();
-    return { entries: [{ action: "unobserved", message: failureText(error, object.declaration, situation) }] };
+    return { entries: [{ action: "unobserved", message: failureText(error, object.declaration, selection) }] };
   }
 }
 
 /** Values first, then removals, then what is not written. The last write names the companions. */
-function inOrder(verdicts: Verdict[], companions: Verdict[]): Verdict[] {
-  const rank = (verdict: Verdict) => (verdict.entry?.action === "revert" ? 0 : isToWrite(verdict) ? 1 : 2);
+function inOrder(verdicts: FieldPlan[], dependentDefaults: FieldPlan[]): FieldPlan[] {
+  const rank = (verdict: FieldPlan) => (verdict.entry?.action === "revert" ? 0 : isToWrite(verdict) ? 1 : 2);
   const sorted = verdicts.toSorted((a, b) => rank(a) - rank(b));
   const last = sorted.findLast(isToWrite);
-  const notes = companions.map(({ finding }) => `also clears ${finding.path}, a default that went with the drift`);
+  const notes = dependentDefaults.map(
+    ({ finding }) => `also clears ${finding.path}, a default that went with the drift`,
+  );
   return sorted.map((verdict) => {
     if (verdict !== last || !verdict.entry || notes.length === 0) return verdict;
     return { ...verdict, entry: { ...verdict.entry, message: [verdict.entry.message ?? [], notes].flat().join("\n") } };
   });
 }
 
-function unwritten(finding: Finding): Entry {
+function unwritten(finding: Finding): PlanEntry {
   const { category, reason, message } = finding;
   if (isAboutEncryptedValues(finding)) return { action: "declined", message: ENCRYPTED };
   if (category === "unobserved") return { action: reason === "filtered" ? "left" : "unobserved", finding, message };

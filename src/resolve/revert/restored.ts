@@ -1,11 +1,11 @@
 import { isLiveValue } from "../../drift/compare.ts";
-import { isIgnored, isStamped, type Subject } from "../../drift/kubernetes-own.ts";
-import { fieldPair, itemPairs, lineOf, namesIn, type Pair, placeOf } from "../../drift/pair.ts";
+import { isIgnored, isSetByKubernetes, type Subject } from "../../drift/kubernetes-own.ts";
+import { fieldPair, itemPairs, pairsFromRoot, namesIn, type Pair, placeOf } from "../../drift/pair.ts";
 import { equal, isObject, type Json, listAt } from "../../json/value.ts";
 
 /** Whether the first place is the second, or above it. */
 export function covers(above: Pair, pair: Pair): boolean {
-  const step = lineOf(pair)[lineOf(above).length - 1];
+  const step = pairsFromRoot(pair)[pairsFromRoot(above).length - 1];
   return step !== undefined && placeOf(step) === placeOf(above);
 }
 
@@ -47,6 +47,8 @@ function restoredItems(subject: Subject, list: Pair, spared: readonly Pair[]): J
 
 function isOwn(subject: Subject, pair: Pair): boolean {
   return (
-    pair.declared === undefined && pair.live !== undefined && (isIgnored(subject, pair) || isStamped(subject, pair))
+    pair.declared === undefined &&
+    pair.live !== undefined &&
+    (isIgnored(subject, pair) || isSetByKubernetes(subject, pair))
   );
 }

@@ -9,32 +9,32 @@ import { type Deployer, deployerOfLive } from "../deployer/identify.ts";
 import { deployerLookup } from "../deployer/siblings.ts";
 import { failureText, refusesChange } from "../failure.ts";
 import { refusingPlaceholders } from "../placeholders.ts";
-import { DONE, type Entry, isWrite } from "../proposal.ts";
+import { DONE, type PlanEntry, isWrite } from "../proposal.ts";
 import { draft, isToWrite } from "./draft.ts";
 import type { GuardedPatch } from "./patch.ts";
 import { covers } from "./restored.ts";
-import { sift } from "./sift.ts";
-import { type Patient, survey, type Verdict } from "./survey.ts";
+import { bisectRejected } from "./bisect-rejected.ts";
+import { type RevertTarget, planFields, type FieldPlan } from "./plan-fields.ts";
 
 const ATTEMPTS = 10;
 const PARTNER_UNWRITTEN = "a field that goes with it was refused, or changed after the plan was made; run revert again";
 
 /** What was confirmed for one object. */
-export interface Prescription extends Patient {
+export interface ObjectPlan extends RevertTarget {
   address: Address;
   live: KubeObject;
-  verdicts: Verdict[];
-  companions: ReadonlySet<string>;
+  verdicts: FieldPlan[];
+  dependentDefaults: ReadonlySet<string>;
 }
 
-type Outcome = Omit<Entry, "finding">;
+type Outcome = Omit<PlanEntry, "finding">;
 
 /** The object is no longer the one that the plan was about. */
 class Lost extends Error {}
 
 /** The writes to one object, from the first patch to the return of its fields' ownership. */
 export class Reversion {
-  readonly #plan: Prescription;
+  readonly #plan: ObjectPlan;
   readonly #transport: Transport;
   readonly #signal: AbortSignal;
   readonly #refused = new Map<string, Outcome>();
@@ -42,14 +42,14 @@ export class Reversion {
   #live: KubeObject;
   #deployer: Deployer = {};
 
-  constructor(plan: Prescription, transport: Transport, signal: AbortSignal) {
+  constructor(plan: ObjectPlan, transport: Transport, signal: AbortSignal) {
     this.#plan = plan;
     this.#transport = refusingPlaceholders(transport, plan.object, plan.live);
     this.#signal = signal;
     this.#live = plan.live;
   }
 
-  async run(): Promise<Entry[]> {
+  async run(): Promise<PlanEntry[]> {
     const failure = await this.#despiteRaces(() => this.#revert());
     const now = this.#verdicts();
     const entries = this.#plan.verdicts.flatMap((verdict) => this.#conclude(verdict, now, failure));
@@ -70,7 +70,7 @@ export class Reversion {
     this.#declineWithoutPartners();
     const refusal = await this.#write(this.#pending());
     if (!refusal) return;
-    for (const [{ key }, error] of await sift(this.#pending(), (fields) => this.#write(fields, true))) {
+    for (const [{ key }, error] of await bisectRejected(this.#pending(), (fields) => this.#write(fields, true))) {
       this.#refused.set(key, { action: refusesChange(error) ? "uncorrectable" : "failed", message: this.#say(error) });
     }
     this.#declineWithoutPartners();
@@ -88,11 +88,11 @@ export class Reversion {
   }
 
   /** Gives the server's refusal of the content; any other failure is thrown. */
-  async #write(fields: Verdict[], dryRun = false): Promise<KubeError | undefined> {
+  async #write(fields: FieldPlan[], dryRun = false): Promise<KubeError | undefined> {
     if (fields.length === 0) return undefined;
     const keys = new Set(fields.flatMap(({ key, partners }) => [key, ...partners]));
     try {
-      await this.#send(draft(this.#plan, this.#live, keys, this.#plan.companions).patch, dryRun);
+      await this.#send(draft(this.#plan, this.#live, keys, this.#plan.dependentDefaults).patch, dryRun);
       if (!dryRun) for (const key of keys) this.#written.add(key);
       return undefined;
     } catch (error) {
@@ -102,16 +102,15 @@ export class Reversion {
   }
 
   async #findDeployer(): Promise<Deployer | undefined> {
-    const { situation, object } = this.#plan;
-    const surveyed = survey(this.#plan, this.#live);
-    const recorded =
-      surveyed && deployerOfLive(this.#live, object.declaration, surveyed.subject.root, surveyed.verdicts);
-    return recorded ?? deployerLookup(situation)(object, this.#signal);
+    const { selection, object } = this.#plan;
+    const planned = planFields(this.#plan, this.#live);
+    const recorded = planned && deployerOfLive(this.#live, object.declaration, planned.subject.root, planned.verdicts);
+    return recorded ?? deployerLookup(selection)(object, this.#signal);
   }
 
   async #handBack(): Promise<void> {
     const { object, verdicts, address } = this.#plan;
-    const root = survey(this.#plan, this.#live)?.subject.root;
+    const root = planFields(this.#plan, this.#live)?.subject.root;
     if (!root) return;
     // An annotation that is itself the source is never out of date.
     const written = object.declaration.redeclare ? [] : verdicts.filter(({ key }) => this.#written.has(key));
@@ -158,17 +157,17 @@ export class Reversion {
     this.#live = live;
   }
 
-  #verdicts(): Verdict[] | undefined {
-    return survey(this.#plan, this.#live)?.verdicts;
+  #verdicts(): FieldPlan[] | undefined {
+    return planFields(this.#plan, this.#live)?.verdicts;
   }
 
-  #pending(): Verdict[] {
+  #pending(): FieldPlan[] {
     const named = new Set(this.#plan.verdicts.filter(isToWrite).map(({ key }) => key));
     return (this.#verdicts() ?? []).filter((it) => isToWrite(it) && named.has(it.key) && !this.#refused.has(it.key));
   }
 
   /** A field counts as reverted only if the server's answer no longer has the drift. */
-  #conclude(planned: Verdict, now: Verdict[] | undefined, failure: Outcome | undefined): Entry[] {
+  #conclude(planned: FieldPlan, now: FieldPlan[] | undefined, failure: Outcome | undefined): PlanEntry[] {
     const { key, entry, pair } = planned;
     if (!entry || !isWrite(entry.action)) return entry ? [entry] : [];
     const as = (outcome: Outcome) => [{ ...outcome, finding: entry.finding }];
@@ -186,7 +185,7 @@ export class Reversion {
   }
 
   #say(error: unknown): string {
-    const { object, situation } = this.#plan;
-    return failureText(error, object.declaration, situation, this.#live);
+    const { object, selection } = this.#plan;
+    return failureText(error, object.declaration, selection, this.#live);
   }
 }

@@ -1,11 +1,11 @@
 // Kubernetes makes some objects for another without saying so in an ownerReference. Only the name ties the two.
 import type { KubeObject } from "../../api/object.ts";
 import { listAt, textAt } from "../../json/value.ts";
-import { kindKey } from "../../kube/census.ts";
-import type { Listed } from "../../kube/lister.ts";
-import { observeOne, type Unobserved } from "../../kube/observation.ts";
+import { kindKey } from "../../kube/read/list-kinds.ts";
+import type { Listed } from "../../kube/read/lister.ts";
+import { observeOne, type Unobserved } from "../../kube/read/observation.ts";
 import type { Resource } from "../../kube/resource.ts";
-import type { ClusterView } from "../../kube/view.ts";
+import type { ClusterView } from "../../kube/read/view.ts";
 import type { DeclaredObject } from "../declared.ts";
 
 const SERVICES: Resource = { apiVersion: "v1", kind: "Service", plural: "services", namespaced: true };

@@ -2,7 +2,7 @@
 import type { KubeObject } from "../../api/object.ts";
 import { managedFieldsOf } from "../../fieldpath/owners.ts";
 import { textAt } from "../../json/value.ts";
-import { hasController, kindKey } from "../../kube/census.ts";
+import { hasController, kindKey } from "../../kube/read/list-kinds.ts";
 
 const SYSTEM_NAMESPACES = new Set([undefined, "kube-system", "kube-public"]);
 const INSTALLERS = new Set(["kube-apiserver", "kubeadm"]);

@@ -6,7 +6,7 @@ const live = (kind, name, metadata = {}) => object("v1", kind, { metadata: { nam
 const anchor = live("ConfigMap", "anchor");
 
 /** The report on these live objects, of which only `anchor` is declared. */
-async function reportOf(objects, { policy = {}, sources = [], refuses = (_query) => false, catalog = {} } = {}) {
+async function reportOf(objects, { policy = {}, sources = [], refuses = (_query) => false, discovery = {} } = {}) {
   const all = [anchor, ...objects];
   const base = clusterOf(all);
   const list = async (query) => {
@@ -14,7 +14,7 @@ async function reportOf(objects, { policy = {}, sources = [], refuses = (_query)
       kind === query.resource.kind && (query.namespace ?? metadata.namespace) === metadata.namespace;
     return refuses(query) ? refused : { state: "listed", objects: all.filter(within) };
   };
-  const cluster = { ...base, catalog: { ...base.catalog, ...catalog }, lister: { list } };
+  const cluster = { ...base, discovery: { ...base.discovery, ...discovery }, lister: { list } };
   return (await scanOf([sourceOf("a", [anchor]), ...sources], cluster, { policy: { orphans: {}, ...policy } })).report;
 }
 
@@ -56,10 +56,12 @@ test("a claim that may be a StatefulSet's is not called an orphan", async () => 
 
 test("a common kind that is not served, or that is excluded as a whole, is not listed", async () => {
   const findKind = async (apiVersion, kind) =>
-    kind === "Ingress" ? { ...refused, reason: "unsupported-kind" } : clusterOf([]).catalog.findKind(apiVersion, kind);
+    kind === "Ingress"
+      ? { ...refused, reason: "unsupported-kind" }
+      : clusterOf([]).discovery.findKind(apiVersion, kind);
   const policy = { orphans: { exclude: [{ kind: "Secret" }] } };
   const refuses = ({ resource }) => ["Ingress", "Secret"].includes(resource.kind);
-  expect(await reportOf([], { policy, refuses, catalog: { findKind } })).toMatchObject({
+  expect(await reportOf([], { policy, refuses, discovery: { findKind } })).toMatchObject({
     verdict: "Clean",
     findings: [],
   });

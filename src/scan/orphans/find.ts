@@ -7,20 +7,20 @@ import { selectorText } from "../../api/selector.ts";
 import { isTarget } from "../../drift/target.ts";
 import { textAt } from "../../json/value.ts";
 import {
-  type Census,
+  type ListedObjects,
   EVENT_KINDS,
   everyKind,
   kindKey,
   namedKinds,
-  takeCensus,
+  listAcrossNamespaces,
   type Unlisted,
   unlistedKind,
-} from "../../kube/census.ts";
+} from "../../kube/read/list-kinds.ts";
 import type { Resource } from "../../kube/resource.ts";
-import type { ClusterView } from "../../kube/view.ts";
+import type { ClusterView } from "../../kube/read/view.ts";
 import { namePattern } from "../../sources/manifest/generated-name.ts";
 import type { Declared, DeclaredObject } from "../declared.ts";
-import type { Orphan } from "../particulars.ts";
+import type { Orphan } from "../details.ts";
 import type { ScanRequest } from "../request.ts";
 import { excludesKind } from "../unlisted.ts";
 import { creatorOf } from "./creator.ts";
@@ -99,7 +99,7 @@ export async function findOrphans(
 /** With a stack, only what carries its marker. */
 type Scope = OrphansSpec & { stack?: string };
 
-interface Listing extends Census {
+interface Listing extends ListedObjects {
   /** What was asked for and not searched, if that leaves the question open. */
   skipped: Unlisted[];
   warnings: string[];
@@ -125,7 +125,7 @@ function together(first: Listing, second: Listing): Listing {
 async function listScope(
   { kinds, selector, exclude, stack }: Scope,
   { objects: declared, namespaces: covered }: Declared,
-  { catalog, lister }: ClusterView,
+  { discovery, lister }: ClusterView,
   signal: AbortSignal,
 ): Promise<Listing> {
   const labelSelector = stack === undefined ? selectorText(selector) : markerSelector(stack, selector);
@@ -134,8 +134,8 @@ async function listScope(
     lookup.state === "served" || declaration.object.metadata.namespace ? (id.namespace ?? []) : [],
   );
   const namespaces = [...new Set([...touched, ...covered])].sort();
-  const usual = () => (stack === undefined ? defaultKinds(catalog, declared, signal) : everyKind(catalog, signal));
-  const found = await (kinds ? namedKinds(catalog, kinds, signal) : usual());
+  const usual = () => (stack === undefined ? defaultKinds(discovery, declared, signal) : everyKind(discovery, signal));
+  const found = await (kinds ? namedKinds(discovery, kinds, signal) : usual());
   const isInScope = (resource: Resource) =>
     kinds !== undefined ||
     (!isSearchedOnlyByName(resource) && (resource.namespaced || selectorText(selector) !== undefined));
@@ -144,7 +144,7 @@ async function listScope(
   const hasNoNamespace = (resource: Resource) => resource.namespaced && namespaces.length === 0;
   const searched = wanted.filter((each) => !isEvent(each) && !hasNoNamespace(each));
   const lists = await Promise.all(
-    searched.map((resource) => takeCensus(lister, { resource, labelSelector }, namespaces, signal)),
+    searched.map((resource) => listAcrossNamespaces(lister, { resource, labelSelector }, namespaces, signal)),
   );
 
   const reasonFor = (resource: Resource) => (isEvent(resource) ? EVENTS_NOT_SEARCHED : NO_NAMESPACE);

@@ -1,7 +1,7 @@
 import { GROUP } from "../../api/names.ts";
 import { groupOf } from "../../api/object.ts";
-import type { Catalog } from "../../kube/catalog.ts";
-import { distinctKinds, EVENT_KINDS, kindKey, type KindList, unlistedKind } from "../../kube/census.ts";
+import type { Discovery } from "../../kube/discovery/discovery.ts";
+import { distinctKinds, EVENT_KINDS, kindKey, type KindList, unlistedKind } from "../../kube/read/list-kinds.ts";
 import type { Resource } from "../../kube/resource.ts";
 import type { DeclaredObject } from "../declared.ts";
 
@@ -25,7 +25,7 @@ export function isSearchedOnlyByName(kind: Pick<Resource, "apiVersion" | "kind">
 
 /** The declared kinds and the common ones. A kind that the server does not serve has no objects. */
 export async function defaultKinds(
-  catalog: Catalog,
+  discovery: Discovery,
   declared: readonly DeclaredObject[],
   signal: AbortSignal,
 ): Promise<KindList> {
@@ -33,7 +33,7 @@ export async function defaultKinds(
     Object.entries(COMMON_KINDS).flatMap(([apiVersion, kinds]) =>
       kinds.map(async (kind) => ({
         id: { apiVersion, kind },
-        lookup: await catalog.findKind(apiVersion, kind, signal),
+        lookup: await discovery.findKind(apiVersion, kind, signal),
       })),
     ),
   );

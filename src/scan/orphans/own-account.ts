@@ -1,10 +1,10 @@
 // A policy's service account, and the RBAC objects that exist only for it, belong to the policy and are no orphans.
 import { groupOf, idOf, type KubeObject, objectKey } from "../../api/object.ts";
 import { type Json, listAt, textAt } from "../../json/value.ts";
-import { kindKey } from "../../kube/census.ts";
-import { type Observation, observeOne } from "../../kube/observation.ts";
+import { kindKey } from "../../kube/read/list-kinds.ts";
+import { type Observation, observeOne } from "../../kube/read/observation.ts";
 import type { Resource } from "../../kube/resource.ts";
-import type { ClusterView } from "../../kube/view.ts";
+import type { ClusterView } from "../../kube/read/view.ts";
 import type { DeclaredObject } from "../declared.ts";
 import type { ScanRequest } from "../request.ts";
 

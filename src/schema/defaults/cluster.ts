@@ -23,7 +23,7 @@ const forContainers = (item: JsonObject, ...weakestFirst: string[]): Json | unde
 
 /** The token controller fills a Secret of this type. */
 const serviceAccountToken = {
-  stamped: ({ key, object }) =>
+  setByKubernetes: ({ key, object }) =>
     object.live.type === "kubernetes.io/service-account-token" && ["ca.crt", "namespace", "token"].includes(key),
 } satisfies Rule;
 
@@ -40,18 +40,18 @@ function isConditionTaint(taint: Json | undefined): boolean {
 export const clusterRules: RuleTable = {
   Secret: { data: serviceAccountToken, type: "Opaque" },
   ServiceAccount: {
-    secrets: { stamped: (found) => found.owners().some((by) => by.manager === "kube-controller-manager") },
+    secrets: { setByKubernetes: (found) => found.owners().some((by) => by.manager === "kube-controller-manager") },
   },
-  NamespaceSpec: { finalizers: { stamped: ({ live }) => live === "kubernetes" } },
+  NamespaceSpec: { finalizers: { setByKubernetes: ({ live }) => live === "kubernetes" } },
   LimitRangeItem: {
     default: (item) => forContainers(item, "max"),
     defaultRequest: (item) => forContainers(item, "min", "max", "default"),
   },
   NodeSpec: {
     podCIDR: ASSIGNED,
-    podCIDRs: { stamped: (found) => found.live === found.parent.live.podCIDR || chosenByKubernetes(found) },
+    podCIDRs: { setByKubernetes: (found) => found.live === found.parent.live.podCIDR || chosenByKubernetes(found) },
     providerID: ASSIGNED,
-    taints: { stamped: ({ live }) => isConditionTaint(live) },
+    taints: { setByKubernetes: ({ live }) => isConditionTaint(live) },
   },
   PriorityClass: { preemptionPolicy: "PreemptLowerPriority" },
 
@@ -59,7 +59,7 @@ export const clusterRules: RuleTable = {
     rules: {
       // The aggregation controller replaces them.
       ignored: ({ parent }) => !!parent.declared.aggregationRule && !!parent.live.aggregationRule,
-      stamped: ({ parent }) => !!parent.live.aggregationRule,
+      setByKubernetes: ({ parent }) => !!parent.live.aggregationRule,
     },
   },
   RoleRef: { apiGroup: RBAC },

@@ -1,13 +1,13 @@
 import type { BuiltIn } from "../../api/generated-types.ts";
 import { entriesOf, type JsonObject, listAt } from "../../json/value.ts";
-import { ASSIGNED, chosenByKubernetes, type Sighting } from "../rule.ts";
+import { ASSIGNED, chosenByKubernetes, type RuleContext } from "../rule.ts";
 import type { RuleTable } from "./rule-table.ts";
 
 const isExternal = (spec: JsonObject) =>
   spec.type === "NodePort" || spec.type === "LoadBalancer" || listAt(spec, "externalIPs").length > 0;
 
 /** The server completes a dual-stack Service with its second family and address. */
-const isSecondFamily = ({ path }: Sighting) => {
+const isSecondFamily = ({ path }: RuleContext) => {
   const item = path.at(-1);
   return item?.type === "index" && item.index === 1;
 };
@@ -18,19 +18,19 @@ export const networkRules: RuleTable = {
   ServiceSpec: {
     allocateLoadBalancerNodePorts: ({ type }) => (type === "LoadBalancer" ? true : undefined),
     clusterIP: {
-      stamped: (found) =>
+      setByKubernetes: (found) =>
         found.live === listAt(found.parent.declared, "clusterIPs")[0] ||
         (found.live !== "None" && chosenByKubernetes(found)),
     },
     // The first is `clusterIP` again, and never a second finding beside it.
-    clusterIPs: { stamped: (found) => found.live === found.parent.live.clusterIP || isSecondFamily(found) },
+    clusterIPs: { setByKubernetes: (found) => found.live === found.parent.live.clusterIP || isSecondFamily(found) },
     externalTrafficPolicy: (spec) => (isExternal(spec) ? "Cluster" : undefined),
     healthCheckNodePort: ASSIGNED,
     internalTrafficPolicy: {
       default: () => "Cluster",
       ignored: ({ live, parent }) => live === undefined && parent.live.type === "ExternalName",
     },
-    ipFamilies: { stamped: (found) => isSecondFamily(found) || chosenByKubernetes(found) },
+    ipFamilies: { setByKubernetes: (found) => isSecondFamily(found) || chosenByKubernetes(found) },
     ipFamilyPolicy: ({ clusterIP, selector }) =>
       clusterIP === "None" && entriesOf(selector).length === 0 ? "RequireDualStack" : "SingleStack",
     sessionAffinity: "None",

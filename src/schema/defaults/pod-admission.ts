@@ -1,9 +1,9 @@
 // What the built-in admission plugins and the scheduler add to a Pod, and never to a pod template.
 import { fieldPath } from "../../fieldpath/path.ts";
 import { dig, equal, type Json, type JsonObject, listAt, member, textAt } from "../../json/value.ts";
-import { chosenByKubernetes, type Default, type Sighting } from "../rule.ts";
+import { chosenByKubernetes, type Default, type RuleContext } from "../rule.ts";
 
-type Test = (found: Sighting) => boolean;
+type Test = (found: RuleContext) => boolean;
 
 export const onPod =
   (test: Test): Test =>

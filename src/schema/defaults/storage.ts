@@ -10,7 +10,7 @@ const scaleIO = { fsType: "xfs", storageMode: "ThinProvisioned" } satisfies Rule
 
 /** Binding completes the reference of a volume that was reserved for a claim. */
 const completedByBinding = {
-  stamped: ({ grandparent, parent }) => grandparent.live.claimRef === parent.live,
+  setByKubernetes: ({ grandparent, parent }) => grandparent.live.claimRef === parent.live,
 } satisfies Rule;
 
 const isSameSource = (one: Json | undefined, other: Json | undefined) =>
@@ -45,12 +45,13 @@ export const storageRules: RuleTable = {
   PersistentVolumeClaimSpec: {
     // The server keeps the two in step, so one choice is never two findings.
     dataSource: {
-      stamped: ({ live, parent }) => !!parent.declared.dataSourceRef && isSameSource(live, parent.live.dataSourceRef),
+      setByKubernetes: ({ live, parent }) =>
+        !!parent.declared.dataSourceRef && isSameSource(live, parent.live.dataSourceRef),
     },
     dataSourceRef: ({ dataSource }) => dataSource,
-    storageClassName: { stamped: (found) => found.path.length === 2 && chosenByKubernetes(found) },
+    storageClassName: { setByKubernetes: (found) => found.path.length === 2 && chosenByKubernetes(found) },
     volumeMode: "Filesystem",
-    volumeName: { stamped: (found) => found.path.length === 2 && chosenByKubernetes(found) },
+    volumeName: { setByKubernetes: (found) => found.path.length === 2 && chosenByKubernetes(found) },
   },
   PersistentVolumeSpec: { claimRef: ASSIGNED, persistentVolumeReclaimPolicy: "Retain", volumeMode: "Filesystem" },
   ObjectReference: {

@@ -3,7 +3,7 @@
 import type { KubeObject } from "../../api/object.ts";
 import { someText } from "../../json/search.ts";
 import { entriesOf, equal, type Json, listAt, member, objectAt, textAt } from "../../json/value.ts";
-import { observeOne } from "../../kube/observation.ts";
+import { observeOne } from "../../kube/read/observation.ts";
 import type { Declaration } from "../source.ts";
 import type { Reading } from "./objects.ts";
 

@@ -2,7 +2,7 @@ import { conditionOf, type KubeObject, type ObjectId } from "../../api/object.ts
 import { base64Files, textFiles } from "../stored.ts";
 import { dig, type Json, listAt, member, textAt } from "../../json/value.ts";
 import { CONFIG_MAPS, SECRETS } from "../../kube/core-kinds.ts";
-import { observeOne } from "../../kube/observation.ts";
+import { observeOne } from "../../kube/read/observation.ts";
 import { requireObject, type SourceScope } from "../scope.ts";
 import { errorAt } from "../source.ts";
 
@@ -29,7 +29,7 @@ export async function readFluxObject(
 ): Promise<KubeObject> {
   const word = RESOURCES.get(kind);
   if (!word) throw errorAt({ origin }, `its source is a ${kind}, which this version of kubedrift cannot read`);
-  const lookup = await cluster.catalog.findResource(word, signal);
+  const lookup = await cluster.discovery.findResource(word, signal);
   if (lookup.state !== "served") throw errorAt({ origin }, `cannot find Flux's kind ${kind}: ${lookup.message}`);
   return requireObject(cluster.observer, { resource: lookup.resource, namespace, name }, origin, signal);
 }

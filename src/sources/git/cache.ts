@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { untilAborted } from "../../kube/abort.ts";
+import { untilAborted } from "../../async/abort.ts";
 import type { Tip } from "./refs.ts";
 import { checkOut, fetchCommit, LIMITS } from "./repository.ts";
 import { TooLarge } from "./run.ts";

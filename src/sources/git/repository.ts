@@ -1,6 +1,6 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { Scope } from "../../kube/abort.ts";
+import { AbortScope } from "../../async/abort.ts";
 import type { Tip } from "./refs.ts";
 import { GitError } from "./remote.ts";
 import { git, TooLarge } from "./run.ts";
@@ -28,7 +28,7 @@ export async function fetchCommit(tip: Tip, directory: string, limits: Limits, s
   await writeNamedFile(join(directory, "info", "attributes"), VERBATIM);
 
   const tooLarge = new TooLarge(`the download is larger than the limit of ${limits.bytes / 2 ** 20} MiB`);
-  const overflow = new Scope(signal);
+  const overflow = new AbortScope(signal);
   const measure = async () => {
     const bytes = await bytesIn(directory);
     if (bytes > limits.bytes) overflow.abort(tooLarge);

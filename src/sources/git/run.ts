@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { Scope } from "../../kube/abort.ts";
+import { AbortScope } from "../../async/abort.ts";
 import { ProgramError, runProgram } from "../program.ts";
 import { GitError } from "./remote.ts";
 
@@ -131,7 +131,7 @@ export async function within<T>(
   signal: AbortSignal,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  const scope = new Scope(signal);
+  const scope = new AbortScope(signal);
   scope.abortAfter(seconds * 1000, () => new GitError(`${late} within the limit of ${seconds} s`));
   try {
     return await work(scope.signal);

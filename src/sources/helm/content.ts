@@ -1,6 +1,6 @@
 import type { ObjectId } from "../../api/object.ts";
 import { equal, textAt } from "../../json/value.ts";
-import { counted } from "../../render/voice.ts";
+import { counted } from "../../render/formatter.ts";
 import type { Declaration, SourceContent } from "../source.ts";
 import type { History, StoredRevision } from "./history.ts";
 import { type Variants, variantsOf } from "./relabelled.ts";

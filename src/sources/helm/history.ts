@@ -1,7 +1,7 @@
 import type { KubeObject } from "../../api/object.ts";
 import { textAt } from "../../json/value.ts";
 import { CONFIG_MAPS, SECRETS } from "../../kube/core-kinds.ts";
-import type { Lister } from "../../kube/lister.ts";
+import type { Lister } from "../../kube/read/lister.ts";
 import type { Address, Resource } from "../../kube/resource.ts";
 import { AbsentSource, errorAt, SourceError } from "../source.ts";
 

@@ -1,6 +1,6 @@
 import { dig, entriesOf, equal, isObject, type Json } from "../../json/value.ts";
 import type { Address } from "../../kube/resource.ts";
-import type { ClusterView } from "../../kube/view.ts";
+import type { ClusterView } from "../../kube/read/view.ts";
 import type { Declaration } from "../source.ts";
 import { declaredId, type Revision } from "./revision.ts";
 
@@ -26,14 +26,14 @@ export function variantsOf(key: string, deployed: Declaration, later: Revision[]
 /** For each object, the variant whose version labels the live object has; failing that, the deployed one. */
 export async function appliedVariants(
   objects: readonly Variants[],
-  { catalog, observer }: ClusterView,
+  { discovery, observer }: ClusterView,
   signal: AbortSignal,
 ): Promise<Declaration[]> {
   const chosen = new Map(objects.map((variants) => [variants, variants[0]]));
   const addresses: (Address & { variants: Variants })[] = [];
   for (const variants of objects) {
     const { apiVersion, kind, namespace, name } = declaredId(variants[0]);
-    const lookup = await catalog.findKind(apiVersion, kind, signal);
+    const lookup = await discovery.findKind(apiVersion, kind, signal);
     if (lookup.state !== "served") continue;
     const { resource } = lookup;
     addresses.push({ resource, namespace: resource.namespaced ? namespace : undefined, name, variants });

@@ -1,7 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
-import { untilAborted } from "../../kube/abort.ts";
+import { untilAborted } from "../../async/abort.ts";
 import { placeIn, startOf } from "../confinement.ts";
 import { type Declaration, errorAt } from "../source.ts";
 import { newDirectory, remove } from "../workspace.ts";

@@ -1,5 +1,5 @@
 import { escapeControls } from "../../render/controls.ts";
-import { terminalVoice, type Voice } from "../../render/voice.ts";
+import { terminalFormatter, type Formatter } from "../../render/formatter.ts";
 
 const FULL = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
 const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
@@ -14,15 +14,18 @@ export const fullTime = formatted(FULL);
 export const dayOf = formatted(DAY);
 export const clockOf = formatted(CLOCK);
 
-export const presentVoice = (): Voice => terminalVoice(new Date());
+export const relativeTimeFormatter = (): Formatter => terminalFormatter(new Date());
 
 /** The past is told in absolute times. */
-export const pastVoice: Voice = { quote: escapeControls, when: (time) => `${dayOf(time)}, ${clockOf(time)}` };
+export const absoluteTimeFormatter: Formatter = {
+  quote: escapeControls,
+  when: (time) => `${dayOf(time)}, ${clockOf(time)}`,
+};
 
 export function When({ time }: { time: string }) {
   return (
     <time dateTime={time} title={fullTime(time)}>
-      {presentVoice().when(time)}
+      {relativeTimeFormatter().when(time)}
     </time>
   );
 }

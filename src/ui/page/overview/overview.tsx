@@ -1,6 +1,6 @@
 import { useContext } from "preact/hooks";
 import { escapeControls } from "../../../render/controls.ts";
-import { counted } from "../../../render/voice.ts";
+import { counted } from "../../../render/formatter.ts";
 import type { Standing } from "../../standing.ts";
 import type { Overview, PolicyList, Writer } from "../../views.ts";
 import { Link, param, relisted } from "../address.tsx";

@@ -1,6 +1,6 @@
 import type { Summary } from "../../../api/report.ts";
 import { escapeControls } from "../../../render/controls.ts";
-import { counted } from "../../../render/voice.ts";
+import { counted } from "../../../render/formatter.ts";
 import { hasStanding } from "../../standing.ts";
 import type { PolicyRow } from "../../views.ts";
 import { Link, param, policyPath, relisted } from "../address.tsx";

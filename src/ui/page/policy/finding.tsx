@@ -6,7 +6,7 @@ import { equal } from "../../../json/value.ts";
 import type { DiffLine } from "../../../render/change.ts";
 import { escapeControls } from "../../../render/controls.ts";
 import { type FindingView, viewFinding, wholeObjectText } from "../../../render/finding.ts";
-import type { Voice } from "../../../render/voice.ts";
+import type { Formatter } from "../../../render/formatter.ts";
 import { Icon } from "../parts/icon.tsx";
 import { Badge } from "../parts/standing.tsx";
 import { Offers } from "./offers.tsx";
@@ -20,13 +20,13 @@ const LINE_CLASSES = { "-": "before", "+": "after", " ": "same", "@": "aside" };
 interface FindingProps {
   finding: Finding;
   checkedAt: string;
-  voice: Voice;
+  formatter: Formatter;
   remedies?: Remedies;
 }
 
-export function FindingRow({ finding, checkedAt, voice, remedies }: FindingProps) {
+export function FindingRow({ finding, checkedAt, formatter, remedies }: FindingProps) {
   const [open, setOpen] = useState(false);
-  const view = useMemo(() => viewOf(finding, checkedAt, voice), [finding, Math.floor(Date.now() / AGE_STEP_MS)]);
+  const view = useMemo(() => viewOf(finding, checkedAt, formatter), [finding, Math.floor(Date.now() / AGE_STEP_MS)]);
   const { category, path } = finding;
   // An open panel outlasts a moment without commands, so that what was typed into it stays.
   const offered = isDrift(finding) ? remedies : undefined;
@@ -62,8 +62,8 @@ export function FindingRow({ finding, checkedAt, voice, remedies }: FindingProps
 }
 
 /** The command leaves out the age of a finding that is new in this check. Here every finding has one. */
-function viewOf(finding: Finding, checkedAt: string, voice: Voice): FindingView {
-  return viewFinding({ since: checkedAt, ...finding }, "", voice);
+function viewOf(finding: Finding, checkedAt: string, formatter: Formatter): FindingView {
+  return viewFinding({ since: checkedAt, ...finding }, "", formatter);
 }
 
 function wholeText(finding: Finding): string {

@@ -3,7 +3,7 @@ import { describeObject, objectKey } from "../../../api/object.ts";
 import type { Category, Finding, ReportStatus } from "../../../api/report.ts";
 import { escapeControls } from "../../../render/controls.ts";
 import { grouped } from "../../../render/outline.ts";
-import type { Voice } from "../../../render/voice.ts";
+import type { Formatter } from "../../../render/formatter.ts";
 import { param } from "../address.tsx";
 import { Choice, NoMatch, Search, searchTest } from "../parts/filters.tsx";
 import { pageOf, Pager } from "../parts/pager.tsx";
@@ -22,7 +22,7 @@ const SECTIONS: { key: string; heading: string; gloss: string; categories: Categ
 
 interface FindingsProps {
   report: ReportStatus;
-  voice: Voice;
+  formatter: Formatter;
   remedies?: Remedies;
 }
 
@@ -68,7 +68,7 @@ function filtered(findings: Finding[]): Finding[] {
 }
 
 function Section(props: FindingsProps & { section: (typeof SECTIONS)[number]; chosen: Finding[] }) {
-  const { section, chosen, report, voice, remedies } = props;
+  const { section, chosen, report, formatter, remedies } = props;
   const { key, heading, gloss, categories } = section;
   const findings = chosen.filter(({ category }) => categories.includes(category));
   if (findings.length === 0) return null;
@@ -85,7 +85,13 @@ function Section(props: FindingsProps & { section: (typeof SECTIONS)[number]; ch
           <ObjectTitle {...group[0]} />
           <ul>
             {keyed(group).map(([id, finding]) => (
-              <FindingRow key={id} finding={finding} checkedAt={report.checkedAt} voice={voice} remedies={remedies} />
+              <FindingRow
+                key={id}
+                finding={finding}
+                checkedAt={report.checkedAt}
+                formatter={formatter}
+                remedies={remedies}
+              />
             ))}
           </ul>
         </article>

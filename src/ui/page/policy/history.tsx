@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { escapeControls, escapeLines } from "../../../render/controls.ts";
-import { counted } from "../../../render/voice.ts";
+import { counted } from "../../../render/formatter.ts";
 import type { HistoryView } from "../../views.ts";
 import { param } from "../address.tsx";
 import { Few } from "../parts/few.tsx";

@@ -6,7 +6,7 @@ import { useAnnouncement } from "../announce.ts";
 import { Notice } from "../parts/notice.tsx";
 import { FormerVerdict } from "../parts/standing.tsx";
 import { usePolled } from "../polling.ts";
-import { fullTime, pastVoice } from "../time.tsx";
+import { fullTime, absoluteTimeFormatter } from "../time.tsx";
 import { troubleTitle } from "../trouble.tsx";
 import { Report } from "./report.tsx";
 
@@ -30,7 +30,7 @@ export function Past({ route }: { route: string }) {
       {report ? (
         <>
           <p class="conclusion">Then: {conclusion(report)}</p>
-          <Report report={report} voice={pastVoice} />
+          <Report report={report} formatter={absoluteTimeFormatter} />
         </>
       ) : failure ? (
         <Notice tone="bad" title={`${troubleTitle(failure)}:`}>

@@ -9,7 +9,7 @@ import { Frame } from "../frame.tsx";
 import { Lacking, Notice } from "../parts/notice.tsx";
 import { OutOfDate, STANDINGS, Standings } from "../parts/standing.tsx";
 import { usePolled } from "../polling.ts";
-import { presentVoice, When } from "../time.tsx";
+import { relativeTimeFormatter, When } from "../time.tsx";
 import { History } from "./history.tsx";
 import { Past } from "./past.tsx";
 import { remediesIn } from "./remedies.ts";
@@ -125,7 +125,7 @@ function Present({ detail }: { detail: PolicyDetail }) {
     );
   }
   return (
-    <Report report={report} voice={presentVoice()} remedies={isOld ? undefined : remediesIn(detail)}>
+    <Report report={report} formatter={relativeTimeFormatter()} remedies={isOld ? undefined : remediesIn(detail)}>
       {conditions}
     </Report>
   );

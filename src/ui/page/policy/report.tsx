@@ -3,7 +3,7 @@ import type { Condition } from "../../../api/policy.ts";
 import type { ReportStatus } from "../../../api/report.ts";
 import { escapeControls, escapeLines } from "../../../render/controls.ts";
 import { outlineReport } from "../../../render/outline.ts";
-import { counted, type Voice } from "../../../render/voice.ts";
+import { counted, type Formatter } from "../../../render/formatter.ts";
 import { Few } from "../parts/few.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Notice } from "../parts/notice.tsx";
@@ -13,7 +13,7 @@ import { forThePage } from "./wording.ts";
 
 interface ReportProps {
   report: ReportStatus;
-  voice: Voice;
+  formatter: Formatter;
   /** Unset where no command is offered. */
   remedies?: Remedies;
   /** More for the side column. */
@@ -21,7 +21,7 @@ interface ReportProps {
 }
 
 /** A result, present or past. */
-export function Report({ report, voice, remedies, children }: ReportProps) {
+export function Report({ report, formatter, remedies, children }: ReportProps) {
   const failed = report.sources.filter(({ error }) => error !== undefined);
   return (
     <div class="columns">
@@ -41,8 +41,8 @@ export function Report({ report, voice, remedies, children }: ReportProps) {
             all that there are now.
           </Notice>
         )}
-        <Findings report={report} voice={voice} remedies={remedies} />
-        <Remarks report={report} voice={voice} />
+        <Findings report={report} formatter={formatter} remedies={remedies} />
+        <Remarks report={report} formatter={formatter} />
       </div>
       <div class="stack">
         <Sources {...report} />
@@ -53,8 +53,8 @@ export function Report({ report, voice, remedies, children }: ReportProps) {
 }
 
 /** Enforcement, unused exceptions, changes, coverage and warnings: what the outline has beside the parts drawn here. */
-function Remarks({ report, voice }: Pick<ReportProps, "report" | "voice">) {
-  const { remarks: sections } = outlineReport({ ...report, findings: [], sources: [], omitted: 0 }, voice);
+function Remarks({ report, formatter }: Pick<ReportProps, "report" | "formatter">) {
+  const { remarks: sections } = outlineReport({ ...report, findings: [], sources: [], omitted: 0 }, formatter);
   return sections.map(({ heading, remarks }) => (
     <section key={heading.split(" ")[0]} class="card side remarks">
       <h2>{heading}</h2>

@@ -1,5 +1,5 @@
 // Snapshots are evenly spaced: drift comes in bursts, which would overlap on a scale of time.
-import { counted } from "../../../render/voice.ts";
+import { counted } from "../../../render/formatter.ts";
 import type { SnapshotRow } from "../../views.ts";
 import { Link, param, relisted } from "../address.tsx";
 import { Icon } from "../parts/icon.tsx";

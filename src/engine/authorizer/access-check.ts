@@ -1,0 +1,119 @@
+import type { PolicySpec } from "../../api/policy.ts";
+import { equal, type Json } from "../../json/value.ts";
+import type { Unobserved } from "../../kube/read/observation.ts";
+import type { AdminRole } from "./admin-role.ts";
+import { type Account, accessKey, type AccessReviewer } from "./access-reviewer.ts";
+import { type Access, coverageOf } from "./rules.ts";
+import { REMEDIES, refusal, undecided } from "./wording.ts";
+
+/** A policy's author chooses how many objects it declares, and must not choose the load on the server. */
+const NAMES_PER_KIND = 50;
+const QUESTIONS_PER_CHECK = 1000;
+
+export interface Authorities {
+  admin: Pick<AdminRole, "rules">;
+  reviews: Pick<AccessReviewer, "uidOf" | "allows">;
+}
+
+/** For an object's name, or for a list, why it may not be read. */
+export type AccessDecision = (name?: string) => Unobserved | undefined;
+
+type Question<T> = (notBefore?: number) => Promise<T>;
+
+/** What one check asks about its rights. It keeps the questions, so that a different answer can be noticed later. */
+export class AccessCheck {
+  readonly #authorities: Authorities;
+  readonly #home: string;
+  readonly #account: string | undefined;
+  readonly #notBefore: number | undefined;
+  readonly #asked = new Map<string, () => Promise<boolean>>();
+
+  /** No shared answer from before `notBefore` is used. */
+  constructor(
+    authorities: Authorities,
+    home: string,
+    spec: Pick<PolicySpec, "serviceAccountName">,
+    notBefore?: number,
+  ) {
+    this.#authorities = authorities;
+    this.#home = home;
+    this.#account = spec.serviceAccountName;
+    this.#notBefore = notBefore;
+  }
+
+  /** Rules on one kind in one namespace, for these names. It never rejects, and a failure allows nothing. */
+  async rule(extent: Access, names: readonly string[]): Promise<AccessDecision> {
+    const byAdmin = await this.#byAdmin(extent).catch(undecided);
+    if (byAdmin === "all") return () => undefined;
+    const granted = new Set(Array.isArray(byAdmin) ? byAdmin : []);
+    const rest = names.filter((name) => !granted.has(name));
+    const byAccount = await this.#byAccount(extent, rest).catch((error: unknown) => always(undecided(error)));
+    return (name) => {
+      const refused = name !== undefined && granted.has(name) ? undefined : byAccount(name);
+      return refused && !Array.isArray(byAdmin) ? byAdmin : refused;
+    };
+  }
+
+  /** Whether any question has another answer by now. */
+  async isOutdated(): Promise<boolean> {
+    return (await Promise.all([...this.#asked.values()].map((stands) => stands()))).includes(false);
+  }
+
+  async #byAdmin(extent: Access) {
+    if (!extent.resource.namespaced || extent.namespace !== this.#home) return [];
+    return this.#ask(`admin ${accessKey(extent)}`, async () =>
+      coverageOf(await this.#authorities.admin.rules(), extent),
+    );
+  }
+
+  /** From the widest question to the narrowest, so that a big policy usually needs one review for each kind. */
+  async #byAccount(extent: Access, names: readonly string[]): Promise<AccessDecision> {
+    const [namespace, name] = [this.#home, this.#account];
+    const refuse = (remedy: string) => refusal(namespace, extent, remedy);
+    if (name === undefined) return always(refuse(REMEDIES.unnamed));
+    const uid = await this.#ask("account", (notBefore) => this.#authorities.reviews.uidOf(namespace, name, notBefore));
+    if (uid === undefined) return always(refuse(REMEDIES.absent(name)));
+    const account = { namespace, name, uid };
+
+    const everywhere = this.#review(account, { ...extent, namespace: undefined });
+    // An operator that is confined to namespaces cannot ask about the cluster.
+    if (extent.namespace !== undefined && (await everywhere.catch(() => false))) return () => undefined;
+    const whole = await (extent.namespace === undefined ? everywhere : this.#review(account, extent));
+    if (whole) return () => undefined;
+
+    const single = async (each: string) => [each, await this.#review(account, oneOf(extent, each))] as const;
+    const verdicts = new Map(await Promise.all([...new Set(names)].slice(0, NAMES_PER_KIND).map(single)));
+    const [denied, tooMany] = [refuse(REMEDIES.denied(name)), refuse(REMEDIES.tooMany(name))];
+    return (each) => {
+      const allowed = each === undefined ? whole : verdicts.get(each);
+      if (allowed === undefined) return tooMany;
+      return allowed ? undefined : denied;
+    };
+  }
+
+  /** Undefined when this check has used up its questions. */
+  async #review(account: Account, access: Access): Promise<boolean | undefined> {
+    const key = accessKey(access);
+    if (this.#asked.size >= QUESTIONS_PER_CHECK && !this.#asked.has(key)) return undefined;
+    return this.#ask(key, (notBefore) => this.#authorities.reviews.allows(account, access, notBefore));
+  }
+
+  /** The first answer is the one to compare with: the report may rest on it. */
+  #ask<T extends Json | undefined>(key: string, question: Question<T>): Promise<T> {
+    const answer = question(this.#notBefore);
+    const settled = (asking: Promise<T>) => asking.catch(() => null);
+    const first = settled(answer);
+    if (!this.#asked.has(key)) this.#asked.set(key, async () => equal(await first, await settled(question())));
+    return answer;
+  }
+}
+
+function always(refused: Unobserved): AccessDecision {
+  return () => refused;
+}
+
+/** The server authorizes a request for one Namespace as if it were made inside it. */
+function oneOf(extent: Access, name: string): Access {
+  const { apiVersion, plural } = extent.resource;
+  return { ...extent, name, namespace: apiVersion === "v1" && plural === "namespaces" ? name : extent.namespace };
+}

@@ -1,0 +1,57 @@
+import { failedWith, type KubeError } from "../errors.ts";
+
+const WHOLE_SERVER = "";
+
+interface Outage {
+  error: KubeError;
+  failures: number;
+  /** The last ticket that was handed out before the latest failure. */
+  upTo: number;
+}
+
+/**
+ * Lets requests that waited in the queue share the fate of those ahead, so that a thousand of them do not each sit out
+ * a deadline. A request made after the failure always tries for itself.
+ */
+export class CircuitBreaker {
+  readonly #byArea = new Map<string, Outage>();
+  readonly #patience: number;
+  #tickets = 0;
+
+  /** After `patience` failures in a row, an API group counts as down. */
+  constructor(patience: number) {
+    this.#patience = patience;
+  }
+
+  ticket(): number {
+    return ++this.#tickets;
+  }
+
+  throwIfDown(path: string, ticket: number): void {
+    for (const area of [WHOLE_SERVER, groupVersionOf(path)]) {
+      const outage = this.#byArea.get(area);
+      if (outage && ticket <= outage.upTo && (area === WHOLE_SERVER || outage.failures >= this.#patience)) {
+        throw outage.error;
+      }
+    }
+  }
+
+  answered(path: string): void {
+    this.#byArea.delete(WHOLE_SERVER);
+    this.#byArea.delete(groupVersionOf(path));
+  }
+
+  failed(path: string, error: unknown): void {
+    if (failedWith(error, "unreachable", "tls", "credentials")) this.#note(WHOLE_SERVER, error);
+    else if (failedWith(error, "timeout", "reset", "server", "throttled")) this.#note(groupVersionOf(path), error);
+    else if (failedWith(error, "not-found", "forbidden", "conflict", "invalid", "gone")) this.answered(path);
+  }
+
+  #note(area: string, error: KubeError): void {
+    this.#byArea.set(area, { error, failures: (this.#byArea.get(area)?.failures ?? 0) + 1, upTo: this.#tickets });
+  }
+}
+
+function groupVersionOf(path: string): string {
+  return path.split("/", path.startsWith("/apis/") ? 4 : 3).join("/");
+}

@@ -1,0 +1,37 @@
+import { expect, test, vi } from "vitest";
+import { CachedReader } from "./cached-reader.ts";
+import { SharedInformers } from "./shared-informers.ts";
+
+const resource = { apiVersion: "v1", kind: "ConfigMap", plural: "configmaps", namespaced: true };
+
+test("a watch runs from the first pass that needs it to the last", async () => {
+  const streams = [];
+  const informers = new SharedInformers({
+    request: async () => ({ kind: "ConfigMapList", metadata: { resourceVersion: "1" }, items: [] }),
+    async *stream({ path, opened }, signal) {
+      streams.push({ namespace: path.split("/")[4], signal });
+      opened();
+      yield await new Promise((_, reject) => signal.addEventListener("abort", reject));
+    },
+  });
+  const direct = {
+    observe: async (addresses, seen) => addresses.forEach((address) => seen(address, { state: "gone" })),
+  };
+  const [first, second] = [1, 2].map(() => new CachedReader(informers, { observer: direct }, vi.fn()));
+  const open = () => streams.filter(({ signal }) => !signal.aborted).map(({ namespace }) => namespace);
+  async function read(subscription, ...namespaces) {
+    const pass = subscription.begin({ fresh: false });
+    const addresses = namespaces.map((namespace) => ({ resource, namespace, name: "x" }));
+    await pass.observer.observe(addresses, vi.fn(), new AbortController().signal);
+    pass.finish();
+  }
+
+  await read(first, "a", "b");
+  await read(second, "b");
+  expect(open()).toEqual(["a", "b"]);
+  await read(first, "c");
+  expect(open()).toEqual(["b", "c"]);
+  first.release();
+  second.release();
+  expect([open(), streams.length]).toEqual([[], 3]);
+});

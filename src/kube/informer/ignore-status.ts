@@ -1,0 +1,35 @@
+import { groupOf, type KubeObject } from "../../api/object.ts";
+import { equal, type Json, type JsonObject, listAt, objectAt, textAt } from "../../json/value.ts";
+import type { Observation } from "../read/observation.ts";
+
+/** What was really seen. */
+export type KnownState = Exclude<Observation, { state: "unobserved" }>;
+
+/** True when the two differ at most by an update of the status that no check looks at. */
+export function equalIgnoringStatus(a: KnownState, b: KnownState): boolean {
+  if (a.state === "gone" || b.state === "gone") return a.state === b.state;
+  return equal(substance(a.object), substance(b.object));
+}
+
+function substance(object: KubeObject): JsonObject {
+  const managedFields = listAt(object.metadata, "managedFields").filter((entry) => !isAboutStatus(entry));
+  // A kind without a status subresource counts a status update as a new generation.
+  const metadata = { ...object.metadata, resourceVersion: undefined, generation: undefined, managedFields };
+  return { ...object, metadata, status: fluxStatus(object) };
+}
+
+/** Flux says in the status what is to be deployed and what has been. The rest of it moves at every reconcile. */
+function fluxStatus({ apiVersion, status }: KubeObject): Json | undefined {
+  if (!groupOf(apiVersion).endsWith(".toolkit.fluxcd.io")) return undefined;
+  const { artifact, lastAppliedRevision, observedGeneration, storageNamespace, inventory } = objectAt(status);
+  const release = textAt(listAt(status, "history")[0], "name");
+  const failures = listAt(status, "conditions")
+    .filter((condition) => textAt(condition, "status") === "False")
+    .map((condition) => textAt(condition, "reason") ?? null);
+  return { artifact, lastAppliedRevision, observedGeneration, storageNamespace, inventory, release, failures };
+}
+
+function isAboutStatus(entry: Json): boolean {
+  if (textAt(entry, "subresource") === "status") return true;
+  return Object.keys(objectAt(entry, "fieldsV1")).every((key) => key === "f:status");
+}

@@ -1,0 +1,98 @@
+export interface Subscriber {
+  /** Something that this reader asked for may have changed. */
+  onChange(): void;
+}
+
+export function keyOf({ namespace, name }: { namespace?: string; name: string }): string {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
+/** Whether a copy of the server's objects can be believed: only while its watch runs. */
+export abstract class Informer {
+  readonly #onStart = new Set<() => void>();
+  #state: "starting" | "live" | "behind" = "starting";
+  #problem?: string;
+  /** Readers hold answers that the watch did not vouch for, and cannot tell the changes to. */
+  #bypassed = false;
+  /** Readers may hold answers that rest on the watch. */
+  #trusted = false;
+  #retired = false;
+
+  /** How many objects the server holds within this watch. */
+  abstract readonly size: number;
+
+  abstract subscribe(key: string, reader: Subscriber): void;
+
+  abstract unsubscribe(key: string, reader: Subscriber): void;
+
+  get retired(): boolean {
+    return this.#retired;
+  }
+
+  /** Why there is no watch, if it failed. */
+  get problem(): string | undefined {
+    return this.#problem;
+  }
+
+  /** Resolves once the first attempt to list and watch has succeeded or failed. */
+  async started(signal: AbortSignal): Promise<void> {
+    if (this.#state === "starting" && !signal.aborted) {
+      await new Promise<void>((resolve) => {
+        const done = () => {
+          signal.removeEventListener("abort", done);
+          this.#onStart.delete(done);
+          resolve();
+        };
+        signal.addEventListener("abort", done);
+        this.#onStart.add(done);
+      });
+    }
+    signal.throwIfAborted();
+  }
+
+  watching(): void {
+    if (this.#retired) return;
+    if (this.#bypassed) this.wakeAll();
+    this.#bypassed = false;
+    this.#trusted = true;
+    this.#problem = undefined;
+    this.#enter("live");
+  }
+
+  lost(error: Error, lasting: boolean): void {
+    if (lasting && this.#trusted) {
+      this.#trusted = false;
+      this.wakeAll();
+    }
+    this.#problem = error.message;
+    this.#enter("behind");
+  }
+
+  /** Its watch has ended for good. The readers that are left are woken, to find the watch that replaces it. */
+  retire(): void {
+    this.#retired = true;
+    this.#problem = undefined;
+    this.#enter("behind");
+    this.forget();
+    this.wakeAll();
+  }
+
+  protected abstract wakeAll(): void;
+
+  protected abstract forget(): void;
+
+  protected get starting(): boolean {
+    return this.#state === "starting";
+  }
+
+  /** False if a reader must ask the server instead. It is then woken when the watch is back. */
+  protected hasSynced(): boolean {
+    if (this.#state !== "live") this.#bypassed = true;
+    return this.#state === "live";
+  }
+
+  #enter(state: "live" | "behind"): void {
+    this.#state = state;
+    for (const started of this.#onStart) started();
+  }
+}

@@ -1,0 +1,52 @@
+import { expect, test, vi } from "vitest";
+import { MetadataInformer } from "./metadata-informer.ts";
+
+const item = (name: string, metadata = {}) => ({ metadata: { name, namespace: "shop", uid: name, ...metadata } });
+
+function informerOf(...objects: object[]) {
+  const informer = new MetadataInformer();
+  const reader = { onChange: vi.fn() };
+  informer.subscribe("shop", reader);
+  const relist = (...listed: object[]) => {
+    const listing = informer.listing();
+    for (const object of listed) listing.add(object);
+    listing.complete("1");
+  };
+  relist(...objects);
+  informer.watching();
+  return {
+    informer,
+    onChange: reader.onChange,
+    relist,
+    names: () => informer.recall()?.map(({ metadata }) => metadata.name),
+  };
+}
+
+test("an object that comes, goes or is relabelled wakes the readers; another write does not", () => {
+  const { informer, onChange, names } = informerOf(item("b"));
+  informer.changed(item("b", { resourceVersion: "2", managedFields: [{}] }));
+  expect(onChange).toHaveBeenCalledTimes(0);
+  informer.changed(item("a"));
+  expect(names()).toEqual(["a", "b"]);
+  informer.changed(item("b", { labels: { status: "deployed" } }));
+  informer.deleted(item("a"));
+  expect(names()).toEqual(["b"]);
+  expect(onChange).toHaveBeenCalledTimes(3);
+});
+
+test("a new list wakes the readers only if it differs", () => {
+  const { onChange, relist } = informerOf(item("a"));
+  relist(item("a"));
+  expect(onChange).toHaveBeenCalledTimes(0);
+  relist(item("b"));
+  expect(onChange).toHaveBeenCalledTimes(1);
+});
+
+test("without its watch it knows nothing, and whoever asked meanwhile is woken when it is back", () => {
+  const { informer, onChange, names } = informerOf(item("a"));
+  informer.lost(new Error("reset"), false);
+  expect(names()).toBeUndefined();
+  informer.watching();
+  expect(onChange).toHaveBeenCalledTimes(1);
+  expect(names()).toEqual(["a"]);
+});

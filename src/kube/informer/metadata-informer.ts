@@ -1,0 +1,94 @@
+import type { KubeObject } from "../../api/object.ts";
+import { equal } from "../../json/value.ts";
+import type { Listing, EventHandler } from "./reflector.ts";
+import { hashSecretValues } from "./secret-hashes.ts";
+import { type Subscriber, Informer } from "./informer.ts";
+
+/** The metadata that decides what a list is read for: whose an object is, and what was last applied to it. */
+const TELLING = ["uid", "generateName", "labels", "annotations", "ownerReferences", "deletionTimestamp"];
+const ALL = "";
+
+type ByName = Map<string, KubeObject>;
+
+/** What one watch knows of which objects a list holds. A reader's key is a namespace, or empty for all of them. */
+export class MetadataInformer extends Informer implements EventHandler {
+  readonly #readers = new Map<string, Set<Subscriber>>();
+  #namespaces = new Map<string, ByName>();
+
+  get size(): number {
+    return [...this.#namespaces.values()].reduce((sum, objects) => sum + objects.size, 0);
+  }
+
+  subscribe(namespace: string, reader: Subscriber): void {
+    this.#readers.set(namespace, (this.#readers.get(namespace) ?? new Set<Subscriber>()).add(reader));
+  }
+
+  unsubscribe(namespace: string, reader: Subscriber): void {
+    const readers = this.#readers.get(namespace);
+    readers?.delete(reader);
+    if (readers?.size === 0) this.#readers.delete(namespace);
+  }
+
+  /** Undefined when the server must be asked. */
+  recall(namespace = ALL): KubeObject[] | undefined {
+    if (!this.hasSynced()) return undefined;
+    const namespaces = namespace === ALL ? [...this.#namespaces.keys()].sort() : [namespace];
+    return namespaces.flatMap((each) =>
+      [...(this.#namespaces.get(each) ?? [])].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, object]) => object),
+    );
+  }
+
+  listing(): Listing {
+    const listed = new Map<string, ByName>();
+    return {
+      add: (object) => put(listed, hashSecretValues(object)),
+      complete: () => {
+        const before = this.#namespaces;
+        this.#namespaces = listed;
+        if (this.starting) return;
+        for (const namespace of new Set([...before.keys(), ...listed.keys()])) {
+          if (!allTellTheSame(before.get(namespace), listed.get(namespace))) this.#wake(namespace);
+        }
+      },
+    };
+  }
+
+  changed(sent: KubeObject): void {
+    const object = hashSecretValues(sent);
+    const { namespace = ALL, name } = object.metadata;
+    const before = this.#namespaces.get(namespace)?.get(name);
+    put(this.#namespaces, object);
+    if (!tellsTheSame(before, object)) this.#wake(namespace);
+  }
+
+  deleted({ metadata: { namespace = ALL, name } }: KubeObject): void {
+    const objects = this.#namespaces.get(namespace);
+    if (objects?.delete(name)) this.#wake(namespace);
+    if (objects?.size === 0) this.#namespaces.delete(namespace);
+  }
+
+  protected wakeAll(): void {
+    for (const readers of this.#readers.values()) for (const reader of readers) reader.onChange();
+  }
+
+  protected forget(): void {
+    this.#namespaces.clear();
+  }
+
+  #wake(namespace: string): void {
+    for (const key of new Set([namespace, ALL])) for (const reader of this.#readers.get(key) ?? []) reader.onChange();
+  }
+}
+
+function put(namespaces: Map<string, ByName>, object: KubeObject): void {
+  const { namespace = ALL, name } = object.metadata;
+  namespaces.set(namespace, (namespaces.get(namespace) ?? new Map<string, KubeObject>()).set(name, object));
+}
+
+function allTellTheSame(before: ByName = new Map(), after: ByName = new Map()): boolean {
+  return before.size === after.size && [...after].every(([name, each]) => tellsTheSame(before.get(name), each));
+}
+
+function tellsTheSame(before: KubeObject | undefined, after: KubeObject): boolean {
+  return before !== undefined && TELLING.every((key) => equal(before.metadata[key], after.metadata[key]));
+}

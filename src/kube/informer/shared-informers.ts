@@ -1,0 +1,92 @@
+import { holdsSecrets } from "../core-kinds.ts";
+import type { ListQuery } from "../read/lister.ts";
+import type { EventHandler } from "./reflector.ts";
+import type { Address } from "../resource.ts";
+import type { Transport } from "../transport.ts";
+import { ObjectInformer } from "./object-informer.ts";
+import { WatchScope, type WatchScopeOptions } from "./watch-scope.ts";
+import { MetadataInformer } from "./metadata-informer.ts";
+import { InitialListBuffer } from "./initial-list-buffer.ts";
+import { keyOf, type Subscriber, type Informer } from "./informer.ts";
+
+const SPARE_CHARACTERS = 64 * 2 ** 20;
+
+/** One reader's interest in one object or list. Once its mirror is retired, the reader must subscribe again. */
+export interface Subscription<M> {
+  informer: M;
+  /** What the mirror calls the object or list. */
+  key: string;
+  release(): void;
+}
+
+/** The watches that all policies share. Each runs from its first subscription to its last. */
+export class SharedInformers {
+  readonly #transport: Transport;
+  readonly #clusterWide: boolean;
+  readonly #collections = new Map<string, WatchScope<ObjectInformer>>();
+  readonly #rosters = new Map<string, WatchScope<MetadataInformer>>();
+  readonly #room = { characters: SPARE_CHARACTERS };
+
+  /** With `clusterWide` false, no namespace is watched that no reader has asked about. */
+  constructor(transport: Transport, { clusterWide = true } = {}) {
+    this.#transport = transport;
+    this.#clusterWide = clusterWide;
+  }
+
+  subscribe(address: Address, reader: Subscriber): Subscription<ObjectInformer> {
+    const { resource, name } = address;
+    const namespace = resource.namespaced ? address.namespace : undefined;
+    const options = {
+      selection: { resource },
+      // Every value of every Secret in the cluster would pass through the process.
+      mayWiden: this.#clusterWide && !holdsSecrets(resource),
+      newInformer: () => new ObjectInformer(new InitialListBuffer(this.#room)),
+    };
+    return this.#hold(this.#collections, options, { namespace, key: keyOf({ namespace, name }), reader });
+  }
+
+  subscribeToList(
+    { resource, namespace, labelSelector }: ListQuery,
+    reader: Subscriber,
+  ): Subscription<MetadataInformer> {
+    const options = {
+      selection: { resource, labelSelector, metadataOnly: true },
+      mayWiden: this.#clusterWide,
+      newInformer: () => new MetadataInformer(),
+    };
+    const within = resource.namespaced ? namespace : undefined;
+    return this.#hold(this.#rosters, options, { namespace: within, key: within ?? "", reader });
+  }
+
+  stop(): void {
+    for (const coverages of [this.#collections, this.#rosters]) {
+      for (const coverage of coverages.values()) coverage.stop();
+      coverages.clear();
+    }
+  }
+
+  #hold<M extends Informer & EventHandler>(
+    coverages: Map<string, WatchScope<M>>,
+    options: Omit<WatchScopeOptions<M>, "transport">,
+    { namespace, key, reader }: { namespace: string | undefined; key: string; reader: Subscriber },
+  ): Subscription<M> {
+    const kind = scopeOf(options.selection);
+    const coverage = coverages.get(kind) ?? new WatchScope({ ...options, transport: this.#transport });
+    coverages.set(kind, coverage);
+    const informer = coverage.join(namespace);
+    informer.subscribe(key, reader);
+    const release = () => {
+      informer.unsubscribe(key, reader);
+      coverage.leave(namespace);
+      if (coverage.unused) coverages.delete(kind);
+    };
+    return { informer, key, release };
+  }
+}
+
+/** Names a list, or the list that holds an address. */
+export function scopeOf({ resource, namespace, labelSelector }: ListQuery): string {
+  // A CRD can be made anew in the other scope.
+  const where = resource.namespaced ? `/${namespace ?? ""}` : "";
+  return `${resource.apiVersion} ${resource.plural}${where} ${labelSelector ?? ""}`;
+}

@@ -1,0 +1,129 @@
+import { failedWith } from "../errors.ts";
+import { listPages, PAGE_SIZE, type Selection } from "../objects.ts";
+import { type EventHandler, reflect } from "./reflector.ts";
+import type { Transport } from "../transport.ts";
+import type { Informer } from "./informer.ts";
+
+/** One watch of the whole cluster is considered from this many namespaces on, and given up at the second figure. */
+const MANY_NAMESPACES = 5;
+const FEW_NAMESPACES = 2;
+
+interface Watch<M> {
+  informer: M;
+  stop: AbortController;
+}
+
+export interface WatchScopeOptions<M> {
+  transport: Transport;
+  selection: Omit<Selection, "namespace">;
+  mayWiden: boolean;
+  newInformer(): M;
+}
+
+/**
+ * The watches of one kind: one for each namespace in use, or one for the whole cluster where that is permitted and
+ * cheaper. A watch that is replaced is retired, which wakes its readers; they then join again.
+ */
+export class WatchScope<M extends Informer & EventHandler> {
+  readonly #options: WatchScopeOptions<M>;
+  readonly #uses = new Map<string | undefined, number>();
+  readonly #narrow = new Map<string | undefined, Watch<M>>();
+  /** It serves nobody until it is known to work. */
+  #wide?: Watch<M> & { serving: boolean };
+  #widenAt = MANY_NAMESPACES;
+
+  constructor(options: WatchScopeOptions<M>) {
+    this.#options = options;
+  }
+
+  get unused(): boolean {
+    return this.#uses.size === 0;
+  }
+
+  /** The mirror that covers this namespace, until it is retired. Each `join` is ended by one `leave`. */
+  join(namespace: string | undefined): M {
+    this.#uses.set(namespace, (this.#uses.get(namespace) ?? 0) + 1);
+    if (this.#wide?.serving) return this.#wide.informer;
+    if (this.#options.mayWiden && !this.#wide && this.#uses.size >= this.#widenAt) void this.#widen();
+    return (this.#narrow.get(namespace) ?? this.#startNarrow(namespace)).informer;
+  }
+
+  leave(namespace: string | undefined): void {
+    const left = (this.#uses.get(namespace) ?? 0) - 1;
+    if (left > 0) return void this.#uses.set(namespace, left);
+    this.#uses.delete(namespace);
+    end(this.#narrow.get(namespace));
+    this.#narrow.delete(namespace);
+    if (this.#uses.size > FEW_NAMESPACES) return;
+    this.#endWide();
+    this.#widenAt = MANY_NAMESPACES;
+  }
+
+  stop(): void {
+    this.#endNarrow();
+    this.#endWide();
+  }
+
+  #startNarrow(namespace: string | undefined): Watch<M> {
+    const { transport, selection } = this.#options;
+    const watch = { informer: this.#options.newInformer(), stop: new AbortController() };
+    this.#narrow.set(namespace, watch);
+    // Deferred, so that the list already answers for every name that is subscribed in the same breath.
+    queueMicrotask(() => void reflect(transport, { ...selection, namespace }, watch.informer, watch.stop.signal));
+    return watch;
+  }
+
+  async #widen(): Promise<void> {
+    const { transport, selection } = this.#options;
+    const wide = { informer: this.#options.newInformer(), stop: new AbortController(), serving: false };
+    const { informer, stop } = wide;
+    this.#wide = wide;
+    const cheaper = await this.#isCheaper(stop.signal).catch(() => false);
+    if (stop.signal.aborted) return;
+    if (!cheaper) return this.#giveUp();
+    const feed: EventHandler = {
+      listing: () => informer.listing(),
+      changed: (object) => informer.changed(object),
+      deleted: (object) => informer.deleted(object),
+      watching: () => {
+        if (stop.signal.aborted) return;
+        informer.watching();
+        wide.serving = true;
+        this.#endNarrow();
+      },
+      lost: (error, lasting) =>
+        !wide.serving || failedWith(error, "forbidden") ? this.#giveUp() : informer.lost(error, lasting),
+    };
+    await reflect(transport, selection, feed, stop.signal);
+  }
+
+  /** The objects of other namespaces may be as many as those in use, and a page more for each watch that is saved. */
+  async #isCheaper(signal: AbortSignal): Promise<boolean> {
+    const { transport, selection } = this.#options;
+    const first = await listPages(transport, { ...selection, metadataOnly: true, limit: 1 }, signal).next();
+    const covered = [...this.#narrow.values()].reduce((sum, { informer }) => sum + informer.size, 0);
+    // The server does not count under a selector, which keeps the list short by itself.
+    return !first.done && (first.value.remaining ?? 0) <= 2 * covered + PAGE_SIZE * this.#uses.size;
+  }
+
+  /** The next attempt waits for more namespaces, not for a timer: an idle operator asks nothing. */
+  #giveUp(): void {
+    this.#endWide();
+    this.#widenAt = 2 * this.#uses.size;
+  }
+
+  #endWide(): void {
+    end(this.#wide);
+    this.#wide = undefined;
+  }
+
+  #endNarrow(): void {
+    for (const watch of this.#narrow.values()) end(watch);
+    this.#narrow.clear();
+  }
+}
+
+function end(watch: Watch<Informer> | undefined): void {
+  watch?.stop.abort();
+  watch?.informer.retire();
+}

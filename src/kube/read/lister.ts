@@ -1,0 +1,33 @@
+import type { KubeObject } from "../../api/object.ts";
+import { toUnobserved } from "../errors.ts";
+import { listPages, type Selection } from "../objects.ts";
+import type { Unobserved } from "./observation.ts";
+import type { Transport } from "../transport.ts";
+
+export type ListQuery = Pick<Selection, "resource" | "namespace" | "labelSelector">;
+
+/** A list is whole or it is `unobserved`. Each object has only its apiVersion, kind and metadata. */
+export type Listed = { state: "listed"; objects: readonly KubeObject[] } | Unobserved;
+
+/** Says which objects exist; an `Observer` says what is in them. */
+export interface Lister {
+  /** Rejects only on abort. Nobody may change a listed object. */
+  list(query: ListQuery, signal: AbortSignal): Promise<Listed>;
+}
+
+export function directLister(transport: Transport): Lister {
+  return {
+    async list(query, signal) {
+      const objects: KubeObject[] = [];
+      try {
+        for await (const { items } of listPages(transport, { ...query, metadataOnly: true }, signal)) {
+          for (const object of items) objects.push(object);
+        }
+        return { state: "listed", objects };
+      } catch (error) {
+        signal.throwIfAborted();
+        return toUnobserved(error);
+      }
+    },
+  };
+}

@@ -1,0 +1,17 @@
+import type { Discovery } from "../discovery/discovery.ts";
+import { directLister, type Lister } from "./lister.ts";
+import type { Observer } from "./observation.ts";
+import { directObserver } from "./reader.ts";
+import type { Transport } from "../transport.ts";
+
+/** All the ways in which a check looks at one cluster. None of them can write. */
+export interface ClusterView {
+  discovery: Discovery;
+  observer: Observer;
+  lister: Lister;
+}
+
+/** Reads that go to the server each time. */
+export function directReads(transport: Transport): Omit<ClusterView, "discovery"> {
+  return { observer: directObserver(transport), lister: directLister(transport) };
+}

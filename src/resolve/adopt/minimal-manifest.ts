@@ -1,0 +1,95 @@
+// The comparison is the only judge of what a manifest may leave out: a value goes when nothing is found without it.
+import type { KubeObject } from "../../api/object.ts";
+import { compare } from "../../drift/compare.ts";
+import { defaultsFor, isIgnored, isSetByKubernetes, type Subject } from "../../drift/kubernetes-own.ts";
+import { fieldPair, itemPairs, type Pair, rootPair } from "../../drift/pair.ts";
+import { managedFieldsOf, ownersOf } from "../../fieldpath/owners.ts";
+import type { Path } from "../../fieldpath/path.ts";
+import { entriesOf, equal, isObject, type Json, type JsonObject, member, objectAt } from "../../json/value.ts";
+import type { StructShape } from "../../schema/shape.ts";
+
+/** Gives the whole manifest, with this value at one place. */
+type Placing = (value: Json) => JsonObject;
+
+/** The live object without its status, its defaults and whatever else Kubernetes put there. It is not masked. */
+export function minimalManifest(live: KubeObject, shape: StructShape): KubeObject {
+  const { apiVersion, kind, metadata, status: _, ...rest } = live;
+  const subject = subjectOf(live, shape);
+  let manifest: JsonObject = { metadata, ...rest };
+  // One default can rest on another field, so a value may be able to go only after a later one has.
+  for (let before: JsonObject | undefined; !equal(before, manifest); ) {
+    before = manifest;
+    const whole: Placing = (value) => ({ apiVersion, kind, ...objectAt(value) });
+    manifest = objectAt(trim(subject, { ...subject.root, declared: manifest }, whole));
+  }
+  const { name, namespace } = metadata;
+  const { metadata: kept, ...content } = manifest;
+  return { apiVersion, kind, metadata: { name, ...(namespace && { namespace }), ...objectAt(kept) }, ...content };
+}
+
+/** The live object, compared with itself. */
+export function subjectOf(live: KubeObject, shape: StructShape): Subject {
+  const managed = managedFieldsOf(live);
+  return { root: rootPair(shape, live, live), ownersAt: (path: Path) => ownersOf(managed, path) };
+}
+
+function trim(subject: Subject, pair: Pair, place: Placing): Json {
+  const { declared = null } = pair;
+  if (Array.isArray(declared)) return trimItems(subject, pair, declared, place);
+  if (!isObject(declared)) return declared;
+  let kept = declared;
+  // Of two fields that stand for each other the older comes first, and must stay: `clusterIP` beside `clusterIPs`.
+  for (const [name, value] of entriesOf(declared).reverse()) {
+    const field = { ...fieldPair({ ...pair, declared: kept }, name), declared: value };
+    if (isPlainlyChosen(subject, field)) continue;
+    const before = kept;
+    const { [name]: _, ...without } = before;
+    const spare = !invitesDefault(subject, pair, without) && isClean(subject, place(without));
+    kept = spare
+      ? without
+      : { ...before, [name]: trim(subject, field, (inner) => place({ ...before, [name]: inner })) };
+  }
+  return kept;
+}
+
+function trimItems(subject: Subject, list: Pair, items: Json[], place: Placing): Json[] {
+  const pairs = new Map(itemPairs(list, () => true).map((pair) => [pair.declared, pair]));
+  let kept = items;
+  for (const [at, item] of [...items.entries()].reverse()) {
+    const before = kept;
+    const without = before.toSpliced(at, 1);
+    const pair = pairs.get(item);
+    if (isClean(subject, place(without))) kept = without;
+    else if (pair)
+      kept = before.with(
+        at,
+        trim(subject, pair, (inner) => place(before.with(at, inner))),
+      );
+  }
+  return kept;
+}
+
+function isClean({ root, ownersAt }: Subject, declared: JsonObject): boolean {
+  return compare({ ...root, declared }, ownersAt).length === 0;
+}
+
+/** Spares the comparison of the whole for most values, and keeps a field rather than its deprecated alias. */
+function isPlainlyChosen(subject: Subject, field: Pair): boolean {
+  if (!field.declared || typeof field.declared === "object") return false;
+  const silent = { ...field, declared: undefined };
+  return (
+    !isIgnored(subject, silent) && !isSetByKubernetes(subject, silent) && defaultsFor(subject, silent).length === 0
+  );
+}
+
+/** Whether the server would fill in a field that the live object lacks: a Job without `parallelism` gets `completions`. */
+function invitesDefault({ root }: Subject, { slot: { shape }, declared, live }: Pair, without: JsonObject): boolean {
+  if (shape.type !== "struct") return false;
+  const object = { own: objectAt(root.live), live: objectAt(root.live) };
+  return [...shape.fields].some(
+    ([name, { rule }]) =>
+      member(live, name) === undefined &&
+      rule?.default?.(without, object) !== undefined &&
+      rule.default(objectAt(declared), object) === undefined,
+  );
+}

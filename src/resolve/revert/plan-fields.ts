@@ -1,0 +1,150 @@
+// Decides, for one live copy of an object, what a revert does about each field.
+import type { KubeObject, ObjectId } from "../../api/object.ts";
+import type { Finding } from "../../api/report.ts";
+import { baselineOf } from "../../drift/baseline.ts";
+import { isLiveValue } from "../../drift/compare.ts";
+import { exceptionsFor } from "../../drift/exceptions.ts";
+import type { Field } from "../../drift/findings.ts";
+import type { Subject } from "../../drift/kubernetes-own.ts";
+import { isItem, pairsFromRoot, type Pair, placeOf } from "../../drift/pair.ts";
+import { resolvePattern } from "../../drift/resolve-pattern.ts";
+import { withStringDataMerged } from "../../drift/secret.ts";
+import { canonicalJson } from "../../json/text.ts";
+import { equal, type Json, listAt } from "../../json/value.ts";
+import { hasHashedValues } from "../../kube/informer/secret-hashes.ts";
+import { inspectLive } from "../../scan/compare-object.ts";
+import type { ScannedObject } from "../../scan/details.ts";
+import { uncorrectable } from "../immutable.ts";
+import { encryptionRefusal, placeholderRefusal } from "../placeholders.ts";
+import { plannedFinding } from "../planned-finding.ts";
+import type { PlanEntry } from "../proposal.ts";
+import { planTogether } from "../related/together.ts";
+import { isWithin, placesAt, type ScanSelection } from "../selection.ts";
+import { covers, restored } from "./restored.ts";
+
+/** May give a reason to leave a drifted field. The id is the real one. */
+export type Skip = (id: ObjectId, finding: Finding) => string | undefined;
+
+export interface RevertTarget {
+  selection: ScanSelection;
+  object: ScannedObject;
+  skip?: Skip | undefined;
+}
+
+export interface FieldPlan extends Field {
+  /** The same for the same field with the same declared value, in any copy of the object. */
+  key: string;
+  /** Unset outside the paths that were asked for. */
+  entry?: PlanEntry;
+  /** The keys of the fields that must be in the same write. */
+  partners: string[];
+  /** What a write puts there; unset to remove it. Not masked. */
+  wanted?: Json | undefined;
+}
+
+export interface FieldPlans {
+  subject: Subject;
+  verdicts: FieldPlan[];
+  /** The held and accepted places. */
+  spared: Pair[];
+}
+
+type Scene = RevertTarget & Omit<FieldPlans, "verdicts"> & { live: KubeObject };
+type Ruling = Omit<PlanEntry, "finding"> & Pick<FieldPlan, "wanted">;
+
+export const WHY_LEFT: Partial<Record<Finding["category"], string>> = {
+  held: "it is held elsewhere, and so not reverted",
+  accepted: "it is accepted, and so not reverted",
+};
+
+/** Undefined where no field of the object is compared. */
+export function planFields(target: RevertTarget, live: KubeObject): FieldPlans | undefined {
+  const { selection, object } = target;
+  const inspected = inspectLive(selection.request, object, live);
+  if (!inspected) return undefined;
+  const { subject, fields } = inspected;
+  const held = fields.filter(({ difference }) => !difference).map(({ pair }) => pair);
+  const scene = { ...target, subject, live, spared: [...held, ...acceptedPlaces(target, subject)] };
+  const asked = placesAt(selection.paths, subject.root);
+  const refusal = refusalOf(object, live);
+  const isWhole = ({ pair }: Field) => isWithin(selection.paths, pair);
+  const planned = planTogether(subject.root, fields, {
+    isAsked: (field) =>
+      isWhole(field) || (!field.difference?.reordered && asked.some((place) => covers(field.pair, place))),
+    plan: (field, needed) => {
+      const part =
+        needed || isWhole(field) ? undefined : "--path names a part of it, and it is reverted only as a whole";
+      return { ...rule(scene, field, refusal ?? part), finding: selection.mask.finding(plannedFinding(field)) };
+    },
+  });
+  const verdicts = fields.map((field): FieldPlan => {
+    const key = keyOf(field);
+    const plan = planned.get(field);
+    if (!plan) return { ...field, key, partners: [] };
+    const { wanted, ...entry } = plan.entry;
+    return { ...field, key, wanted, entry, partners: plan.partners.map(keyOf) };
+  });
+  return { subject, verdicts, spared: scene.spared };
+}
+
+function rule(scene: Scene, field: Field, refusal: string | undefined): Ruling {
+  const left = WHY_LEFT[field.finding.category];
+  if (left) return { action: "left", message: left };
+  if (refusal) return { action: "declined", message: refusal };
+  const fixed = uncorrectable(field, scene.live);
+  if (fixed) return { action: "uncorrectable", message: fixed };
+  const skipped = scene.skip?.(scene.object.id, field.finding);
+  if (skipped) return { action: "left", message: skipped };
+  return field.difference?.reordered ? { action: "revert" } : ruleOnValue(scene, field.pair);
+}
+
+function ruleOnValue({ subject, spared, object, live }: Scene, pair: Pair): Ruling {
+  const inside = spared.filter(
+    (each) => covers(pair, each) && !(pair.repeated && !pairsFromRoot(each).some(isSame(pair))),
+  );
+  const added = isItem(pair) && pair.declared === undefined;
+  const wanted = added ? undefined : restored(subject, pair, inside);
+  if (inside.some((each) => !equal(valueIn(wanted, pair, each), each.live))) {
+    return { action: "declined", message: "a held or accepted value inside it would be lost" };
+  }
+  if (inside.length > 0 && wanted !== undefined && isLiveValue(subject, pair, wanted)) {
+    return { action: "left", message: "all that differs inside it is held or accepted" };
+  }
+  const placeholder = placeholderRefusal(wanted, object, live);
+  if (placeholder) return { action: "declined", message: placeholder };
+  const message = inside.length > 0 ? "what is held or accepted inside it stays" : undefined;
+  return { action: pair.declared === undefined ? "remove" : "revert", wanted, ...(message && { message }) };
+}
+
+const isSame = (pair: Pair) => (other: Pair) => other.live === pair.live;
+
+/** What a place inside another has, once the outer one has this value. */
+function valueIn(value: Json | undefined, outer: Pair, inner: Pair): Json | undefined {
+  const steps = pairsFromRoot(inner).slice(pairsFromRoot(outer).length);
+  const pattern = steps.flatMap(({ element }) => element ?? []);
+  return resolvePattern({ ...outer, declared: undefined, live: value }, pattern)[0]?.live;
+}
+
+function refusalOf(object: ScannedObject, live: KubeObject): string | undefined {
+  const { declaration } = object;
+  if (live.metadata.deletionTimestamp) return "the object is being deleted; once it is gone, apply creates it again";
+  const sealed =
+    hasHashedValues(live) || (!declaration.redeclare && hasHashedValues(withStringDataMerged(declaration.object)));
+  return sealed ? "only digests of this Secret's values are known" : encryptionRefusal(object, live);
+}
+
+/** Also those inside an atomic value or an added item, which have no finding of their own. */
+function acceptedPlaces({ selection: { request }, object }: RevertTarget, subject: Subject): Pair[] {
+  const { id, declaration, shape } = object;
+  const { baseline } = exceptionsFor(request.policy, { id, declared: declaration.object, shape }, request.now);
+  const weighed = baselineOf(subject, baseline);
+  return baseline
+    .flatMap(({ pattern }) => resolvePattern(subject.root, pattern))
+    .filter((pair) => pair.live !== undefined && "entry" in (weighed.rule({ category: "changed", pair }) ?? {}));
+}
+
+function keyOf({ pair, difference }: Field): string {
+  const twin = pairsFromRoot(pair).find(({ repeated }) => repeated);
+  const turn = twin && (twin.declared ? listAt(twin.parent?.declared).indexOf(twin.declared) : twin.live);
+  return canonicalJson([placeOf(pair), difference?.reordered ?? false, turn ?? null, pair.declared ?? null]);
+}

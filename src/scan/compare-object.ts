@@ -1,0 +1,103 @@
+import type { KubeObject } from "../api/object.ts";
+import type { Finding } from "../api/report.ts";
+import { exceptionsFor } from "../drift/exceptions.ts";
+import { findDrift, type Inspection, inspect, type ObjectFindings } from "../drift/findings.ts";
+import { identityTrace } from "../drift/history/trace.ts";
+import { withoutCiphertext } from "../drift/sops.ts";
+import { isTarget } from "../drift/target.ts";
+import { hasHashedValues, hashSecretValues } from "../kube/informer/secret-hashes.ts";
+import type { Observation } from "../kube/read/observation.ts";
+import { inferShape } from "../schema/inferred.ts";
+import type { StructShape } from "../schema/shape.ts";
+import type { DeclaredObject } from "./declared.ts";
+import type { ScannedObject } from "./details.ts";
+import type { ScanRequest } from "./request.ts";
+
+/** The findings of one declared object, given what was seen of it. */
+export function compareObject(
+  request: ScanRequest,
+  object: DeclaredObject,
+  observation: Observation,
+  shape?: StructShape,
+): ObjectFindings {
+  const [declared, seen] = asObserved(object, observation);
+  const find = () => examine(request, declared, seen, shape);
+  if (seen.state !== "present" || !request.comparisons) return find();
+  return request.comparisons.recall(seen.object, declared.declaration, shape, find);
+}
+
+/** Undefined unless the policy excludes the object. */
+export function exclude({ policy, now }: ScanRequest, { id, declaration }: DeclaredObject): ObjectFindings | undefined {
+  const entries = policy.exclude?.filter((target) => isTarget(target, id, declaration.object)) ?? [];
+  if (entries.length === 0) return undefined;
+  const { held, baseline, refused } = exceptionsFor(policy, { id, declared: declaration.object }, now);
+  const idle = [...held, ...baseline, ...refused].map(({ entry }) => ({ entry, result: "excluded" as const }));
+  return {
+    findings: [{ category: "unobserved", ...id, reason: "filtered", message: "the policy excludes it" }],
+    outcomes: [...entries.map((entry) => ({ entry, result: "used" as const })), ...idle],
+  };
+}
+
+/** An optional object that is not there counts for nothing. */
+export function attribute(
+  { declaration: { optional, release } }: DeclaredObject,
+  result: ObjectFindings,
+): ObjectFindings[] {
+  if (optional && result.findings.some(({ category }) => category === "missing")) return [];
+  return [release ? { ...result, findings: result.findings.map((finding) => ({ ...finding, release })) } : result];
+}
+
+/** Both sides then come from one read, so an apply since the source was listed is no drift. */
+function asObserved(declared: DeclaredObject, observation: Observation): [DeclaredObject, Observation] {
+  const { declaration, whenGone } = declared;
+  if (observation.state === "gone" && whenGone) return [declared, whenGone];
+  if (observation.state !== "present" || !declaration.redeclare) return [declared, observation];
+  const current = declaration.redeclare(observation.object) ?? { state: "gone" };
+  if (current.state !== "declared") return [declared, current];
+  return [{ ...declared, declaration: { ...declaration, object: current.object } }, observation];
+}
+
+/** The comparison of one object with a live copy of it. Undefined where no field of it is compared. */
+export function inspectLive(request: ScanRequest, object: ScannedObject, live: KubeObject) {
+  const [declared, seen] = asObserved(object, { state: "present", object: live });
+  if (seen.state !== "present" || declared.declaration.createOnly) return undefined;
+  return inspect(inspectionOf(request, declared, live, object.shape));
+}
+
+function inspectionOf(
+  { policy, now }: ScanRequest,
+  { id, declaration }: DeclaredObject,
+  live: KubeObject,
+  shape = inferShape(live),
+): Inspection {
+  const { object: declared, decryption, substitution } = declaration;
+  const exceptions = exceptionsFor(policy, { id, declared, shape }, now);
+  const secretValues = policy.compare?.secretValues ?? false;
+  const inspection = withoutCiphertext(
+    { id, declared, live, shape, exceptions, secretValues, substitution },
+    decryption,
+  );
+  return hasHashedValues(live) ? { ...inspection, declared: hashSecretValues(inspection.declared) } : inspection;
+}
+
+function examine(
+  request: ScanRequest,
+  object: DeclaredObject,
+  observation: Observation,
+  known?: StructShape,
+): ObjectFindings {
+  const { policy, now } = request;
+  const { id, declaration } = object;
+  const declared = declaration.object;
+  if (observation.state === "present") {
+    if (declaration.createOnly) return { findings: [], outcomes: [], trace: identityTrace(observation.object) };
+    return findDrift(inspectionOf(request, object, observation.object, known), request.traced);
+  }
+  const { held, baseline, refused } = exceptionsFor(policy, { id, declared, shape: known }, now);
+  const finding: Finding =
+    observation.state === "gone"
+      ? { category: "missing", ...id }
+      : { category: "unobserved", ...id, reason: observation.reason, message: observation.message };
+  const unseen = [...held, ...baseline].map(({ entry }) => ({ entry, result: "unobserved" as const }));
+  return { findings: [finding], outcomes: [...refused, ...unseen] };
+}

@@ -1,0 +1,47 @@
+import type { KubeObject } from "../api/object.ts";
+import { type Exceptions, nextExpiry } from "../drift/exceptions.ts";
+import type { ObjectFindings } from "../drift/findings.ts";
+import type { StructShape } from "../schema/shape.ts";
+import type { Declaration } from "../sources/source.ts";
+
+interface Comparison {
+  declaration: Declaration;
+  shape: StructShape | undefined;
+  result: ObjectFindings;
+}
+
+/** The parts of a declaration that a comparison reads. */
+const INPUTS = ["object", "substitution", "decryption", "createOnly"] as const;
+
+/**
+ * One policy's latest comparisons. Inputs are told apart by identity: the cache and the sources give the same object
+ * for as long as it is unchanged, so a check compares only what did change.
+ */
+export class ComparisonCache {
+  #comparisons = new WeakMap<KubeObject, Comparison>();
+  #policy?: Exceptions;
+  #expiry?: number;
+
+  /** Forgets everything if the policy is another, or if a baseline entry has expired since. */
+  keepFor(policy: Exceptions, now: Date): void {
+    const expiry = nextExpiry(policy, now)?.getTime();
+    if (policy !== this.#policy || expiry !== this.#expiry) this.#comparisons = new WeakMap();
+    this.#policy = policy;
+    this.#expiry = expiry;
+  }
+
+  recall(
+    live: KubeObject,
+    declaration: Declaration,
+    shape: StructShape | undefined,
+    compare: () => ObjectFindings,
+  ): ObjectFindings {
+    const last = this.#comparisons.get(live);
+    if (last && last.shape === shape && INPUTS.every((key) => last.declaration[key] === declaration[key])) {
+      return last.result;
+    }
+    const result = compare();
+    this.#comparisons.set(live, { declaration, shape, result });
+    return result;
+  }
+}

@@ -1,0 +1,44 @@
+import { isDrift } from "../api/category.ts";
+import type { ObjectId } from "../api/object.ts";
+import type { Finding, SourceStatus } from "../api/report.ts";
+import type { ObjectRecord } from "../api/snapshot.ts";
+import type { ObjectFindings } from "../drift/findings.ts";
+import type { ObservedState } from "../drift/history/snapshot.ts";
+import { identityTrace } from "../drift/history/trace.ts";
+import type { Declared } from "./declared.ts";
+import { type ScanDetails, maskedId } from "./details.ts";
+
+/** The thin records of a check, from the results that it already has. */
+export function observedStateOf(
+  { sources, absent }: Pick<Declared, "sources" | "absent">,
+  results: (ObjectFindings & { id: ObjectId })[],
+  details: Pick<ScanDetails, "orphans" | "mask">,
+): ObservedState {
+  const releases = sources.filter(isRelease);
+  return {
+    objects: [
+      ...results.map(({ id, findings, trace }) => ({
+        ...maskedId(details, id),
+        status: statusOf(findings),
+        ...trace,
+      })),
+      ...details.orphans.map(({ listed, finding }) => ({
+        ...maskedId(details, finding),
+        status: "orphan" as const,
+        ...identityTrace(listed),
+      })),
+    ],
+    artifacts: releases.flatMap(({ name, revision }) => (revision === undefined ? [] : [{ name, revision }])),
+    artifactsUnknown: releases.some((source) => source.revision === undefined && !absent.includes(source)),
+  };
+}
+
+function isRelease({ type, name }: SourceStatus): boolean {
+  return type === "helmRelease" || (type === "flux" && name.startsWith("HelmRelease"));
+}
+
+function statusOf(findings: Finding[]): ObjectRecord["status"] {
+  const category = findings[0]?.category;
+  if (category === "missing" || category === "unobserved") return category;
+  return findings.some(isDrift) ? "drifted" : "clean";
+}

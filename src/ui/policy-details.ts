@@ -1,0 +1,107 @@
+import type { KubeObject } from "../api/object.ts";
+import type { ReportStatus } from "../api/report.ts";
+import { POLICIES, REPORTS, SNAPSHOTS } from "../kube/own-kinds.ts";
+import { type Access, noSuchPolicy } from "../stored/own-kinds.ts";
+import {
+  bySequence,
+  isSnapshotOf,
+  type NamedSnapshot,
+  snapshotOf,
+  snapshotSelector,
+  type UnreadableSnapshot,
+} from "../stored/snapshots.ts";
+import { ListCaches } from "./list-caches.ts";
+import { type KeptPolicy, keepPolicy } from "./kept-policy.ts";
+import { type KeptReport, wholeReport } from "./kept-report.ts";
+import { ifAllowed, Problem } from "./problem.ts";
+import { rowOf } from "./row.ts";
+import type { HistoryView, Lack, PolicyDetail, SnapshotRow, SnapshotView } from "./views.ts";
+
+/** Enough for a person's tabs. A script that walks every policy must not leave a watch on each. */
+const BOUNDS = { idleMs: 30_000, most: 12 };
+
+const NO_POLICY: Lack = {
+  what: "policies",
+  message: "You may not read this DriftPolicy, so its report may be behind it. Ask for get on driftpolicies.",
+};
+const NO_REPORT: Lack = {
+  what: "reports",
+  message: "You may not read this DriftReport, which has the findings. Ask for get on driftreports.",
+};
+
+interface KeptSnapshot {
+  /** Only its identity and owners. */
+  object: KubeObject;
+  row: SnapshotRow | UnreadableSnapshot;
+}
+
+/** All about the few policies that someone is looking at. */
+export class PolicyDetails {
+  readonly #policies: ListCaches<KeptPolicy>;
+  readonly #reports: ListCaches<KeptReport<ReportStatus>>;
+  readonly #histories: ListCaches<KeptSnapshot>;
+  readonly #snapshots: ListCaches<NamedSnapshot | UnreadableSnapshot>;
+
+  constructor(access: Access) {
+    this.#policies = new ListCaches(access, { resource: POLICIES }, keepPolicy, BOUNDS);
+    this.#reports = new ListCaches(access, { resource: REPORTS }, wholeReport, BOUNDS);
+    this.#histories = new ListCaches(access, { resource: SNAPSHOTS }, thinSnapshot, BOUNDS);
+    this.#snapshots = new ListCaches(access, { resource: SNAPSHOTS }, snapshotOf, BOUNDS);
+  }
+
+  async detail(namespace: string, name: string): Promise<Omit<PolicyDetail, "invocation"> & Pick<KeptPolicy, "bound">> {
+    const [policy = "unreadable", report = "unreadable"] = await Promise.all([
+      ifAllowed(this.#policies.one(namespace, name)),
+      ifAllowed(this.#reports.one(namespace, name)),
+    ]);
+    if (typeof policy === "string" && typeof report === "string") {
+      if (policy === "gone") throw new Problem("not-found", noSuchPolicy({ namespace, name }).message);
+      const what = report === "gone" ? "and it has no DriftReport" : "nor its DriftReport";
+      const message = `you may not read DriftPolicy ${namespace}/${name}, ${what}; ask for get on both kinds`;
+      throw new Problem("forbidden", message);
+    }
+    const kept = typeof policy === "string" ? undefined : policy;
+    return {
+      ...rowOf({ namespace, name, policy: typeof policy === "string" ? policy : policy.thin, report }, new Date()),
+      policy: kept?.view,
+      report: typeof report === "string" ? undefined : report.status,
+      bound: kept?.bound ?? false,
+      githubIssue: kept?.githubIssue,
+      lacking: [...(policy === "unreadable" ? [NO_POLICY] : []), ...(report === "unreadable" ? [NO_REPORT] : [])],
+    };
+  }
+
+  async history(namespace: string, name: string): Promise<HistoryView> {
+    const kept = await ifAllowed(this.#policies.one(namespace, name));
+    if (kept === "gone") throw new Problem("not-found", noSuchPolicy({ namespace, name }).message);
+    const policy = { name, uid: kept?.thin.metadata.uid };
+    const { items } = await this.#histories.list({ namespace, labelSelector: snapshotSelector(policy) });
+    const rows = [...items.values()].flatMap(({ object, row }) => (isSnapshotOf(policy, object) ? [row] : []));
+    rows.sort(bySequence);
+    return {
+      items: rows.flatMap((row) => ("problem" in row ? [] : [row])),
+      unreadable: rows.flatMap((row) => ("problem" in row ? [{ name: row.name, problem: row.problem }] : [])),
+    };
+  }
+
+  async snapshot(namespace: string, name: string, snapshot: string): Promise<SnapshotView> {
+    const { items, unreadable } = await this.history(namespace, name);
+    const listed = [...items, ...unreadable].some((row) => row.name === snapshot);
+    const found = listed ? await this.#snapshots.one(namespace, snapshot) : "gone";
+    if (found === "gone") {
+      const message = `DriftPolicy ${namespace}/${name} has no snapshot ${snapshot}; its retention may have ended`;
+      throw new Problem("not-found", message);
+    }
+    if ("problem" in found) throw new Problem("unreadable", found.problem);
+    return found;
+  }
+}
+
+function thinSnapshot(whole: KubeObject): KeptSnapshot {
+  const { name, ownerReferences } = whole.metadata;
+  const object = { apiVersion: whole.apiVersion, kind: whole.kind, metadata: { name, ownerReferences } };
+  const read = snapshotOf(whole);
+  if ("problem" in read) return { object, row: read };
+  const { takenAt, verdict, complete, summary } = read;
+  return { object, row: { name, takenAt, verdict, complete, summary } };
+}
