@@ -11,7 +11,7 @@ import { stopOnAbort, createEngine } from "../engine/engine.ts";
 import { systemClock as clock } from "../async/clock.ts";
 import { WorkQueue } from "../runtime/queue.ts";
 import { DeclarationIndex } from "./declaration-index.ts";
-import { Declarations, versionOf } from "./declarations.ts";
+import { DeclarationLoader, versionOf } from "./declarations.ts";
 import { type AdmissionOptions, parseOptions } from "./options.ts";
 import type { AdmissionRequest } from "./request.ts";
 import { review } from "./reviewer.ts";
@@ -61,7 +61,7 @@ function assemble(connection: Connection, options: AdmissionOptions, log: Logger
       log.error({ policy: key, stack: stackFrames(error) }, safeMessage(error));
     },
   });
-  const wake = (key: string) => queue.addDebounced(key);
+  const enqueueDebounced = (key: string) => queue.addDebounced(key);
   const policies = new Store(transport, POLICIES, (key, before, after) => {
     const changed = versionOf(before) !== versionOf(after);
     // Until it is read again, silence is better than a warning from what it used to say.
@@ -74,13 +74,19 @@ function assemble(connection: Connection, options: AdmissionOptions, log: Logger
       trustedNamespaces,
       allowedHosts,
       clusterWide: watchNamespaces.length === 0,
-      historian: { review: (_, scanned) => Promise.resolve(scanned) },
       clock,
-      groupChanged: (group) => declarations.keysUsing(group).forEach(wake),
+      groupChanged: (group) => declarations.keysUsing(group).forEach(enqueueDebounced),
     },
     signal,
   );
-  const declarations: Declarations = new Declarations({ policies, covers, cluster, clock, log, wake });
+  const declarations: DeclarationLoader = new DeclarationLoader({
+    policies,
+    index: covers,
+    engine: cluster,
+    clock,
+    log,
+    enqueueDebounced,
+  });
   const feeds = new OwnInformers(transport, { namespaces: watchNamespaces }, log);
   const around = {
     covers,

@@ -1,9 +1,10 @@
 import type { Logger } from "pino";
 import type { KubeObject } from "../api/object.ts";
 import { type PolicySpec, parsePolicySpec } from "../api/policy.ts";
+import type { Finding } from "../api/report.ts";
 import { requestOf } from "../api/requested-at.ts";
 import { ValidationError } from "../api/validate.ts";
-import { Checker } from "../engine/checker.ts";
+import { Checker, type CheckOptions } from "../engine/checker.ts";
 import { intervalOf } from "../engine/policy.ts";
 import type { Store } from "../engine/store.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -11,88 +12,99 @@ import type { Clock } from "../async/clock.ts";
 import type { Outcome } from "../runtime/queue.ts";
 import type { DeclarationIndex } from "./declaration-index.ts";
 
-interface Surroundings {
+interface DeclarationLoaderDeps {
   policies: Pick<Store, "get">;
-  covers: DeclarationIndex;
-  cluster: Engine;
+  index: DeclarationIndex;
+  engine: Engine;
   clock: Clock;
   log: Logger;
-  wake(key: string): void;
+  enqueueDebounced(key: string): void;
 }
 
-interface Known {
+interface LoadedPolicy {
   checker: Checker;
+  findings: readonly Finding[];
   version?: string;
   spec?: PolicySpec;
-  /** The last request for a check that was followed here. The policy's status tells only of the operator. */
-  handled?: string;
-  /** What was last logged. */
-  said?: string;
+  /** The last requested-at that admission handled. The one in the policy's status is the operator's. */
+  handledRequest?: string;
+  lastLogged?: string;
 }
 
-/** Keeps the covers in step with the policies, through the operator's own check. It writes nothing to the cluster. */
-export class Declarations {
-  readonly #around: Surroundings;
-  readonly #known = new Map<string, Known>();
+/** Keeps the index of declarations up to date, with the same check as the operator's. It writes nothing to the cluster. */
+export class DeclarationLoader {
+  readonly #deps: DeclarationLoaderDeps;
+  readonly #loaded = new Map<string, LoadedPolicy>();
 
-  constructor(around: Surroundings) {
-    this.#around = around;
+  constructor(deps: DeclarationLoaderDeps) {
+    this.#deps = deps;
   }
 
   async refresh(key: string, signal: AbortSignal): Promise<Outcome> {
-    const { policies, covers, cluster, clock, log } = this.#around;
+    const { policies, index, clock, log } = this.#deps;
     const policy = policies.get(key);
-    const before = this.#known.get(key);
+    const before = this.#loaded.get(key);
     const spec = policy && before?.version === versionOf(policy) ? before?.spec : this.#specOf(key, policy);
     if (!policy || !spec) return this.#forget(key);
-    const known = before ?? { checker: new Checker(cluster, [], () => this.#around.wake(key)) };
-    this.#known.set(key, Object.assign(known, { spec, version: versionOf(policy) }));
+    const loaded = Object.assign(before ?? this.#add(key), { spec, version: versionOf(policy) });
 
-    const [now, againInMs] = [clock.now(), intervalOf(policy)];
-    const asked = { ...policy, status: { lastHandledReconcileAt: known.handled } };
-    const occasion = { now: new Date(now), nextAt: now + againInMs, called: false };
-    const { report, details } = await known.checker.check(asked, spec, occasion, signal);
-    known.handled = requestOf(policy);
+    const request = requestOf(policy);
+    const options: CheckOptions = {
+      now: new Date(clock.now()),
+      fresh: request !== undefined && request !== loaded.handledRequest,
+      // Whatever the policy's schedule, a write is compared with the sources as they are now.
+      watch: "everything",
+      skipOrphans: true,
+      previous: loaded.findings,
+    };
+    const { report, details } = await loaded.checker.check(policy, spec, options, signal);
+    loaded.handledRequest = request;
+    loaded.findings = report.findings;
     // The policy has changed meanwhile, and is in the queue again.
     if (versionOf(policies.get(key)) !== versionOf(policy)) return {};
     const { namespace = "", name, generation } = policy.metadata;
-    const objects = covers.set({ namespace, name, spec, ...details() });
+    const objects = index.set({ namespace, name, spec, ...details() });
     const sources = report.sources.map(({ type, revision, error }) => ({ type, revision, error }));
-    const facts = { policy: key, generation, objects, sources };
-    if (known.said !== JSON.stringify(facts)) log[report.complete ? "info" : "warn"](facts, "reviewing writes");
-    known.said = JSON.stringify(facts);
-    return { againInMs, retry: !report.complete };
+    const fields = { policy: key, generation, objects, sources };
+    if (loaded.lastLogged !== JSON.stringify(fields))
+      log[report.complete ? "info" : "warn"](fields, "reviewing writes");
+    loaded.lastLogged = JSON.stringify(fields);
+    return { againInMs: intervalOf(policy), retry: !report.complete };
   }
 
   /** The policies whose last check looked up a kind of this API group. */
   keysUsing(group: string): string[] {
-    return [...this.#known].flatMap(([key, { checker }]) => (checker.uses(group) ? [key] : []));
+    return [...this.#loaded].flatMap(([key, { checker }]) => (checker.uses(group) ? [key] : []));
   }
 
-  /** Undefined for a policy that has nothing to say of writes to this cluster. */
+  /** Undefined for a policy that is deleted, suspended, invalid or for a remote cluster. */
   #specOf(key: string, policy: KubeObject | undefined): PolicySpec | undefined {
     if (!policy || policy.metadata.deletionTimestamp) return undefined;
     try {
       const spec = parsePolicySpec(policy.spec);
-      if (spec.suspend || spec.cluster?.kubeConfigSecretRef) return undefined;
-      // Whenever the operator checks, a write is to be weighed against the sources as they are now.
-      return { ...spec, watch: true, schedule: undefined, orphans: undefined };
+      return spec.suspend || spec.cluster?.kubeConfigSecretRef ? undefined : spec;
     } catch (error) {
       if (!(error instanceof ValidationError)) throw error;
-      this.#around.log.warn({ policy: key }, `the policy is passed over: ${error.message}`);
+      this.#deps.log.warn({ policy: key }, `the policy is passed over: ${error.message}`);
       return undefined;
     }
   }
 
+  #add(key: string): LoadedPolicy {
+    const loaded = { checker: new Checker(this.#deps.engine, () => this.#deps.enqueueDebounced(key)), findings: [] };
+    this.#loaded.set(key, loaded);
+    return loaded;
+  }
+
   #forget(key: string): Outcome {
-    this.#known.get(key)?.checker.release();
-    this.#known.delete(key);
-    this.#around.covers.delete(key);
+    this.#loaded.get(key)?.checker.dispose();
+    this.#loaded.delete(key);
+    this.#deps.index.delete(key);
     return {};
   }
 }
 
-/** Differs whenever what the policy says may differ. */
+/** Changes when the policy is edited, replaced or deleted. */
 export function versionOf(policy: KubeObject | undefined): string {
   const { uid, generation } = policy?.metadata ?? {};
   return JSON.stringify([uid, generation, policy?.metadata.deletionTimestamp]);

@@ -8,12 +8,11 @@ import { directReads } from "../kube/read/view.ts";
 import type { AddressRule } from "../net/address-rule.ts";
 import type { Clock } from "../async/clock.ts";
 import type { WorkQueue } from "../runtime/queue.ts";
-import type { Historian } from "../operator/history/historian.ts";
 import { DiscoveryRefresher } from "./discovery-refresher.ts";
 import { RemoteClusters } from "./remote/remote-clusters.ts";
 import { Authorizer } from "./authorizer/authorizer.ts";
 
-/** The operator's view of the cluster, which all policies share. */
+/** The clients and caches that the checks of all policies share. */
 export interface Engine {
   informers: SharedInformers;
   direct: Reads;
@@ -21,32 +20,30 @@ export interface Engine {
   kinds: DiscoveryRefresher;
   provenance: Provenance;
   authorizer: Authorizer;
-  historian: Pick<Historian, "review">;
   remotes: RemoteClusters;
 }
 
-interface EngineOptions extends Pick<Engine, "historian"> {
+interface EngineOptions {
   trustedNamespaces: readonly string[];
   allowedHosts: readonly string[];
   proxyFor?: AddressRule["proxyFor"];
   /** Whether one watch may cover all namespaces. */
   clusterWide: boolean;
   clock: Clock;
-  /** A CRD of this API group has come, changed or gone. */
+  /** A CRD of this API group was added, changed or deleted. */
   groupChanged: (group: string) => void;
 }
 
 /** Nothing is watched until a check reads it. */
-export function createEngine(connection: Connection, terms: EngineOptions, signal: AbortSignal): Engine {
+export function createEngine(connection: Connection, options: EngineOptions, signal: AbortSignal): Engine {
   const { transport, provenance } = connection;
-  const { trustedNamespaces, allowedHosts, proxyFor, clusterWide, historian, clock, groupChanged } = terms;
+  const { trustedNamespaces, allowedHosts, proxyFor, clusterWide, clock, groupChanged } = options;
   const informers = new SharedInformers(transport, { clusterWide });
   const direct = directReads(transport);
   return {
     informers,
     direct,
     provenance,
-    historian,
     addresses: { allowedHosts, loopback: false, proxyFor },
     kinds: new DiscoveryRefresher(new ServerDiscovery(transport), clock, groupChanged),
     authorizer: new Authorizer({ transport, informers, direct, clock }, trustedNamespaces, signal),

@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import { selectorText } from "../api/selector.ts";
+import type { LabelSelector } from "../api/target.ts";
 import { failedWith } from "../kube/errors.ts";
 import type { Selection } from "../kube/objects.ts";
 import { INSTALL_CRDS } from "../kube/own-kinds.ts";
@@ -7,8 +8,6 @@ import { reflect } from "../kube/informer/reflector.ts";
 import type { Transport } from "../kube/transport.ts";
 import { CRDS, type DiscoveryRefresher } from "./discovery-refresher.ts";
 import { safeMessage } from "./log.ts";
-import type { Shard } from "../operator/shard.ts";
-import type { ShardFilter } from "../operator/shard-filter.ts";
 import type { Store } from "./store.ts";
 
 /** The operator is of no use without these watches, so it asks again sooner than for others. */
@@ -22,7 +21,7 @@ interface Fed {
   reports?: Store;
   kinds: DiscoveryRefresher;
   /** Present under a selector. */
-  share?: ShardFilter;
+  share?: Pick<Store, "eventHandler">;
 }
 
 type Feed = ReturnType<Store["eventHandler"]>;
@@ -35,7 +34,11 @@ export class OwnInformers {
   readonly #log: Logger;
   readonly #notReadyReasons = new Map<string, string>();
 
-  constructor(transport: Transport, { namespaces, selector }: Shard, log: Logger) {
+  constructor(
+    transport: Transport,
+    { namespaces, selector }: { namespaces: readonly string[]; selector?: LabelSelector },
+    log: Logger,
+  ) {
     this.#transport = transport;
     this.#namespaces = namespaces.length > 0 ? [...new Set(namespaces)] : [undefined];
     this.#labelSelector = selectorText(selector);

@@ -7,17 +7,16 @@ import { textAt } from "../json/value.ts";
 
 const DEFAULT_INTERVAL_MS = 600_000;
 
+export type WatchMode = "everything" | "sources" | "nothing";
+
 export function intervalOf(policy: KubeObject): number {
   return parseDuration(textAt(policy, "spec", "interval") ?? "") || DEFAULT_INTERVAL_MS;
 }
 
-export function isWatching({ watch, schedule }: PolicySpec): boolean {
-  return watch ?? schedule === undefined;
-}
-
-/** No change in the cluster causes a check of such a policy, not even one of a source. */
-export function keepsToSchedule(spec: PolicySpec): boolean {
-  return spec.schedule !== undefined && !isWatching(spec);
+/** What is watched for changes. A policy with a schedule watches nothing, unless it sets `watch: true`. */
+export function watchModeOf({ watch, schedule }: PolicySpec): WatchMode {
+  if (watch ?? schedule === undefined) return "everything";
+  return schedule === undefined ? "sources" : "nothing";
 }
 
 /** The `ownerReferences` of what is deleted with the policy. */

@@ -66,7 +66,7 @@ export async function runController(
   // What is read: kubedrift's own objects, their history, and the rest of the cluster.
   const { policies, reports, dependencies, share } = ownObjects(transport, shard, queue);
   const historian = new Historian({ transport, reports, clusterWide, clock, log, recheck }, signal);
-  const terms = { trustedNamespaces, allowedHosts, proxyFor, clusterWide, historian, clock, groupChanged };
+  const terms = { trustedNamespaces, allowedHosts, proxyFor, clusterWide, clock, groupChanged };
   const cluster = createEngine(connection, terms, signal);
 
   // What a check leads to.
@@ -75,7 +75,7 @@ export async function runController(
   const outlets = { transport, addresses: cluster.addresses, events, registry, log };
   const followers = [...announcers(outlets, queue, signal), historian];
 
-  const around = { policies, reports, cluster, authority, dependencies, followers, clock, log, wake };
+  const around = { policies, reports, cluster, historian, authority, dependencies, followers, clock, log, wake };
   const reconciler: Reconciler = new Reconciler(around);
   const fed = feeds.run({ policies, reports, kinds: cluster.kinds, share }, signal);
   await stopOnAbort({ cluster, queue, fed }, signal);

@@ -15,7 +15,10 @@ import { type Dependencies, hasMoved, lastKnown, type Upstream } from "./depende
 import { type Authority, Enforcer } from "./enforce/enforcer.ts";
 import type { Follower, Pass } from "./follower.ts";
 import { stackFrames, safeMessage } from "../engine/log.ts";
-import { intervalOf } from "../engine/policy.ts";
+import type { Finding, ReportStatus } from "../api/report.ts";
+import { fitReport } from "./budget.ts";
+import type { Historian } from "./history/historian.ts";
+import { intervalOf, watchModeOf } from "../engine/policy.ts";
 import { storedReport, writeReport } from "./report.ts";
 import { resumedCheck, timetableOf } from "./schedule.ts";
 import { keyOf, type Store } from "../engine/store.ts";
@@ -28,6 +31,7 @@ interface Surroundings {
   policies: Store;
   reports: Store;
   cluster: Engine;
+  historian: Historian;
   authority: Authority;
   dependencies: Dependencies;
   followers: readonly Follower[];
@@ -51,6 +55,8 @@ interface Known {
   seen: Dependency[];
   /** Counts the calls for another check. */
   stirs: number;
+  findings: readonly Finding[];
+  last?: { report: ReportStatus; dueAt: number };
 }
 
 /** Brings a policy's report and status in line with the world as it is now. */
@@ -154,7 +160,23 @@ export class Reconciler {
     const { spec, timetable, checker, enforcer, stirs } = known;
     const began = clock.now();
     known.standing = undefined;
-    const check = await checker.check(policy, spec, { now: new Date(began), nextAt: timetable(began), called }, signal);
+    const options = {
+      now: new Date(began),
+      fresh: isRequested(policy),
+      watch: watchModeOf(spec),
+      previous: known.findings,
+    };
+    const scanned = await this.#around.historian.review(policy, await checker.check(policy, spec, options, signal));
+    known.findings = scanned.report.findings;
+    const expiry = options.watch === "nothing" ? undefined : scanned.validUntil;
+    const nextAt = Math.min(timetable(began), expiry?.getTime() ?? Infinity);
+    const policyGeneration = policy.metadata.generation;
+    const fitted = fitReport({ ...scanned.report, nextCheckAt: toRfc3339(nextAt), policyGeneration });
+    const { last } = known;
+    const same =
+      last && equal(last.report, { ...fitted, checkedAt: last.report.checkedAt, nextCheckAt: last.report.nextCheckAt });
+    known.last = same && began < last.dueAt && !called ? last : { report: fitted, dueAt: nextAt };
+    const check = { ...known.last, details: scanned.details };
     const enforced = await enforcer?.enforce(policy, spec, check, signal);
     const { report, dueAt } = enforced ?? check;
     await writeReport(reports, policy, report, signal);
@@ -210,19 +232,30 @@ export class Reconciler {
     const timetable = timetableOf(policy, spec);
     const report = storedReport(reports, policy);
     const wake = () => this.recheck(key);
-    const checker = before?.checker ?? new Checker(cluster, report?.findings ?? [], wake);
+    const checker = before?.checker ?? new Checker(cluster, wake);
     const enforcer =
       spec.mode === "Enforce" ? (before?.enforcer ?? new Enforcer(authority, checker, report, wake)) : undefined;
     const present = { now: clock.now(), mayEnforce: authority.allowed };
     const standing = resumedCheck({ policy, spec, report }, timetable, present);
     const seen = standing?.dependencies ?? [];
-    const known = { uid, generation, spec, timetable, checker, enforcer, standing, seen, stirs: 0 };
+    const known = {
+      uid,
+      generation,
+      spec,
+      timetable,
+      checker,
+      enforcer,
+      standing,
+      seen,
+      stirs: 0,
+      findings: before?.findings ?? report?.findings ?? [],
+    };
     this.#checkers.set(key, known);
     return known;
   }
 
   #forget(key: string): void {
-    this.#checkers.get(key)?.checker.release();
+    this.#checkers.get(key)?.checker.dispose();
     this.#checkers.delete(key);
     this.#around.dependencies.forget(key);
   }

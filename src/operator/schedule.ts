@@ -7,7 +7,7 @@ import { spread, turnOwed } from "../runtime/spread.ts";
 import type { Checked, States } from "./conditions.ts";
 import { enforcementIdentity } from "./enforce/mandate.ts";
 import { enforceStates, enforcingState } from "./enforce/wording.ts";
-import { intervalOf, keepsToSchedule } from "../engine/policy.ts";
+import { intervalOf, watchModeOf } from "../engine/policy.ts";
 import { keyOf } from "../engine/store.ts";
 
 interface Stored {
@@ -38,7 +38,7 @@ export function resumedCheck(
   timetable: Schedule,
   { now, mayEnforce }: { now: number; mayEnforce: boolean },
 ): Checked | undefined {
-  if (!keepsToSchedule(spec)) return undefined;
+  if (watchModeOf(spec) !== "nothing") return undefined;
   if (!report || report.policyGeneration !== policy.metadata.generation) return undefined;
   const { conditions = [], dependencies = [] } = policyStatusSchema.safeParse(policy.status).data ?? {};
   // A check that failed later left the report as it was.

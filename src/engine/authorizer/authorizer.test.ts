@@ -1,4 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { isRequested } from "../../api/requested-at.ts";
 import { Authorizer } from "./authorizer.ts";
 
 beforeEach(() => void vi.useFakeTimers());
@@ -31,7 +32,7 @@ function scene() {
       name: `c${at}`,
     }));
     const states = new Set();
-    const view = authorizer.forCheck(policy, spec, wake)({ observer });
+    const view = authorizer.forCheck(policy, spec, wake, isRequested(policy))({ observer });
     await view.observer.observe(addresses, (_, { state }) => states.add(state), signal);
     return [...states];
   }

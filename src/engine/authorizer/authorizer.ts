@@ -1,6 +1,5 @@
 import type { KubeObject } from "../../api/object.ts";
 import type { PolicySpec } from "../../api/policy.ts";
-import { isRequested } from "../../api/requested-at.ts";
 import { onAbort } from "../../async/abort.ts";
 import type { ClusterView } from "../../kube/read/view.ts";
 import type { Clock } from "../../async/clock.ts";
@@ -18,7 +17,7 @@ export type ViewFilter = (view: ClusterView) => ClusterView;
 
 interface Audit {
   access: AccessCheck;
-  wake: () => void;
+  onChange: () => void;
   cancel?: () => void;
 }
 
@@ -39,15 +38,15 @@ export class Authorizer {
       admin: new AdminRole(around, auditAll, signal),
       reviews: new AccessReviewer(around.transport, around.clock, signal),
     };
-    onAbort(signal, () => this.#audits.forEach(({ wake }) => this.release(wake)));
+    onAbort(signal, () => this.#audits.forEach(({ onChange }) => this.release(onChange)));
   }
 
-  /** For one check. Until the next with this `wake`, or its release, it is called when a needed right comes or goes. */
-  forCheck(policy: KubeObject, spec: PolicySpec, wake: () => void): ViewFilter {
-    this.release(wake);
-    return this.#limit(policy, spec, isRequested(policy), (access) => {
+  /** For one check. Until the next with this `onChange`, or its release, it is called when a needed right comes or goes. */
+  forCheck(policy: KubeObject, spec: PolicySpec, onChange: () => void, fresh: boolean): ViewFilter {
+    this.release(onChange);
+    return this.#limit(policy, spec, fresh, (access) => {
       if (this.#signal.aborted) return;
-      const audit: Audit = { access, wake };
+      const audit: Audit = { access, onChange };
       const again = () => {
         audit.cancel = this.#clock.after(AUDIT_MS, () => {
           again();
@@ -55,7 +54,7 @@ export class Authorizer {
         });
       };
       again();
-      this.#audits.set(wake, audit);
+      this.#audits.set(onChange, audit);
     });
   }
 
@@ -64,11 +63,11 @@ export class Authorizer {
     return this.#limit(policy, spec, true);
   }
 
-  release(wake: () => void): void {
-    const audit = this.#audits.get(wake);
+  release(onChange: () => void): void {
+    const audit = this.#audits.get(onChange);
     audit?.cancel?.();
     delete audit?.cancel;
-    this.#audits.delete(wake);
+    this.#audits.delete(onChange);
   }
 
   #limit(policy: KubeObject, spec: PolicySpec, fresh: boolean, keep?: (access: AccessCheck) => void): ViewFilter {
@@ -81,6 +80,6 @@ export class Authorizer {
   }
 
   async #audit(audit: Audit): Promise<void> {
-    if ((await audit.access.isOutdated()) && audit.cancel) audit.wake();
+    if ((await audit.access.isOutdated()) && audit.cancel) audit.onChange();
   }
 }

@@ -19,85 +19,89 @@ export interface RemoteView {
   finish(): string[];
 }
 
-interface Look {
+interface ViewOptions {
   /** The policy's namespace, and how the Secrets there are read. */
   namespace: string;
   observer: Observer;
   addresses: AddressRule;
   watch: boolean;
   fresh: boolean;
-  catalogAgeMs: number;
+  maxDiscoveryAgeMs: number;
 }
 
-interface Joined {
+interface RemoteConnection {
   identity: string;
   remote: RemoteCluster;
-  subscription: CachedReader;
+  reader: CachedReader;
   leave(): void;
 }
 
 /** Follows one policy's `spec.cluster` from check to check. */
 export class ClusterBinding {
   readonly #remotes: RemoteClusters;
-  readonly #wake: () => void;
-  #joined: Joined | undefined;
+  readonly #onChange: () => void;
+  #joined: RemoteConnection | undefined;
 
-  constructor(remotes: RemoteClusters, wake: () => void) {
+  constructor(remotes: RemoteClusters, onChange: () => void) {
     this.#remotes = remotes;
-    this.#wake = wake;
+    this.#onChange = onChange;
   }
 
   /** Undefined only when the policy is for the operator's own cluster: a broken binding never falls back to that. */
-  async look(spec: ClusterSpec | undefined, look: Look, signal: AbortSignal): Promise<RemoteView | undefined> {
-    const bound = await this.#read(spec ?? {}, look, signal);
+  async view(
+    spec: ClusterSpec | undefined,
+    options: ViewOptions,
+    signal: AbortSignal,
+  ): Promise<RemoteView | undefined> {
+    const bound = await this.#read(spec ?? {}, options, signal);
     if (bound?.state !== "bound") {
       this.release();
-      return bound && nowhere(bound);
+      return bound && unreachableView(bound);
     }
-    const { identity, remote, subscription } = this.#join(bound);
+    const { identity, remote, reader } = this.#join(bound);
     const { kinds, direct, provenance } = remote;
-    kinds.refreshIfOlderThan(look.catalogAgeMs);
-    const pass = subscription.begin(look);
-    const { observer, lister } = look.watch ? pass : direct;
+    kinds.refreshIfOlderThan(options.maxDiscoveryAgeMs);
+    const pass = reader.begin(options);
+    const { observer, lister } = options.watch ? pass : direct;
     const cluster = { discovery: kinds.discovery, observer, lister };
-    const unsealed = look.watch ? { ...cluster, observer: pass.unsealing } : cluster;
+    const unsealed = options.watch ? { ...cluster, observer: pass.unsealing } : cluster;
     return { identity, cluster, unsealed, provenance, finish: () => pass.finish() };
   }
 
   release(): void {
-    this.#joined?.subscription.release();
+    this.#joined?.reader.release();
     this.#joined?.leave();
     this.#joined = undefined;
   }
 
-  async #read({ context, kubeConfigSecretRef }: ClusterSpec, look: Look, signal: AbortSignal) {
-    const { context: own, options } = this.#remotes.home;
+  async #read({ context, kubeConfigSecretRef }: ClusterSpec, options: ViewOptions, signal: AbortSignal) {
+    const { context: own, options: connectOptions } = this.#remotes.home;
     if (kubeConfigSecretRef) {
-      const binding = { ...kubeConfigSecretRef, namespace: look.namespace, context };
+      const binding = { ...kubeConfigSecretRef, namespace: options.namespace, context };
       return readBinding(
         binding,
-        look.observer,
-        { addresses: look.addresses, execPlugins: options.execPlugins },
+        options.observer,
+        { addresses: options.addresses, execPlugins: connectOptions.execPlugins },
         signal,
       );
     }
     // A pod has no context, and --context chooses on purpose.
-    if (context === undefined || own === undefined || own === context || options.context) return undefined;
+    if (context === undefined || own === undefined || own === context || connectOptions.context) return undefined;
     const contexts = `the policy is for context ${JSON.stringify(context)}, but the operator uses ${JSON.stringify(own)}`;
     return unbound(`${contexts}; set cluster.kubeConfigSecretRef, or run the operator with --context`);
   }
 
-  #join(bound: Bound): Joined {
+  #join(bound: Bound): RemoteConnection {
     if (this.#joined?.identity === bound.identity) return this.#joined;
     this.release();
     const joined = this.#remotes.join(bound);
-    const subscription = new CachedReader(joined.remote.informers, joined.remote.direct, this.#wake);
-    return (this.#joined = { ...joined, identity: bound.identity, subscription });
+    const reader = new CachedReader(joined.remote.informers, joined.remote.direct, this.#onChange);
+    return (this.#joined = { ...joined, identity: bound.identity, reader });
   }
 }
 
-/** A cluster in which every look fails for one cause. */
-function nowhere(cause: Unobserved): RemoteView {
+/** A cluster in which every read fails for one cause. */
+function unreachableView(cause: Unobserved): RemoteView {
   const refuse = async () => cause;
   const cluster: ClusterView = {
     discovery: {

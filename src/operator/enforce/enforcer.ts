@@ -15,7 +15,7 @@ import type { ScanSelection } from "../../resolve/selection.ts";
 import { type ScanDetails, type ScannedObject, maskedId } from "../../scan/details.ts";
 import type { Clock } from "../../async/clock.ts";
 import { fitReport } from "../budget.ts";
-import type { Check, Checker } from "../../engine/checker.ts";
+import type { Checker } from "../../engine/checker.ts";
 import type { State, States } from "../conditions.ts";
 import type { EventRecorder, EventInput } from "../../engine/event-recorder.ts";
 import { keyOf, type Store } from "../../engine/store.ts";
@@ -38,6 +38,12 @@ export interface Authority {
   events: EventRecorder;
   clock: Clock;
   log: Logger;
+}
+
+export interface Check {
+  report: ReportStatus;
+  dueAt: number;
+  details: () => ScanDetails;
 }
 
 interface Pass {
