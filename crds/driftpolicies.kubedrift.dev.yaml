@@ -58,7 +58,7 @@ spec:
           jsonPath: .status.conditions[?(@.type=="Ready")].message
       schema:
         openAPIV3Schema:
-          description: Says what should be in the cluster. The operator answers with a DriftReport of the same name.
+          description: Says what should be in the cluster. The operator writes the result to a DriftReport of the same name.
           type: object
           required:
             - spec
@@ -146,7 +146,7 @@ spec:
                             maxLength: 253
                             pattern: "^(\\*|[a-z0-9]([-a-z0-9.]*[a-z0-9])?)$"
                           namespace:
-                            description: "The namespace of the release, which the policy must be able to see. Default: its own."
+                            description: "The namespace of the release, which the policy must be allowed to read. Default: its own."
                             type: string
                             maxLength: 63
                             pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
@@ -202,7 +202,7 @@ spec:
                             maxLength: 253
                             pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
                           namespace:
-                            description: "The namespace of the Flux object, which the policy must be able to see. Default: its own."
+                            description: "The namespace of the Flux object, which the policy must be allowed to read. Default: its own."
                             type: string
                             maxLength: 63
                             pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
@@ -297,7 +297,7 @@ spec:
                     - rule: "self.matches('^(?:([0-9]{1,6}(?:[.][0-9]+)?)(ms|s|m|h|d))+$') && (self.contains('d') ? self.matches('[1-9]') : duration(self) >= duration('1s'))"
                       message: must be a duration of at least 1s, such as 30s, 10m, 1h30m or 1d
                 schedule:
-                  description: In place of interval, five-field cron in UTC, or after CRON_TZ=Europe/Paris in that zone. Each policy's checks are put off by a fixed part of an hour, or of the time to the next fire.
+                  description: In place of interval, five-field cron in UTC, or after CRON_TZ=Europe/Paris in that zone. Each policy's checks are delayed by a fixed fraction of an hour, or of the time to the next scheduled run.
                   type: string
                   minLength: 1
                   maxLength: 256
@@ -329,13 +329,13 @@ spec:
                     - Observe
                     - Enforce
                 serviceAccountName:
-                  description: A service account here. The policy also sees what it may read, and Enforce writes as it.
+                  description: A service account in this namespace. The policy may also read what it may read, and Enforce writes as it.
                   type: string
                   minLength: 1
                   maxLength: 253
                   pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
                 exclude:
-                  description: Declared objects not to look at. They are listed as unobserved, and leave the read complete.
+                  description: Declared objects to skip. They are listed as unobserved, but do not make the report incomplete.
                   type: array
                   maxItems: 10000
                   items:
@@ -395,7 +395,7 @@ spec:
                                   items:
                                     type: string
                 heldElsewhere:
-                  description: Fields that another writer operates for good. They are listed as held, whatever their value.
+                  description: Fields that another writer operates permanently. They are listed as held, whatever their value.
                   type: array
                   maxItems: 10000
                   items:
@@ -472,7 +472,7 @@ spec:
                         type: string
                         minLength: 1
                       reason:
-                        description: Why the field is theirs. Shown in the report.
+                        description: Why they operate it. Shown in the report.
                         type: string
                         minLength: 1
                       managers:
@@ -770,7 +770,7 @@ spec:
                                       items:
                                         type: string
                 history:
-                  description: Which DriftSnapshots are kept. The latest always is.
+                  description: Which DriftSnapshots are kept. The latest is always kept.
                   type: object
                   properties:
                     retention:
@@ -796,7 +796,7 @@ spec:
                       type: string
                       pattern: "^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$"
                 notify:
-                  description: Who hears when drift starts, changes and ends.
+                  description: Where to send a notice when drift starts, changes and ends.
                   type: array
                   maxItems: 16
                   items:
@@ -843,7 +843,7 @@ spec:
                                 maxLength: 253
                                 pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
                           minGap:
-                            description: "How long after a notice a change of findings waits. A start or an end never does. Default: 1m."
+                            description: "The minimum time from one notice to the next about changed findings. A start or an end is sent at once. Default: 1m."
                             type: string
                             maxLength: 32
                             pattern: "^(?:([0-9]{1,6}(?:[.][0-9]+)?)(ms|s|m|h|d))+$"
@@ -873,7 +873,7 @@ spec:
                                 maxLength: 253
                                 pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
                           minGap:
-                            description: "How long after a notice a change of findings waits. A start or an end never does. Default: 1m."
+                            description: "The minimum time from one notice to the next about changed findings. A start or an end is sent at once. Default: 1m."
                             type: string
                             maxLength: 32
                             pattern: "^(?:([0-9]{1,6}(?:[.][0-9]+)?)(ms|s|m|h|d))+$"
@@ -1033,7 +1033,7 @@ spec:
                         description: A digest of its sources' revisions. Absent until it has read one.
                         type: string
                 conditions:
-                  description: "Ready: the check ran, whatever it found. Drifted: Unknown when the read was incomplete. ExceptionsValid: False when an exception's path is not a field of its target. DependenciesValid: False when dependsOn names a missing policy, or forms a cycle. Reconciling: a retry is pending. Stalled: retrying cannot mend the spec. Under mode Enforce, also Enforcing: drift is being corrected, and Conflict: another writer keeps undoing that."
+                  description: "Ready: the check ran, whatever it found. Drifted: Unknown when the read was incomplete. ExceptionsValid: False when an exception's path is not a field of its target. DependenciesValid: False when dependsOn names a missing policy, or forms a cycle. Reconciling: a retry is pending. Stalled: retrying cannot fix the spec. Under mode Enforce, also Enforcing: drift is being corrected, and Conflict: another writer keeps undoing that."
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
@@ -1072,7 +1072,7 @@ spec:
                         type: integer
                         minimum: 0
                 drift:
-                  description: Drift that no Clean check has ended yet. With it, a restart repeats no Event.
+                  description: Drift that no Clean check has ended yet. It keeps the operator from repeating Events after a restart.
                   type: object
                   required:
                     - since
@@ -1086,7 +1086,7 @@ spec:
                       description: A digest of which objects and fields drifted, without any value.
                       type: string
                     members:
-                      description: The same for each finding, unless there are too many, so that a partial read is not taken for a change.
+                      description: A digest of each finding, unless there are too many, so that a partial read is not mistaken for a change.
                       type: string
                 unusedExceptions:
                   description: Entries of the policy that had no effect.
@@ -1115,7 +1115,7 @@ spec:
                         description: The entry's path.
                         type: string
                       reason:
-                        description: "no-target: no declared object fits. no-match: nothing differs there. unobserved: the target was not seen. expired: past expiresAt. masked: a masked part is not the declared one. invalid-path: not a field of the target."
+                        description: "no-target: no declared object matches. no-match: nothing differs there. unobserved: the target was not seen. expired: past expiresAt. masked: a masked part is not the declared one. invalid-path: not a field of the target."
                         type: string
                         enum:
                           - no-target
@@ -1125,10 +1125,10 @@ spec:
                           - masked
                           - invalid-path
                       message:
-                        description: The same for people; for an invalid path, with the nearest valid name.
+                        description: The reason in words; for an invalid path, with the nearest valid name.
                         type: string
                 notifications:
-                  description: For each entry of spec.notify, what it was told and what is still to be delivered.
+                  description: For each entry of spec.notify, what was delivered and what is pending.
                   type: array
                   items:
                     type: object
@@ -1150,10 +1150,10 @@ spec:
                         type: integer
                         minimum: 0
                       id:
-                        description: Follows the entry when spec.notify is reordered.
+                        description: Identifies the entry, also after spec.notify is reordered.
                         type: string
                       episode:
-                        description: The drift that has not been seen to end.
+                        description: The drift that no Clean check has ended yet.
                         type: object
                         required:
                           - since
@@ -1167,10 +1167,10 @@ spec:
                             description: A digest of which objects and fields drifted, without any value.
                             type: string
                           members:
-                            description: The same for each finding, unless there are too many, so that a partial read is not taken for a change.
+                            description: A digest of each finding, unless there are too many, so that a partial read is not mistaken for a change.
                             type: string
                       delivered:
-                        description: The last notice that the receiver took.
+                        description: The last notice that the receiver accepted.
                         type: object
                         required:
                           - event
@@ -1179,7 +1179,7 @@ spec:
                           - at
                         properties:
                           event:
-                            description: started, changed, ended, or refresh for a channel that must be told again.
+                            description: started, changed, ended, or refresh for a channel that needs the notice repeated.
                             type: string
                             enum:
                               - started
@@ -1198,7 +1198,7 @@ spec:
                             type: string
                             format: date-time
                           fingerprint:
-                            description: Tells one set of findings from another. No value goes into it.
+                            description: A digest of the set of findings, without any value.
                             type: string
                           cause:
                             description: For ended, whether a check was Clean or the policy was deleted.
@@ -1207,7 +1207,7 @@ spec:
                               - clean
                               - deleted
                       deliveredAt:
-                        description: When it took it.
+                        description: When the receiver accepted it.
                         type: string
                         format: date-time
                       pending:
@@ -1222,7 +1222,7 @@ spec:
                             - at
                           properties:
                             event:
-                              description: started, changed, ended, or refresh for a channel that must be told again.
+                              description: started, changed, ended, or refresh for a channel that needs the notice repeated.
                               type: string
                               enum:
                                 - started
@@ -1241,7 +1241,7 @@ spec:
                               type: string
                               format: date-time
                             fingerprint:
-                              description: Tells one set of findings from another. No value goes into it.
+                              description: A digest of the set of findings, without any value.
                               type: string
                             cause:
                               description: For ended, whether a check was Clean or the policy was deleted.
@@ -1261,7 +1261,7 @@ spec:
                         type: string
                         format: date-time
                       memory:
-                        description: What the channel has made at the receiver.
+                        description: What the channel created at the receiver, such as a GitHub issue.
                         type: object
                         properties:
                           number:

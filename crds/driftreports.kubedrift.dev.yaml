@@ -140,7 +140,7 @@ spec:
                         description: "What was read: a commit, a release number or a resourceVersion."
                         type: string
                       message:
-                        description: What to know of this source, such as an upgrade under way.
+                        description: A note on this source, such as an upgrade under way.
                         type: string
                       unannotated:
                         description: For lastApplied, the objects that have no annotation to be compared with.
@@ -418,7 +418,7 @@ spec:
                             description: The object's name.
                             type: string
                           status:
-                            description: What the check made of the object.
+                            description: The result of the check for this object.
                             type: string
                             enum:
                               - clean
@@ -450,7 +450,7 @@ spec:
                             description: The object's name.
                             type: string
                           reason:
-                            description: "deleted: the server says so. untracked: it is neither declared nor an orphan any more."
+                            description: "deleted: the API server confirms it. untracked: it is neither declared nor an orphan any more."
                             type: string
                             enum:
                               - deleted
@@ -479,7 +479,7 @@ spec:
                             description: The object's name.
                             type: string
                           attributes:
-                            description: What moved.
+                            description: What changed.
                             type: array
                             items:
                               type: object
@@ -490,7 +490,7 @@ spec:
                                   description: uid, generation, status, digest, or the path of a field.
                                   type: string
                                 finding:
-                                  description: For a field, what became of its finding. A side without a finding has no value here.
+                                  description: For a field, whether its finding appeared, changed or ended. A side without a finding has no value here.
                                   type: string
                                   enum:
                                     - appeared
@@ -505,17 +505,17 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                                   nullable: true
                                 maskedDiffers:
-                                  description: "True when a masked part has changed: it has come to differ from the declared one, ceased to, or was written again."
+                                  description: "True when a masked part has changed: it began or stopped differing from the declared one, or was written again."
                                   type: boolean
                                 truncated:
                                   description: True when a value was cut.
                                   type: boolean
                     unchanged:
-                      description: Objects that are as they were.
+                      description: Objects that did not change.
                       type: integer
                       minimum: 0
                     uncompared:
-                      description: Objects that are unobserved, or that a snapshot had no room for.
+                      description: Objects that are unobserved, or that did not fit in a snapshot.
                       type: integer
                       minimum: 0
                     artifacts:
@@ -581,7 +581,7 @@ spec:
                           type: integer
                           minimum: 0
                     omitted:
-                      description: Entries and attributes left out of these lists to keep within a size.
+                      description: Entries and attributes left out of these lists to keep within the size limit.
                       type: integer
                       minimum: 0
                 unusedExceptions:
@@ -611,7 +611,7 @@ spec:
                         description: The entry's path.
                         type: string
                       reason:
-                        description: "no-target: no declared object fits. no-match: nothing differs there. unobserved: the target was not seen. expired: past expiresAt. masked: a masked part is not the declared one. invalid-path: not a field of the target."
+                        description: "no-target: no declared object matches. no-match: nothing differs there. unobserved: the target was not seen. expired: past expiresAt. masked: a masked part is not the declared one. invalid-path: not a field of the target."
                         type: string
                         enum:
                           - no-target
@@ -621,10 +621,10 @@ spec:
                           - masked
                           - invalid-path
                       message:
-                        description: The same for people; for an invalid path, with the nearest valid name.
+                        description: The reason in words; for an invalid path, with the nearest valid name.
                         type: string
                 enforcement:
-                  description: What mode Enforce did and left. It is also its memory, and no input to the comparison.
+                  description: What mode Enforce corrected and what it did not. Enforce reads it back; the comparison does not.
                   type: object
                   required:
                     - corrections
@@ -632,7 +632,7 @@ spec:
                     - omitted
                   properties:
                     corrections:
-                      description: What was put back in the last day, newest first.
+                      description: What was corrected in the last day, newest first.
                       type: array
                       items:
                         type: object
@@ -816,7 +816,7 @@ spec:
                                   type: string
                                   format: date-time
                           reason:
-                            description: "conflict: it kept coming back. uncorrectable: the server will not change it in place. declined: Enforce never writes this. failed: the write is tried again at retryAt. waiting: it is not the time to write."
+                            description: "conflict: it kept coming back. uncorrectable: the server will not change it in place. declined: Enforce never writes this. failed: the write is tried again at retryAt. waiting: the write is postponed; message says why."
                             type: string
                             enum:
                               - conflict
@@ -825,10 +825,10 @@ spec:
                               - failed
                               - waiting
                           message:
-                            description: The same for people, with what to do.
+                            description: The reason in words, with what to do.
                             type: string
                           attempts:
-                            description: How many attempts in a row came to nothing.
+                            description: How many attempts in a row did not correct it.
                             type: integer
                             minimum: 0
                           retryAt:
@@ -840,7 +840,7 @@ spec:
                       type: integer
                       minimum: 0
                     sourcesChangedAt:
-                      description: When a source was last seen to get ahead of its deployer.
+                      description: When a source was last seen with a change that its deployer had yet to apply.
                       type: string
                       format: date-time
                 warnings:

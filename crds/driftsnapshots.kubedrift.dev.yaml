@@ -34,7 +34,7 @@ spec:
           jsonPath: .spec.takenAt
       schema:
         openAPIV3Schema:
-          description: One past result of a DriftPolicy. It is a record, and decides nothing.
+          description: One past result of a DriftPolicy. It is only a record, and never causes a write to the cluster.
           type: object
           required:
             - spec
@@ -104,7 +104,7 @@ spec:
                         description: "What was read: a commit, a release number or a resourceVersion."
                         type: string
                       message:
-                        description: What to know of this source, such as an upgrade under way.
+                        description: A note on this source, such as an upgrade under way.
                         type: string
                       unannotated:
                         description: For lastApplied, the objects that have no annotation to be compared with.
@@ -354,7 +354,7 @@ spec:
                         description: The object's name.
                         type: string
                       status:
-                        description: What the check made of the object.
+                        description: The result of the check for this object.
                         type: string
                         enum:
                           - clean
@@ -446,7 +446,7 @@ spec:
                             description: The object's name.
                             type: string
                           status:
-                            description: What the check made of the object.
+                            description: The result of the check for this object.
                             type: string
                             enum:
                               - clean
@@ -478,7 +478,7 @@ spec:
                             description: The object's name.
                             type: string
                           reason:
-                            description: "deleted: the server says so. untracked: it is neither declared nor an orphan any more."
+                            description: "deleted: the API server confirms it. untracked: it is neither declared nor an orphan any more."
                             type: string
                             enum:
                               - deleted
@@ -507,7 +507,7 @@ spec:
                             description: The object's name.
                             type: string
                           attributes:
-                            description: What moved.
+                            description: What changed.
                             type: array
                             items:
                               type: object
@@ -518,7 +518,7 @@ spec:
                                   description: uid, generation, status, digest, or the path of a field.
                                   type: string
                                 finding:
-                                  description: For a field, what became of its finding. A side without a finding has no value here.
+                                  description: For a field, whether its finding appeared, changed or ended. A side without a finding has no value here.
                                   type: string
                                   enum:
                                     - appeared
@@ -533,17 +533,17 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                                   nullable: true
                                 maskedDiffers:
-                                  description: "True when a masked part has changed: it has come to differ from the declared one, ceased to, or was written again."
+                                  description: "True when a masked part has changed: it began or stopped differing from the declared one, or was written again."
                                   type: boolean
                                 truncated:
                                   description: True when a value was cut.
                                   type: boolean
                     unchanged:
-                      description: Objects that are as they were.
+                      description: Objects that did not change.
                       type: integer
                       minimum: 0
                     uncompared:
-                      description: Objects that are unobserved, or that a snapshot had no room for.
+                      description: Objects that are unobserved, or that did not fit in a snapshot.
                       type: integer
                       minimum: 0
                     artifacts:
@@ -609,6 +609,6 @@ spec:
                           type: integer
                           minimum: 0
                     omitted:
-                      description: Entries and attributes left out of these lists to keep within a size.
+                      description: Entries and attributes left out of these lists to keep within the size limit.
                       type: integer
                       minimum: 0

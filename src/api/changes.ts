@@ -3,7 +3,7 @@ import { anyJson, count, timestamp } from "./fields.ts";
 
 export const objectStatusSchema = z
   .enum(["clean", "drifted", "missing", "orphan", "unobserved"])
-  .describe("What the check made of the object.");
+  .describe("The result of the check for this object.");
 
 export const objectIdSchema = z.object({
   apiVersion: z.string().describe("The object's API version."),
@@ -17,14 +17,16 @@ const attributeSchema = z.object({
   finding: z
     .enum(["appeared", "changed", "ended"])
     .optional()
-    .describe("For a field, what became of its finding. A side without a finding has no value here."),
+    .describe(
+      "For a field, whether its finding appeared, changed or ended. A side without a finding has no value here.",
+    ),
   before: anyJson.optional().describe("The earlier value, masked."),
   after: anyJson.optional().describe("The later value, masked."),
   maskedDiffers: z
     .boolean()
     .optional()
     .describe(
-      "True when a masked part has changed: it has come to differ from the declared one, ceased to, or was written again.",
+      "True when a masked part has changed: it began or stopped differing from the declared one, or was written again.",
     ),
   truncated: z.boolean().optional().describe("True when a value was cut."),
 });
@@ -57,17 +59,17 @@ export const changesSchema = z
         objectIdSchema.extend({
           reason: z
             .enum(["deleted", "untracked"])
-            .describe("deleted: the server says so. untracked: it is neither declared nor an orphan any more."),
+            .describe("deleted: the API server confirms it. untracked: it is neither declared nor an orphan any more."),
         }),
       )
       .describe("Objects that were live. An unobserved object has not disappeared."),
     drifted: z
-      .array(objectIdSchema.extend({ attributes: z.array(attributeSchema).describe("What moved.") }))
+      .array(objectIdSchema.extend({ attributes: z.array(attributeSchema).describe("What changed.") }))
       .describe("Objects that differ from the earlier snapshot, whether or not they differ from what is declared."),
-    unchanged: count.describe("Objects that are as they were."),
-    uncompared: count.optional().describe("Objects that are unobserved, or that a snapshot had no room for."),
+    unchanged: count.describe("Objects that did not change."),
+    uncompared: count.optional().describe("Objects that are unobserved, or that did not fit in a snapshot."),
     artifacts: artifactChangesSchema.optional(),
-    omitted: count.optional().describe("Entries and attributes left out of these lists to keep within a size."),
+    omitted: count.optional().describe("Entries and attributes left out of these lists to keep within the size limit."),
   })
   .describe("How this result differs from the snapshot before it. It stays until the result changes again.");
 

@@ -26,7 +26,8 @@ const KINDS: Kind[] = [
     kind: "DriftPolicy",
     plural: "driftpolicies",
     shortName: "dpol",
-    description: "Says what should be in the cluster. The operator answers with a DriftReport of the same name.",
+    description:
+      "Says what should be in the cluster. The operator writes the result to a DriftReport of the same name.",
     fields: { spec: policySpecSchema, status: policyStatusSchema.optional() },
     columns: [
       column("Ready", "string", `${ready}.status`),
@@ -56,8 +57,8 @@ const KINDS: Kind[] = [
     kind: "DriftSnapshot",
     plural: "driftsnapshots",
     shortName: "dsnap",
-    description: "One past result of a DriftPolicy. It is a record, and decides nothing.",
-    // Not a status, which would take a second request to write.
+    description: "One past result of a DriftPolicy. It is only a record, and never causes a write to the cluster.",
+    // The data is in `spec`, since a status would take a second request to write.
     fields: { spec: snapshotSchema },
     columns: [
       column("Verdict", "string", ".spec.verdict"),
@@ -84,7 +85,7 @@ export function customResourceDefinitions(): KubeObject[] {
             plural,
             singular: kind.toLowerCase(),
             shortNames: [shortName],
-            // A policy's many snapshots would drown it in `kubectl get drift`.
+            // Snapshots stay out of the category, or they would flood the output of `kubectl get drift`.
             ...(fields.status && { categories: ["drift"] }),
           },
           versions: [
@@ -113,7 +114,7 @@ function objectSchema(description: string, fields: Kind["fields"]): JsonObject {
   return structural(schema as JsonObject);
 }
 
-/** From JSON Schema to the subset that a CRD takes. Unknown fields are the server's to refuse or prune. */
+/** Converts JSON Schema to a CRD's structural schema. The API server rejects or prunes unknown fields. */
 function structural(schema: JsonObject): JsonObject {
   const { description, type, properties, items, additionalProperties, ...rest } = schema;
   const { $schema: _dialect, propertyNames: _keys, ...checks } = rest;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { timestamp } from "./fields.ts";
 
-/** A stretch of drift, from the check that first saw some to the next Clean one. Small, and safe to store anywhere. */
+/** One period of drift, from the first check that saw it to the next Clean check. Small, and holds no values. */
 export const episodeSchema = z.object({
   since: timestamp.describe("When a check first saw it."),
   fingerprint: z.string().describe("A digest of which objects and fields drifted, without any value."),
@@ -9,7 +9,7 @@ export const episodeSchema = z.object({
     .string()
     .optional()
     .describe(
-      "The same for each finding, unless there are too many, so that a partial read is not taken for a change.",
+      "A digest of each finding, unless there are too many, so that a partial read is not mistaken for a change.",
     ),
 });
 

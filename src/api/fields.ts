@@ -10,7 +10,7 @@ export const namespaceName = z
   .max(63)
   .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/, "must be the name of a namespace");
 
-/** A reference never leaves the policy's namespace. */
+/** The name of an object in the policy's own namespace. */
 export const localName = (kind: string) =>
   filled.max(253).regex(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/, `must be the name of a ${kind} in the policy's namespace`);
 

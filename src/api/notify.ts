@@ -15,7 +15,9 @@ const minGap = z
   .max(32)
   .regex(new RegExp(DURATION_PATTERN), "must be a duration, such as 30s, 10m or 1h30m")
   .optional()
-  .describe("How long after a notice a change of findings waits. A start or an end never does. Default: 1m.");
+  .describe(
+    "The minimum time from one notice to the next about changed findings. A start or an end is sent at once. Default: 1m.",
+  );
 
 const ADDRESS_KEYS = ["url", "secretRef"];
 
@@ -64,16 +66,16 @@ export const CHANNEL_TYPES = channels.keyof().options;
 export const notifySchema = z
   .array(exactlyOne(channels, "a notify entry", CHANNEL_TYPES))
   .max(16)
-  .describe("Who hears when drift starts, changes and ends.");
+  .describe("Where to send a notice when drift starts, changes and ends.");
 
 const eventSchema = z.enum(["started", "changed", "ended", "refresh"]);
 
 const noticeSchema = z.object({
-  event: eventSchema.describe("started, changed, ended, or refresh for a channel that must be told again."),
+  event: eventSchema.describe("started, changed, ended, or refresh for a channel that needs the notice repeated."),
   key: z.string().describe("The idempotency key, which is the same for every attempt."),
   since: timestamp.describe("When this drift began."),
   at: timestamp.describe("When the event was seen."),
-  fingerprint: z.string().optional().describe("Tells one set of findings from another. No value goes into it."),
+  fingerprint: z.string().optional().describe("A digest of the set of findings, without any value."),
   cause: z
     .enum(["clean", "deleted"])
     .optional()
@@ -85,17 +87,17 @@ const memorySchema = z
     number: count.optional().describe("The issue's number."),
     note: z.string().optional().describe("Whatever else the channel needs for its next delivery."),
   })
-  .describe("What the channel has made at the receiver.");
+  .describe("What the channel created at the receiver, such as a GitHub issue.");
 
 export const notificationsSchema = z
   .array(
     z.object({
       type: z.enum(CHANNEL_TYPES).describe("The kind of channel."),
       index: count.describe("The entry's position in spec.notify, from 0."),
-      id: z.string().describe("Follows the entry when spec.notify is reordered."),
-      episode: episodeSchema.optional().describe("The drift that has not been seen to end."),
-      delivered: noticeSchema.optional().describe("The last notice that the receiver took."),
-      deliveredAt: timestamp.optional().describe("When it took it."),
+      id: z.string().describe("Identifies the entry, also after spec.notify is reordered."),
+      episode: episodeSchema.optional().describe("The drift that no Clean check has ended yet."),
+      delivered: noticeSchema.optional().describe("The last notice that the receiver accepted."),
+      deliveredAt: timestamp.optional().describe("When the receiver accepted it."),
       pending: z.array(noticeSchema).optional().describe("The notices still to be delivered, oldest first."),
       attempts: count.optional().describe("How many attempts in a row have failed."),
       error: z.string().optional().describe("Why the last attempt failed."),
@@ -103,7 +105,7 @@ export const notificationsSchema = z
       memory: memorySchema.optional(),
     }),
   )
-  .describe("For each entry of spec.notify, what it was told and what is still to be delivered.");
+  .describe("For each entry of spec.notify, what was delivered and what is pending.");
 
 export type NotifyEntry = z.infer<typeof channels>;
 export type ChannelType = keyof NotifyEntry;

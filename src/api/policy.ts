@@ -20,7 +20,7 @@ import { sourceSchema } from "./sources.ts";
 import { labelSelectorSchema, targetSchema } from "./target.ts";
 import { validate } from "./validate.ts";
 
-// The server prices a CEL rule by the bounds of the lists around it. No object that etcd can store reaches this one.
+// The API server estimates a CEL rule's cost from `maxItems`. No object that fits in etcd reaches this limit.
 const MAX_ENTRIES = 10_000;
 
 const target = targetSchema.describe("The objects that this entry is for. All given keys must match; {} matches all.");
@@ -29,7 +29,7 @@ const heldEntrySchema = z.strictObject({
   target,
   path: filled.describe("The field, as a report prints it, with all that is under it. [*] is every item of a list."),
   by: filled.describe("Who operates the field, such as hpa. Shown in the report."),
-  reason: filled.describe("Why the field is theirs. Shown in the report."),
+  reason: filled.describe("Why they operate it. Shown in the report."),
   managers: z
     .array(filled)
     .min(1)
@@ -148,7 +148,7 @@ export const policySpecSchema = z
       .optional()
       .describe(
         "In place of interval, five-field cron in UTC, or after CRON_TZ=Europe/Paris in that zone. " +
-          "Each policy's checks are put off by a fixed part of an hour, or of the time to the next fire.",
+          "Each policy's checks are delayed by a fixed fraction of an hour, or of the time to the next scheduled run.",
       ),
     watch: z
       .boolean()
@@ -169,17 +169,19 @@ export const policySpecSchema = z
       ),
     serviceAccountName: localName("ServiceAccount")
       .optional()
-      .describe("A service account here. The policy also sees what it may read, and Enforce writes as it."),
+      .describe(
+        "A service account in this namespace. The policy may also read what it may read, and Enforce writes as it.",
+      ),
     exclude: z
       .array(targetSchema)
       .max(MAX_ENTRIES)
       .optional()
-      .describe("Declared objects not to look at. They are listed as unobserved, and leave the read complete."),
+      .describe("Declared objects to skip. They are listed as unobserved, but do not make the report incomplete."),
     heldElsewhere: z
       .array(heldEntrySchema)
       .max(MAX_ENTRIES)
       .optional()
-      .describe("Fields that another writer operates for good. They are listed as held, whatever their value."),
+      .describe("Fields that another writer operates permanently. They are listed as held, whatever their value."),
     baseline: z
       .array(baselineEntrySchema)
       .max(MAX_ENTRIES)
@@ -204,7 +206,7 @@ export const policySpecSchema = z
       .describe(
         "When present, also report live objects that no source declares, in the namespaces that the sources touch.",
       ),
-    history: historySchema.optional().describe("Which DriftSnapshots are kept. The latest always is."),
+    history: historySchema.optional().describe("Which DriftSnapshots are kept. The latest is always kept."),
     ownership: ownershipSchema.optional().describe("Which stack the declared objects make up."),
     notify: notifySchema.optional(),
   })
@@ -245,12 +247,14 @@ export const policyStatusSchema = z
         "Ready: the check ran, whatever it found. Drifted: Unknown when the read was incomplete. " +
           "ExceptionsValid: False when an exception's path is not a field of its target. " +
           "DependenciesValid: False when dependsOn names a missing policy, or forms a cycle. " +
-          "Reconciling: a retry is pending. Stalled: retrying cannot mend the spec. " +
+          "Reconciling: a retry is pending. Stalled: retrying cannot fix the spec. " +
           "Under mode Enforce, also Enforcing: drift is being corrected, and Conflict: another writer keeps undoing that.",
       ),
     drift: episodeSchema
       .optional()
-      .describe("Drift that no Clean check has ended yet. With it, a restart repeats no Event."),
+      .describe(
+        "Drift that no Clean check has ended yet. It keeps the operator from repeating Events after a restart.",
+      ),
     unusedExceptions: z.array(unusedExceptionSchema).optional().describe("Entries of the policy that had no effect."),
     notifications: notificationsSchema.optional(),
   })

@@ -73,7 +73,7 @@ const sourceStatusSchema = z.object({
   type: z.string().describe("The kind of source."),
   name: z.string().describe("Which one."),
   revision: z.string().optional().describe("What was read: a commit, a release number or a resourceVersion."),
-  message: z.string().optional().describe("What to know of this source, such as an upgrade under way."),
+  message: z.string().optional().describe("A note on this source, such as an upgrade under way."),
   unannotated: count.optional().describe("For lastApplied, the objects that have no annotation to be compared with."),
   error: z.string().optional().describe("Why the source could not be used."),
 });
@@ -85,10 +85,10 @@ export const unusedExceptionSchema = z.object({
   reason: z
     .enum(["no-target", "no-match", "unobserved", "expired", "masked", "invalid-path"])
     .describe(
-      "no-target: no declared object fits. no-match: nothing differs there. unobserved: the target was not seen. " +
+      "no-target: no declared object matches. no-match: nothing differs there. unobserved: the target was not seen. " +
         "expired: past expiresAt. masked: a masked part is not the declared one. invalid-path: not a field of the target.",
     ),
-  message: z.string().describe("The same for people; for an invalid path, with the nearest valid name."),
+  message: z.string().describe("The reason in words; for an invalid path, with the nearest valid name."),
 });
 
 const provenanceSchema = z
@@ -141,21 +141,23 @@ const uncorrectedSchema = subjectSchema.extend({
     .enum(["conflict", "uncorrectable", "declined", "failed", "waiting"])
     .describe(
       "conflict: it kept coming back. uncorrectable: the server will not change it in place. declined: Enforce " +
-        "never writes this. failed: the write is tried again at retryAt. waiting: it is not the time to write.",
+        "never writes this. failed: the write is tried again at retryAt. waiting: the write is postponed; message says why.",
     ),
-  message: z.string().describe("The same for people, with what to do."),
-  attempts: count.optional().describe("How many attempts in a row came to nothing."),
+  message: z.string().describe("The reason in words, with what to do."),
+  attempts: count.optional().describe("How many attempts in a row did not correct it."),
   retryAt: timestamp.optional().describe("When it is tried again."),
 });
 
 const enforcementSchema = z
   .object({
-    corrections: z.array(correctionSchema).describe("What was put back in the last day, newest first."),
+    corrections: z.array(correctionSchema).describe("What was corrected in the last day, newest first."),
     uncorrected: z.array(uncorrectedSchema).describe("The drift that is left as it is, conflicts first."),
     omitted: count.describe("Entries left out of these two lists to keep the report within its size."),
-    sourcesChangedAt: timestamp.optional().describe("When a source was last seen to get ahead of its deployer."),
+    sourcesChangedAt: timestamp
+      .optional()
+      .describe("When a source was last seen with a change that its deployer had yet to apply."),
   })
-  .describe("What mode Enforce did and left. It is also its memory, and no input to the comparison.");
+  .describe("What mode Enforce corrected and what it did not. Enforce reads it back; the comparison does not.");
 
 export const reportStatusSchema = z
   .object({

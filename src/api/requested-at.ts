@@ -6,7 +6,7 @@ export function requestOf(policy: KubeObject | undefined): string | undefined {
   return textAt(policy, "metadata", "annotations", REQUESTED_AT);
 }
 
-/** Someone has asked for a check, and has no answer yet. */
+/** Whether the requested-at annotation asks for a check that the operator has not handled yet. */
 export function isRequested(policy: KubeObject): boolean {
   return requestOf(policy) !== undefined && requestOf(policy) !== textAt(policy, "status", "lastHandledReconcileAt");
 }

@@ -5,10 +5,10 @@ import { count, timestamp } from "./fields.ts";
 import { GROUP } from "./names.ts";
 import { reportStatusSchema } from "./report.ts";
 
-/** Raised when an older kubedrift would misread the stored form, or a digest is computed in another way. */
+/** Increase this when an older kubedrift would misread the stored form, or a digest is computed in another way. */
 export const SNAPSHOT_VERSION = 1;
 
-/** The policy's name, cut to a label's length. It is for people: a recreated policy has the same name. */
+/** The policy's name, cut to a label's length. For display only: a recreated policy has the same name. */
 export const POLICY_LABEL = `${GROUP}/policy`;
 export const POLICY_UID_LABEL = `${GROUP}/policy-uid`;
 

@@ -11,7 +11,7 @@ const keyedSource = (kind: string) =>
 const elsewhere = (what: string) =>
   namespaceName
     .optional()
-    .describe(`The namespace of ${what}, which the policy must be able to see. Default: its own.`);
+    .describe(`The namespace of ${what}, which the policy must be allowed to read. Default: its own.`);
 
 const helmReleaseSchema = z.strictObject({
   name: filled

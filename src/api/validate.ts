@@ -44,7 +44,7 @@ export function joinProblems(messages: string[]): string {
   return [...messages.slice(0, MAX_PROBLEMS), ...more].join("; ");
 }
 
-/** As the API server does, so that a file means what it would mean once applied. */
+/** Drops null fields as the API server does, so that a file means the same before and after it is applied. */
 function pruneNulls(json: Json | undefined): unknown {
   if (Array.isArray(json)) return json.map(pruneNulls);
   if (!isObject(json)) return json;

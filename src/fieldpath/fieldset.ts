@@ -13,7 +13,7 @@ export function decodeFieldSet(fieldsV1: Json | undefined): FieldSet {
   return { member: false, children: childrenOf(fieldsV1) };
 }
 
-/** Decoded only as far as it is walked: most questions are about one path. */
+/** Decodes its children on first use, since most callers look up a single path. */
 class EncodedSet implements FieldSet {
   readonly member: boolean;
   readonly #node: Json;

@@ -2,7 +2,7 @@ import { type Json, listAt, member, textAt } from "../json/value.ts";
 import { decodeFieldSet, type FieldSet, reaches } from "./fieldset.ts";
 import type { Path } from "./path.ts";
 
-/** The name alone is not a writer: `kubectl` applying and `kubectl` through `scale` are two. */
+/** The manager name alone does not identify a writer: `kubectl` by apply and `kubectl` through `scale` are two. */
 export interface Owner {
   manager: string;
   operation: string;

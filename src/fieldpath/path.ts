@@ -14,7 +14,7 @@ export type Path = readonly Element[];
 export type Pattern = readonly PatternElement[];
 export type PatternElement = Element | { type: "any" };
 
-/** Equal exactly for equal elements. */
+/** Two elements have the same id if and only if they are equal. */
 export function elementId(element: Element): string {
   switch (element.type) {
     case "field":
@@ -28,7 +28,7 @@ export function elementId(element: Element): string {
   }
 }
 
-/** Equal exactly for equal paths, which their printed text is not. */
+/** Two paths have the same id if and only if they are equal. That does not hold for their printed text. */
 export function pathId(path: Path): string {
   return JSON.stringify(path.map(elementId));
 }

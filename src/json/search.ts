@@ -11,7 +11,7 @@ export function someText(value: Json | undefined, test: (text: string) => boolea
   return Object.keys(value).some((key) => test(key) || someText(value[key], test));
 }
 
-/** Whether a text has this part, as it is or in base64, as in a Secret's `data`. */
+/** Whether `text` contains `part`, directly or once decoded from base64, as in a Secret's `data`. */
 export function includesDecoded(text: string, part: string): boolean {
   if (text.length < part.length) return false;
   return text.includes(part) || (!NOT_BASE64.test(text) && Buffer.from(text, "base64").includes(part));

@@ -68,7 +68,7 @@ export function stringifyJson(value: unknown, indent = 0): string {
   }
 }
 
-/** One text per value: no spaces, keys in order. For identities and digests. */
+/** Equal values give equal text: no spaces, sorted keys. Used for identities and digests. */
 export function canonicalJson(value: Json): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
   if (!isObject(value)) return typeof value === "bigint" ? String(value) : JSON.stringify(value);

@@ -11,8 +11,8 @@ import { findTarget, type Surroundings, type Target } from "./config/target.ts";
 import type { Transport } from "./transport.ts";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
-/** A server that a policy names must not fill the memory that all policies share with one answer. */
-const LONGEST_FOREIGN_ANSWER = 64 * 2 ** 20;
+/** Limits one response from a policy's remote cluster, so that it cannot exhaust the memory that all policies share. */
+const MAX_REMOTE_RESPONSE_BYTES = 64 * 2 ** 20;
 
 export interface ConnectOptions {
   kubeconfig?: string;
@@ -33,7 +33,7 @@ export interface Connection {
   namespace: string;
   /** True when the pod's service account is in use, and so `namespace` is the pod's own. */
   inPod: boolean;
-  /** What it was made with. */
+  /** The options that the connection was made with. */
   options: ConnectOptions;
 }
 
@@ -46,7 +46,7 @@ export function connectTo(target: Target, options: ConnectOptions): Connection {
   const { cluster, context, namespace, inPod } = target;
   const source = credentialSource(target, options.execPlugins);
   const headers = { "user-agent": `kubedrift/${manifest.version}`, ...impersonation(options, target.user.fields) };
-  const longestAnswer = target.foreign ? LONGEST_FOREIGN_ANSWER : undefined;
+  const longestAnswer = target.foreign ? MAX_REMOTE_RESPONSE_BYTES : undefined;
   const transport = new HttpTransport(
     { server: cluster.server, proxy: cluster.proxyUrl && new URL(cluster.proxyUrl).host, headers, longestAnswer },
     new CredentialCache(cluster, source),

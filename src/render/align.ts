@@ -11,7 +11,7 @@ export type Change = [Span, Span];
 
 type Sequence = string | readonly string[];
 
-/** The work is at most lines times edits. No clock bounds it, so the same values always print the same. */
+/** The work is at most lines times edits. There is no time limit, so the same values always print the same. */
 const MAX_EDITS = 400;
 /** Fewer equal characters in a row may be chance, and do not end a change. */
 const MIN_EQUAL_CHARACTERS = 16;

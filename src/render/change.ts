@@ -14,7 +14,7 @@ export function inlineValue(value: Json): string | undefined {
   return text.length <= MAX_INLINE ? text : undefined;
 }
 
-/** The same where there is no room for a block: a small list or map is in YAML's flow style. */
+/** Like `inlineValue`, but also prints a small list or map, in YAML's flow style. */
 export function compactValue(value: Json): string | undefined {
   if (!isBlock(value)) return inlineValue(value);
   const text = flow(inKeyOrder(value));
@@ -67,7 +67,7 @@ function linesOf(value: Json | undefined, raw: boolean): string[] {
   return isBlock(value) ? yamlLines(inKeyOrder(value)) : [oneLine(value)];
 }
 
-// A file and the server order keys differently, and that is no difference.
+// Sorts keys, so that a different key order in a file and on the server does not show in the diff.
 function inKeyOrder(value: Json): Json {
   if (Array.isArray(value)) return value.map(inKeyOrder);
   if (!isObject(value)) return value;

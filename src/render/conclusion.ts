@@ -9,7 +9,7 @@ export function lacksAnnotations({ sources }: ReportStatus): boolean {
   return sources.some(({ unannotated }) => unannotated) && !hasFailedSource(sources);
 }
 
-/** What follows the verdict. It never says "no drift" over an incomplete read without saying so. */
+/** The sentence after the verdict. If the read was incomplete, it says so beside any "no drift". */
 export function conclusion(report: ReportStatus): string {
   const { verdict, complete, summary, sources, findings, unusedExceptions, unlistedKinds = 0 } = report;
   const tally = (...counts: [number, string][]) => counts.filter(([n]) => n > 0).map(([n, word]) => `${n} ${word}`);

@@ -1,4 +1,4 @@
-/** What a terminal would obey or hide rather than show: C0, DEL, C1, line separators, bidi and zero-width marks. */
+/** Characters that a terminal interprets or hides: C0, DEL, C1, line separators, bidi and zero-width marks. */
 const CONTROL = /[\p{Cc}\p{Bidi_Control}\u200b\u2028\u2029\u2060\ufeff\ufffe\uffff]/gu;
 const SHORT: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 

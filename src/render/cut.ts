@@ -13,7 +13,7 @@ const MAX_CONTEXT = 120;
 
 export interface CutPair {
   values: [Json | undefined, Json | undefined];
-  /** The changes that found no room. */
+  /** The number of changes that did not fit. */
   omittedChanges: number;
 }
 
@@ -37,7 +37,10 @@ export function cutValues(finding: Finding, length: number): Finding {
   };
 }
 
-/** Undefined when both fit. Equal text is left out of both alike, so a diff of the results shows the same changes. */
+/**
+ * Undefined when both fit. The same unchanged text is left out of both, so a diff of the results shows the same
+ * changes.
+ */
 export function cutPair(before: Json | undefined, after: Json | undefined, length: number): CutPair | undefined {
   const [a, b] = [textOf(before), textOf(after)];
   if (a.length <= length && b.length <= length) return undefined;

@@ -4,7 +4,7 @@ import { inlineValue } from "./change.ts";
 import type { Note } from "./finding.ts";
 import { describeOwners, type Formatter } from "./formatter.ts";
 
-/** The sections on what `mode: Enforce` did, and on what it left. */
+/** The report's sections on what `mode: Enforce` corrected and what it did not. */
 export function enforcementRemarks(enforcement: Enforcement | undefined, formatter: Formatter) {
   const { corrections = [], uncorrected = [], omitted = 0 } = enforcement ?? {};
   const more = omitted > 0 ? [{ text: `${omitted} more, corrected or not, did not fit in the stored report` }] : [];
@@ -13,7 +13,10 @@ export function enforcementRemarks(enforcement: Enforcement | undefined, formatt
       heading: `Corrections (${corrections.length})`,
       remarks: [...corrections.map((entry) => corrected(entry, formatter)), ...more],
     },
-    { heading: `Not corrected (${uncorrected.length})`, remarks: uncorrected.map((entry) => left(entry, formatter)) },
+    {
+      heading: `Not corrected (${uncorrected.length})`,
+      remarks: uncorrected.map((entry) => notCorrected(entry, formatter)),
+    },
   ];
 }
 
@@ -31,7 +34,7 @@ function corrected(entry: Correction, formatter: Formatter): Note & { details: s
   };
 }
 
-function left(entry: Uncorrected, formatter: Formatter): Note & { details: string[] } {
+function notCorrected(entry: Uncorrected, formatter: Formatter): Note & { details: string[] } {
   const { reason, message, retryAt } = entry;
   return {
     text: `${placeOf(entry, formatter)}: ${reason}${retryAt ? `, next try ${formatter.when(retryAt)}` : ""}`,

@@ -10,7 +10,7 @@ export interface Note {
   lines?: DiffLine[];
 }
 
-/** One finding in words, for either form of the report. */
+/** One finding, ready to print as text or Markdown. */
 export interface FindingView {
   /** Short values, not yet quoted; long ones are in `lines` instead. */
   declared?: string;
@@ -75,10 +75,10 @@ function exceptionNotes(finding: Finding, formatter: Formatter): Note[] {
   const { category, by = "", reason, suspicious, acceptedBy, expiresAt, message } = finding;
   const why = reason ? `: ${formatter.quote(reason)}` : "";
   if (category === "held") {
-    const doubt = suspicious
+    const suspicion = suspicious
       ? [{ text: message ? `suspicious: ${formatter.quote(message)}` : "suspicious", loud: true }]
       : [];
-    return [...doubt, { text: `held by ${formatter.quote(by)}${why}` }];
+    return [...suspicion, { text: `held by ${formatter.quote(by)}${why}` }];
   }
   if (category !== "accepted") return [];
   const who = acceptedBy ? ` by ${formatter.quote(acceptedBy)}` : "";

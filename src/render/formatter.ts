@@ -1,7 +1,7 @@
 import type { Owner } from "../fieldpath/owners.ts";
 import { escapeControls } from "./controls.ts";
 
-/** What differs between the text and the Markdown form of one sentence. */
+/** The parts of a report's wording that differ between terminal text and Markdown. */
 export interface Formatter {
   /** Every text from a cluster, a file or a policy goes through here. */
   quote(text: string): string;
@@ -29,17 +29,17 @@ export function terminalFormatter(now: Date): Formatter {
   };
 }
 
-/** A page is read long after it is written, so its times are absolute. */
+/** Markdown is read long after it is written, so its times are absolute. */
 export const markdownFormatter: Formatter = { quote: codeSpan, when: (timestamp) => `at ${codeSpan(timestamp)}` };
 
-// Only a code span also stops @mentions, issue references and bare links.
+// Quotes as a code span, the only escaping that also disables @mentions, issue references and bare links.
 function codeSpan(text: string): string {
   const line = shortenBackticks(escapeControls(text)) || " ";
   const ticks = backticksBeyond(line, 1);
   return /^[ `]|[ `]$/.test(line) ? `${ticks} ${line} ${ticks}` : `${ticks}${line}${ticks}`;
 }
 
-/** GitHub's parser knows no code span of more than 80 backticks, and no fence of more than 255, to put around these. */
+/** Breaks up long runs of backticks: GitHub allows at most 80 around a code span, and 255 around a fence. */
 export function shortenBackticks(text: string): string {
   return text.replace(/`{80}/g, `${"`".repeat(79)}\\u0060`);
 }

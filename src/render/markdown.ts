@@ -5,7 +5,7 @@ import { type Note, viewFinding, wholeObjectText } from "./finding.ts";
 import { type ObjectFindings, outlineReport, type Remark } from "./outline.ts";
 import { backticksBeyond, markdownFormatter as formatter, shortenBackticks } from "./formatter.ts";
 
-/** For a pull request: the verdict comes first, and foreign text is only ever in a code span or a fence. */
+/** For a pull request: the verdict comes first, and untrusted text is only ever in a code span or a fence. */
 export function reportMarkdown(report: ReportStatus, stale = false): string {
   const { drift, exceptions, remarks } = outlineReport(report, formatter);
   const objectBlocks = ({ title, findings }: ObjectFindings) => [

@@ -69,7 +69,7 @@ export function outlineReport(report: ReportStatus, formatter: Formatter): Outli
   };
 }
 
-/** Against no snapshot every object is new, which is not worth a list. */
+/** Without an earlier snapshot every object is new, so the section is left out. */
 function changeSection({ changes }: ReportStatus, formatter: Formatter): Outline["remarks"] {
   if (!changes?.from) return [];
   return [
@@ -103,7 +103,7 @@ function titleOf(finding: Finding, formatter: Formatter): string {
   );
 }
 
-/** A user who may list few kinds is refused dozens, in words that differ only by the kind. One refusal stands for all. */
+/** A user with few list permissions gets dozens of 403s that differ only in the kind. One is shown as an example. */
 function kindsByReason(findings: Finding[], formatter: Formatter): Remark[] {
   const causeOf = ({ reason, message }: Finding) => (reason === "no-credentials" ? reason : `${reason}/${message}`);
   return grouped(findings, causeOf).map((group) => {
@@ -118,7 +118,7 @@ function kindsByReason(findings: Finding[], formatter: Formatter): Remark[] {
 }
 
 function byCause(findings: Finding[], formatter: Formatter): Remark[] {
-  // The server's refusal names the object, which would make each a cause of its own.
+  // A 403 names the object. Drop the name, so that objects with the same cause are grouped.
   const causeOf = ({ name, message }: Finding) => message?.replace(` "${name}" is forbidden`, " is forbidden");
   return grouped(findings, (finding) => `${finding.reason}/${causeOf(finding)}`).map((group) => {
     const { reason = "unobserved" } = group[0];

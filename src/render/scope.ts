@@ -6,17 +6,17 @@ import { counted, type Formatter } from "./formatter.ts";
 const MAX_SOURCES = 8;
 const MAX_WITH_MESSAGE = 20;
 
-/** The sources that have something to say. Of many, those with a message come first, and the rest are a count. */
+/** The sources with a revision or a message. Of many, those with a message come first, and the rest are counted. */
 export function sourceRemarks(
   sources: readonly SourceStatus[],
   formatter: Formatter,
 ): (Note & { details?: string[] })[] {
-  const telling = sources.filter(({ error, revision, message }) => error === undefined && (revision || message));
-  const withMessage = telling.filter(({ message }) => message);
+  const notable = sources.filter(({ error, revision, message }) => error === undefined && (revision || message));
+  const withMessage = notable.filter(({ message }) => message);
   const shown =
-    telling.length <= MAX_SOURCES + 1
-      ? telling
-      : [...withMessage, ...telling.filter(({ message }) => !message)].slice(
+    notable.length <= MAX_SOURCES + 1
+      ? notable
+      : [...withMessage, ...notable.filter(({ message }) => !message)].slice(
           0,
           Math.max(MAX_SOURCES, Math.min(withMessage.length, MAX_WITH_MESSAGE)),
         );
@@ -27,7 +27,7 @@ export function sourceRemarks(
       ...(message ? [formatter.quote(message)] : []),
     ],
   }));
-  const rest = telling.length - shown.length;
+  const rest = notable.length - shown.length;
   return rest > 0 ? [...remarks, { text: `and ${rest} more; see -o yaml` }] : remarks;
 }
 

@@ -31,14 +31,14 @@ export function exclude({ policy, now }: ScanRequest, { id, declaration }: Decla
   const entries = policy.exclude?.filter((target) => isTarget(target, id, declaration.object)) ?? [];
   if (entries.length === 0) return undefined;
   const { held, baseline, refused } = exceptionsFor(policy, { id, declared: declaration.object }, now);
-  const idle = [...held, ...baseline, ...refused].map(({ entry }) => ({ entry, result: "excluded" as const }));
+  const unused = [...held, ...baseline, ...refused].map(({ entry }) => ({ entry, result: "excluded" as const }));
   return {
     findings: [{ category: "unobserved", ...id, reason: "filtered", message: "the policy excludes it" }],
-    outcomes: [...entries.map((entry) => ({ entry, result: "used" as const })), ...idle],
+    outcomes: [...entries.map((entry) => ({ entry, result: "used" as const })), ...unused],
   };
 }
 
-/** An optional object that is not there counts for nothing. */
+/** Adds the Helm release to each finding. An optional object that is missing is left out of the report. */
 export function attribute(
   { declaration: { optional, release } }: DeclaredObject,
   result: ObjectFindings,
@@ -47,7 +47,10 @@ export function attribute(
   return [release ? { ...result, findings: result.findings.map((finding) => ({ ...finding, release })) } : result];
 }
 
-/** Both sides then come from one read, so an apply since the source was listed is no drift. */
+/**
+ * Takes the declaration again from the live object, if it is stored there (last-applied). Both sides then come from one
+ * read, so an apply since the source was listed does not show as drift.
+ */
 function asObserved(declared: DeclaredObject, observation: Observation): [DeclaredObject, Observation] {
   const { declaration, whenGone } = declared;
   if (observation.state === "gone" && whenGone) return [declared, whenGone];

@@ -20,8 +20,8 @@ export interface Orphan {
 }
 
 /**
- * What a report rests on, for whoever acts on it. Declared objects are not masked at all, and the findings here still
- * have their real names: all that is shown goes through `mask`.
+ * The data behind a report, for code that acts on it. Declared objects are not masked at all, and the findings here
+ * still have their real names: pass everything that is shown through `mask`.
  */
 export interface ScanDetails {
   objects: ScannedObject[];

@@ -62,7 +62,7 @@ async function withOtherVersions(
   return { shape, warning, widerVersions };
 }
 
-/** Asks the catalog about each kind once in a scan. */
+/** Looks up each kind in discovery once per scan. */
 export function kindsOf(discovery: Discovery, signal: AbortSignal) {
   const once = <T>(find: (apiVersion: string, kind: string) => Promise<T>) => {
     const answers = new Map<string, Promise<T>>();
@@ -72,7 +72,7 @@ export function kindsOf(discovery: Discovery, signal: AbortSignal) {
       if (known) return known;
       const answer = find(apiVersion, kind);
       answers.set(id, answer);
-      // It may be asked ahead of need and never awaited, and an abort must not be an unhandled rejection.
+      // A prefetch may never await this promise, and an abort must not become an unhandled rejection.
       answer.catch(() => {});
       return answer;
     };

@@ -55,7 +55,7 @@ function knowsItsHooks({ object, release, redeclare }: Declaration): boolean {
   return (release ?? redeclare ?? flux) !== undefined;
 }
 
-/** Unless every deploy makes a hook anew and leaves it, a live one is left over from some earlier run. */
+/** A hook stays current only if every deploy recreates it and keeps it. Any other live hook is from an earlier run. */
 function hookOf(object: KubeObject): { deployer: string; staysCurrent: boolean } | undefined {
   const listed = (key: string) =>
     (textAt(object.metadata, "annotations", key) ?? "").split(",").flatMap((word) => word.trim().toLowerCase() || []);

@@ -8,7 +8,7 @@ import { identityTrace } from "../drift/history/trace.ts";
 import type { Declared } from "./declared.ts";
 import { type ScanDetails, maskedId } from "./details.ts";
 
-/** The thin records of a check, from the results that it already has. */
+/** One short record for each object and Helm release, built from the results of a check. */
 export function observedStateOf(
   { sources, absent }: Pick<Declared, "sources" | "absent">,
   results: (ObjectFindings & { id: ObjectId })[],

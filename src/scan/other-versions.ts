@@ -13,11 +13,11 @@ export interface FirstRead {
   live: KubeObject;
   /** The apiVersions that have fields which the declared one lacks. */
   widerVersions: readonly string[];
-  /** Takes the copy to compare. */
+  /** Called with the copy that is to be compared. */
   settle: (observation: Observation) => void;
 }
 
-/** Reads each object in its wider versions too, and settles on the copy that shows the most. Gives warnings. */
+/** Also reads each object in its wider versions, and settles on the copy with the most fields. Returns warnings. */
 export async function readWiderVersions(
   observer: Observer,
   reads: readonly FirstRead[],
@@ -52,7 +52,7 @@ function mayBeWrittenIn({ metadata }: KubeObject, apiVersion: string): boolean {
   return entries.length === 0 || entries.some((entry) => textAt(entry, "apiVersion") === apiVersion);
 }
 
-/** A conversion webhook may rename and move fields. Such a copy lacks some of the first, and cannot be compared. */
+/** Whether `copy` has every field of `first`, and more. A copy whose fields a conversion webhook renamed does not. */
 function showsMore(copy: KubeObject, first: KubeObject): boolean {
   const [more, known] = [contentOf(copy), contentOf(first)];
   return contains(more, known) && !equal(more, known);

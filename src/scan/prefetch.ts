@@ -5,18 +5,18 @@ import { isTarget } from "../drift/target.ts";
 import type { Kinds } from "./kinds.ts";
 import type { ScannedCluster, ScanRequest } from "./request.ts";
 
-/** Reads the sources. What they have parsed so far sets off the reads that it will need. */
+/** Reads the sources, and starts reading the live objects that they declare as soon as they are parsed. */
 export async function readAndPrefetch(
   { sources, namespace, policy }: ScanRequest,
   { observer }: ScannedCluster,
   kinds: Kinds,
   signal: AbortSignal,
 ): Promise<Declared> {
-  // A live object read before its source could predate it, and pass for missing. So lists wait for every source.
+  // A list made before a source is read could lack a new object and report it missing. So wait for every source.
   const unread = new Set(sources);
   const addresses: Address[] = [];
   let done = false;
-  const foresee = async (declarations: readonly Declaration[]) => {
+  const prefetch = async (declarations: readonly Declaration[]) => {
     for (const declaration of declarations) {
       const { object } = declaration;
       const located = locate(declaration, await kinds.lookup(object), declaration.namespace ?? namespace);
@@ -29,17 +29,17 @@ export async function readAndPrefetch(
     }
     if (unread.size === 0 && !done) observer.expect?.(addresses.splice(0), signal);
   };
-  const telling = sources.map((source) => {
+  const prefetching = sources.map((source) => {
     if ("members" in source) return source;
     const parsed = (declarations: readonly Declaration[]) => {
       unread.delete(source);
       // It rejects only on abort, which the scan itself reports.
-      foresee(declarations).catch(() => {});
+      prefetch(declarations).catch(() => {});
     };
     return { ...source, load: (loading: AbortSignal) => source.load(loading, parsed) };
   });
   try {
-    return await readDeclared(telling, namespace, kinds, signal);
+    return await readDeclared(prefetching, namespace, kinds, signal);
   } finally {
     done = true;
   }

@@ -31,8 +31,8 @@ export interface ScanRequest {
   >;
   now: Date;
   /**
-   * Orphans are sought by the stack's marker, in every kind, and retained Secrets are among them. To `do` so is to
-   * seek no others, and a source that declares nothing has failed; to `foresee` it is to seek the usual ones too.
+   * Searches for orphans by the stack's label, in every kind, retained Secrets included. `do` (prune) searches for no
+   * others, and fails a source that declares nothing; `foresee` (plan) also searches for the usual orphans.
    */
   pruning?: "do" | "foresee";
   /** The findings of the last check; one that is found again keeps its `since`. */

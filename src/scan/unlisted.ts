@@ -12,7 +12,7 @@ export function excludesKind(targets: readonly Target[] | undefined, kind: Omit<
   return targets?.some((target) => !target.selector && isTarget(target, id, blank)) ?? false;
 }
 
-/** One finding a kind, however many searches missed it. */
+/** One finding for each kind, however many lists of it failed. */
 export function unlistedFindings(unlisted: readonly Unlisted[]): Finding[] {
   const findings = new Map<string, Finding>();
   for (const { id, cause } of unlisted) {

@@ -60,7 +60,7 @@ spec:
           jsonPath: .status.conditions[?(@.type=="Ready")].message
       schema:
         openAPIV3Schema:
-          description: Says what should be in the cluster. The operator answers with a DriftReport of the same name.
+          description: Says what should be in the cluster. The operator writes the result to a DriftReport of the same name.
           type: object
           required:
             - spec
@@ -148,7 +148,7 @@ spec:
                             maxLength: 253
                             pattern: "^(\\*|[a-z0-9]([-a-z0-9.]*[a-z0-9])?)$"
                           namespace:
-                            description: "The namespace of the release, which the policy must be able to see. Default: its own."
+                            description: "The namespace of the release, which the policy must be allowed to read. Default: its own."
                             type: string
                             maxLength: 63
                             pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
@@ -204,7 +204,7 @@ spec:
                             maxLength: 253
                             pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
                           namespace:
-                            description: "The namespace of the Flux object, which the policy must be able to see. Default: its own."
+                            description: "The namespace of the Flux object, which the policy must be allowed to read. Default: its own."
                             type: string
                             maxLength: 63
                             pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
@@ -299,7 +299,7 @@ spec:
                     - rule: "self.matches('^(?:([0-9]{1,6}(?:[.][0-9]+)?)(ms|s|m|h|d))+$') && (self.contains('d') ? self.matches('[1-9]') : duration(self) >= duration('1s'))"
                       message: must be a duration of at least 1s, such as 30s, 10m, 1h30m or 1d
                 schedule:
-                  description: In place of interval, five-field cron in UTC, or after CRON_TZ=Europe/Paris in that zone. Each policy's checks are put off by a fixed part of an hour, or of the time to the next fire.
+                  description: In place of interval, five-field cron in UTC, or after CRON_TZ=Europe/Paris in that zone. Each policy's checks are delayed by a fixed fraction of an hour, or of the time to the next scheduled run.
                   type: string
                   minLength: 1
                   maxLength: 256
@@ -331,13 +331,13 @@ spec:
                     - Observe
                     - Enforce
                 serviceAccountName:
-                  description: A service account here. The policy also sees what it may read, and Enforce writes as it.
+                  description: A service account in this namespace. The policy may also read what it may read, and Enforce writes as it.
                   type: string
                   minLength: 1
                   maxLength: 253
                   pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
                 exclude:
-                  description: Declared objects not to look at. They are listed as unobserved, and leave the read complete.
+                  description: Declared objects to skip. They are listed as unobserved, but do not make the report incomplete.
                   type: array
                   maxItems: 10000
                   items:
@@ -397,7 +397,7 @@ spec:
                                   items:
                                     type: string
                 heldElsewhere:
-                  description: Fields that another writer operates for good. They are listed as held, whatever their value.
+                  description: Fields that another writer operates permanently. They are listed as held, whatever their value.
                   type: array
                   maxItems: 10000
                   items:
@@ -474,7 +474,7 @@ spec:
                         type: string
                         minLength: 1
                       reason:
-                        description: Why the field is theirs. Shown in the report.
+                        description: Why they operate it. Shown in the report.
                         type: string
                         minLength: 1
                       managers:
@@ -772,7 +772,7 @@ spec:
                                       items:
                                         type: string
                 history:
-                  description: Which DriftSnapshots are kept. The latest always is.
+                  description: Which DriftSnapshots are kept. The latest is always kept.
                   type: object
                   properties:
                     retention:
@@ -798,7 +798,7 @@ spec:
                       type: string
                       pattern: "^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$"
                 notify:
-                  description: Who hears when drift starts, changes and ends.
+                  description: Where to send a notice when drift starts, changes and ends.
                   type: array
                   maxItems: 16
                   items:
@@ -845,7 +845,7 @@ spec:
                                 maxLength: 253
                                 pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
                           minGap:
-                            description: "How long after a notice a change of findings waits. A start or an end never does. Default: 1m."
+                            description: "The minimum time from one notice to the next about changed findings. A start or an end is sent at once. Default: 1m."
                             type: string
                             maxLength: 32
                             pattern: "^(?:([0-9]{1,6}(?:[.][0-9]+)?)(ms|s|m|h|d))+$"
@@ -875,7 +875,7 @@ spec:
                                 maxLength: 253
                                 pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
                           minGap:
-                            description: "How long after a notice a change of findings waits. A start or an end never does. Default: 1m."
+                            description: "The minimum time from one notice to the next about changed findings. A start or an end is sent at once. Default: 1m."
                             type: string
                             maxLength: 32
                             pattern: "^(?:([0-9]{1,6}(?:[.][0-9]+)?)(ms|s|m|h|d))+$"
@@ -1035,7 +1035,7 @@ spec:
                         description: A digest of its sources' revisions. Absent until it has read one.
                         type: string
                 conditions:
-                  description: "Ready: the check ran, whatever it found. Drifted: Unknown when the read was incomplete. ExceptionsValid: False when an exception's path is not a field of its target. DependenciesValid: False when dependsOn names a missing policy, or forms a cycle. Reconciling: a retry is pending. Stalled: retrying cannot mend the spec. Under mode Enforce, also Enforcing: drift is being corrected, and Conflict: another writer keeps undoing that."
+                  description: "Ready: the check ran, whatever it found. Drifted: Unknown when the read was incomplete. ExceptionsValid: False when an exception's path is not a field of its target. DependenciesValid: False when dependsOn names a missing policy, or forms a cycle. Reconciling: a retry is pending. Stalled: retrying cannot fix the spec. Under mode Enforce, also Enforcing: drift is being corrected, and Conflict: another writer keeps undoing that."
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
@@ -1074,7 +1074,7 @@ spec:
                         type: integer
                         minimum: 0
                 drift:
-                  description: Drift that no Clean check has ended yet. With it, a restart repeats no Event.
+                  description: Drift that no Clean check has ended yet. It keeps the operator from repeating Events after a restart.
                   type: object
                   required:
                     - since
@@ -1088,7 +1088,7 @@ spec:
                       description: A digest of which objects and fields drifted, without any value.
                       type: string
                     members:
-                      description: The same for each finding, unless there are too many, so that a partial read is not taken for a change.
+                      description: A digest of each finding, unless there are too many, so that a partial read is not mistaken for a change.
                       type: string
                 unusedExceptions:
                   description: Entries of the policy that had no effect.
@@ -1117,7 +1117,7 @@ spec:
                         description: The entry's path.
                         type: string
                       reason:
-                        description: "no-target: no declared object fits. no-match: nothing differs there. unobserved: the target was not seen. expired: past expiresAt. masked: a masked part is not the declared one. invalid-path: not a field of the target."
+                        description: "no-target: no declared object matches. no-match: nothing differs there. unobserved: the target was not seen. expired: past expiresAt. masked: a masked part is not the declared one. invalid-path: not a field of the target."
                         type: string
                         enum:
                           - no-target
@@ -1127,10 +1127,10 @@ spec:
                           - masked
                           - invalid-path
                       message:
-                        description: The same for people; for an invalid path, with the nearest valid name.
+                        description: The reason in words; for an invalid path, with the nearest valid name.
                         type: string
                 notifications:
-                  description: For each entry of spec.notify, what it was told and what is still to be delivered.
+                  description: For each entry of spec.notify, what was delivered and what is pending.
                   type: array
                   items:
                     type: object
@@ -1152,10 +1152,10 @@ spec:
                         type: integer
                         minimum: 0
                       id:
-                        description: Follows the entry when spec.notify is reordered.
+                        description: Identifies the entry, also after spec.notify is reordered.
                         type: string
                       episode:
-                        description: The drift that has not been seen to end.
+                        description: The drift that no Clean check has ended yet.
                         type: object
                         required:
                           - since
@@ -1169,10 +1169,10 @@ spec:
                             description: A digest of which objects and fields drifted, without any value.
                             type: string
                           members:
-                            description: The same for each finding, unless there are too many, so that a partial read is not taken for a change.
+                            description: A digest of each finding, unless there are too many, so that a partial read is not mistaken for a change.
                             type: string
                       delivered:
-                        description: The last notice that the receiver took.
+                        description: The last notice that the receiver accepted.
                         type: object
                         required:
                           - event
@@ -1181,7 +1181,7 @@ spec:
                           - at
                         properties:
                           event:
-                            description: started, changed, ended, or refresh for a channel that must be told again.
+                            description: started, changed, ended, or refresh for a channel that needs the notice repeated.
                             type: string
                             enum:
                               - started
@@ -1200,7 +1200,7 @@ spec:
                             type: string
                             format: date-time
                           fingerprint:
-                            description: Tells one set of findings from another. No value goes into it.
+                            description: A digest of the set of findings, without any value.
                             type: string
                           cause:
                             description: For ended, whether a check was Clean or the policy was deleted.
@@ -1209,7 +1209,7 @@ spec:
                               - clean
                               - deleted
                       deliveredAt:
-                        description: When it took it.
+                        description: When the receiver accepted it.
                         type: string
                         format: date-time
                       pending:
@@ -1224,7 +1224,7 @@ spec:
                             - at
                           properties:
                             event:
-                              description: started, changed, ended, or refresh for a channel that must be told again.
+                              description: started, changed, ended, or refresh for a channel that needs the notice repeated.
                               type: string
                               enum:
                                 - started
@@ -1243,7 +1243,7 @@ spec:
                               type: string
                               format: date-time
                             fingerprint:
-                              description: Tells one set of findings from another. No value goes into it.
+                              description: A digest of the set of findings, without any value.
                               type: string
                             cause:
                               description: For ended, whether a check was Clean or the policy was deleted.
@@ -1263,7 +1263,7 @@ spec:
                         type: string
                         format: date-time
                       memory:
-                        description: What the channel has made at the receiver.
+                        description: What the channel created at the receiver, such as a GitHub issue.
                         type: object
                         properties:
                           number:
@@ -1417,7 +1417,7 @@ spec:
                         description: "What was read: a commit, a release number or a resourceVersion."
                         type: string
                       message:
-                        description: What to know of this source, such as an upgrade under way.
+                        description: A note on this source, such as an upgrade under way.
                         type: string
                       unannotated:
                         description: For lastApplied, the objects that have no annotation to be compared with.
@@ -1695,7 +1695,7 @@ spec:
                             description: The object's name.
                             type: string
                           status:
-                            description: What the check made of the object.
+                            description: The result of the check for this object.
                             type: string
                             enum:
                               - clean
@@ -1727,7 +1727,7 @@ spec:
                             description: The object's name.
                             type: string
                           reason:
-                            description: "deleted: the server says so. untracked: it is neither declared nor an orphan any more."
+                            description: "deleted: the API server confirms it. untracked: it is neither declared nor an orphan any more."
                             type: string
                             enum:
                               - deleted
@@ -1756,7 +1756,7 @@ spec:
                             description: The object's name.
                             type: string
                           attributes:
-                            description: What moved.
+                            description: What changed.
                             type: array
                             items:
                               type: object
@@ -1767,7 +1767,7 @@ spec:
                                   description: uid, generation, status, digest, or the path of a field.
                                   type: string
                                 finding:
-                                  description: For a field, what became of its finding. A side without a finding has no value here.
+                                  description: For a field, whether its finding appeared, changed or ended. A side without a finding has no value here.
                                   type: string
                                   enum:
                                     - appeared
@@ -1782,17 +1782,17 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                                   nullable: true
                                 maskedDiffers:
-                                  description: "True when a masked part has changed: it has come to differ from the declared one, ceased to, or was written again."
+                                  description: "True when a masked part has changed: it began or stopped differing from the declared one, or was written again."
                                   type: boolean
                                 truncated:
                                   description: True when a value was cut.
                                   type: boolean
                     unchanged:
-                      description: Objects that are as they were.
+                      description: Objects that did not change.
                       type: integer
                       minimum: 0
                     uncompared:
-                      description: Objects that are unobserved, or that a snapshot had no room for.
+                      description: Objects that are unobserved, or that did not fit in a snapshot.
                       type: integer
                       minimum: 0
                     artifacts:
@@ -1858,7 +1858,7 @@ spec:
                           type: integer
                           minimum: 0
                     omitted:
-                      description: Entries and attributes left out of these lists to keep within a size.
+                      description: Entries and attributes left out of these lists to keep within the size limit.
                       type: integer
                       minimum: 0
                 unusedExceptions:
@@ -1888,7 +1888,7 @@ spec:
                         description: The entry's path.
                         type: string
                       reason:
-                        description: "no-target: no declared object fits. no-match: nothing differs there. unobserved: the target was not seen. expired: past expiresAt. masked: a masked part is not the declared one. invalid-path: not a field of the target."
+                        description: "no-target: no declared object matches. no-match: nothing differs there. unobserved: the target was not seen. expired: past expiresAt. masked: a masked part is not the declared one. invalid-path: not a field of the target."
                         type: string
                         enum:
                           - no-target
@@ -1898,10 +1898,10 @@ spec:
                           - masked
                           - invalid-path
                       message:
-                        description: The same for people; for an invalid path, with the nearest valid name.
+                        description: The reason in words; for an invalid path, with the nearest valid name.
                         type: string
                 enforcement:
-                  description: What mode Enforce did and left. It is also its memory, and no input to the comparison.
+                  description: What mode Enforce corrected and what it did not. Enforce reads it back; the comparison does not.
                   type: object
                   required:
                     - corrections
@@ -1909,7 +1909,7 @@ spec:
                     - omitted
                   properties:
                     corrections:
-                      description: What was put back in the last day, newest first.
+                      description: What was corrected in the last day, newest first.
                       type: array
                       items:
                         type: object
@@ -2093,7 +2093,7 @@ spec:
                                   type: string
                                   format: date-time
                           reason:
-                            description: "conflict: it kept coming back. uncorrectable: the server will not change it in place. declined: Enforce never writes this. failed: the write is tried again at retryAt. waiting: it is not the time to write."
+                            description: "conflict: it kept coming back. uncorrectable: the server will not change it in place. declined: Enforce never writes this. failed: the write is tried again at retryAt. waiting: the write is postponed; message says why."
                             type: string
                             enum:
                               - conflict
@@ -2102,10 +2102,10 @@ spec:
                               - failed
                               - waiting
                           message:
-                            description: The same for people, with what to do.
+                            description: The reason in words, with what to do.
                             type: string
                           attempts:
-                            description: How many attempts in a row came to nothing.
+                            description: How many attempts in a row did not correct it.
                             type: integer
                             minimum: 0
                           retryAt:
@@ -2117,7 +2117,7 @@ spec:
                       type: integer
                       minimum: 0
                     sourcesChangedAt:
-                      description: When a source was last seen to get ahead of its deployer.
+                      description: When a source was last seen with a change that its deployer had yet to apply.
                       type: string
                       format: date-time
                 warnings:
@@ -2163,7 +2163,7 @@ spec:
           jsonPath: .spec.takenAt
       schema:
         openAPIV3Schema:
-          description: One past result of a DriftPolicy. It is a record, and decides nothing.
+          description: One past result of a DriftPolicy. It is only a record, and never causes a write to the cluster.
           type: object
           required:
             - spec
@@ -2233,7 +2233,7 @@ spec:
                         description: "What was read: a commit, a release number or a resourceVersion."
                         type: string
                       message:
-                        description: What to know of this source, such as an upgrade under way.
+                        description: A note on this source, such as an upgrade under way.
                         type: string
                       unannotated:
                         description: For lastApplied, the objects that have no annotation to be compared with.
@@ -2483,7 +2483,7 @@ spec:
                         description: The object's name.
                         type: string
                       status:
-                        description: What the check made of the object.
+                        description: The result of the check for this object.
                         type: string
                         enum:
                           - clean
@@ -2575,7 +2575,7 @@ spec:
                             description: The object's name.
                             type: string
                           status:
-                            description: What the check made of the object.
+                            description: The result of the check for this object.
                             type: string
                             enum:
                               - clean
@@ -2607,7 +2607,7 @@ spec:
                             description: The object's name.
                             type: string
                           reason:
-                            description: "deleted: the server says so. untracked: it is neither declared nor an orphan any more."
+                            description: "deleted: the API server confirms it. untracked: it is neither declared nor an orphan any more."
                             type: string
                             enum:
                               - deleted
@@ -2636,7 +2636,7 @@ spec:
                             description: The object's name.
                             type: string
                           attributes:
-                            description: What moved.
+                            description: What changed.
                             type: array
                             items:
                               type: object
@@ -2647,7 +2647,7 @@ spec:
                                   description: uid, generation, status, digest, or the path of a field.
                                   type: string
                                 finding:
-                                  description: For a field, what became of its finding. A side without a finding has no value here.
+                                  description: For a field, whether its finding appeared, changed or ended. A side without a finding has no value here.
                                   type: string
                                   enum:
                                     - appeared
@@ -2662,17 +2662,17 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                                   nullable: true
                                 maskedDiffers:
-                                  description: "True when a masked part has changed: it has come to differ from the declared one, ceased to, or was written again."
+                                  description: "True when a masked part has changed: it began or stopped differing from the declared one, or was written again."
                                   type: boolean
                                 truncated:
                                   description: True when a value was cut.
                                   type: boolean
                     unchanged:
-                      description: Objects that are as they were.
+                      description: Objects that did not change.
                       type: integer
                       minimum: 0
                     uncompared:
-                      description: Objects that are unobserved, or that a snapshot had no room for.
+                      description: Objects that are unobserved, or that did not fit in a snapshot.
                       type: integer
                       minimum: 0
                     artifacts:
@@ -2738,6 +2738,6 @@ spec:
                           type: integer
                           minimum: 0
                     omitted:
-                      description: Entries and attributes left out of these lists to keep within a size.
+                      description: Entries and attributes left out of these lists to keep within the size limit.
                       type: integer
                       minimum: 0

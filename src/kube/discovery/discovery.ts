@@ -4,7 +4,7 @@ import type { Resource } from "../resource.ts";
 
 export type KindLookup = { state: "served"; resource: Resource } | Unobserved;
 
-/** `schemas` is `components.schemas` of an OpenAPI v3 document: the same object for as long as the document is. */
+/** `schemas` is `components.schemas` of an OpenAPI v3 document: the same object until the document changes. */
 export type SchemaLookup =
   | {
       state: "found";
@@ -21,7 +21,7 @@ export interface KindInventory {
   unread: { apiVersion: string; cause: Unobserved }[];
 }
 
-/** What the server says about its own kinds. Its calls reject only on abort. */
+/** The kinds and schemas that the API server serves. Its calls reject only on abort. */
 export interface Discovery {
   findKind(apiVersion: string, kind: string, signal: AbortSignal): Promise<KindLookup>;
   /** Resolves `deploy`, `Deployment`, `deployments.apps` or `deployments.v1.apps` as kubectl does. */

@@ -22,7 +22,7 @@ export function creatorOf(object: KubeObject): Pick<Finding, "owners" | "message
   return creators.length === 1 ? { owners } : { owners, message: "the server does not record who created it" };
 }
 
-/** Whoever only labelled an object in its first second did not make it. */
+/** A manager that wrote only metadata in the object's first second is not its creator. */
 function wroteContent({ fields }: ManagedFields): boolean {
   return [...fields.children.values()].some(({ element }) => element.type === "field" && element.name !== "metadata");
 }

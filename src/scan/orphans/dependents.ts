@@ -1,4 +1,4 @@
-// Kubernetes makes some objects for another without saying so in an ownerReference. Only the name ties the two.
+// Objects that Kubernetes creates for another object without an ownerReference. Only the name links the two.
 import type { KubeObject } from "../../api/object.ts";
 import { listAt, textAt } from "../../json/value.ts";
 import { kindKey } from "../../kube/read/list-kinds.ts";

@@ -1,4 +1,4 @@
-// The live objects that nobody is expected to declare, as far as their own metadata tells.
+// Live objects that are never orphans, recognised by their metadata alone.
 import type { KubeObject } from "../../api/object.ts";
 import { managedFieldsOf } from "../../fieldpath/owners.ts";
 import { textAt } from "../../json/value.ts";
@@ -15,9 +15,9 @@ const label = ({ metadata }: KubeObject, key: string) => textAt(metadata, "label
 const managers = (object: KubeObject) => managedFieldsOf(object).map(({ owner }) => owner.manager);
 
 const EXEMPTIONS: ((object: KubeObject) => boolean)[] = [
-  // Its controller answers for it.
+  // Its controller manages it.
   hasController,
-  // Somebody has deleted it already.
+  // It is already being deleted.
   ({ metadata }) => metadata.deletionTimestamp !== undefined,
   // Kubernetes puts these two in every namespace.
   (object) => is(object, "ConfigMap") && object.metadata.name === "kube-root-ca.crt",

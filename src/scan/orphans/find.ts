@@ -55,8 +55,8 @@ export async function findOrphans(
     return { found: [], unlisted: [], warnings: [warning] };
   }
   const lists = await Promise.all(scopesOf(request, spec).map((scope) => listScope(scope, declared, cluster, signal)));
-  const { objects: listed, unlisted, warnings, skipped } = lists.reduce(together);
-  // `plan` and `prune` search without being asked to, so for them only a named kind is a gap.
+  const { objects: listed, unlisted, warnings, skipped } = lists.reduce(mergeListings);
+  // `plan` and `prune` always search, so for them a skipped kind is unobserved only if the policy names it.
   if (spec.kinds || !request.pruning) unlisted.push(...skipped);
   // What a source declares of a kind that it could not list is not known.
   const unknown = new Set(declared.unlisted.map(({ id }) => kindKey(id)));
@@ -65,7 +65,8 @@ export async function findOrphans(
   );
   const isDeclared = declaredAmong(declared.objects, objects);
   const carriers = new Set([...declared.carriers, ...namedByPolicy(request)].map(objectKey));
-  // No source can hold a retained Secret's values. It is found only so that a deletion can say that it stays.
+  // No source can hold a retained Secret's values. It is an orphan only when pruning, so that prune can report that it
+  // keeps it.
   const isExpected = (each: KubeObject) => isExempt(each) || (!request.pruning && isRetained(each));
   const unnamed = declared.objects.flatMap(({ declaration }) => declaration.mayBe ?? []);
   const mayBeDeclared = (each: KubeObject) => isDeclared(each) || unnamed.some((mayBe) => mayBe(idOf(each)));
@@ -96,11 +97,11 @@ export async function findOrphans(
   return { found, unlisted, warnings: [...warnings, ...own.warnings], coverage };
 }
 
-/** With a stack, only what carries its marker. */
+/** With `stack`, only objects that carry that stack's label. */
 type Scope = OrphansSpec & { stack?: string };
 
 interface Listing extends ListedObjects {
-  /** What was asked for and not searched, if that leaves the question open. */
+  /** The kinds that were requested but not searched, where that makes the result incomplete. */
   skipped: Unlisted[];
   warnings: string[];
 }
@@ -111,7 +112,7 @@ function scopesOf({ pruning, policy }: ScanRequest, spec: OrphansSpec): Scope[] 
   return pruning === "foresee" && marked.stack !== undefined && !spec.kinds ? [spec, marked] : [spec];
 }
 
-function together(first: Listing, second: Listing): Listing {
+function mergeListings(first: Listing, second: Listing): Listing {
   const seen = new Set(first.objects.map((each) => objectKey(idOf(each))));
   const unseen = new Set(first.unlisted.map(({ id }) => objectKey(id)));
   return {
@@ -180,7 +181,10 @@ function declaredAmong(declared: readonly DeclaredObject[], listed: KubeObject[]
   return (object) => isNamed(object) || uids.has(object.metadata.uid ?? "");
 }
 
-/** These belong to the policy also when it only lends its exceptions, and its sources are not read. */
+/**
+ * The ConfigMaps and Secrets that the policy refers to. They are not orphans, even when only the policy's exceptions
+ * are used and its sources are not read.
+ */
 function namedByPolicy({ policy, namespace: target, home: namespace = target }: ScanRequest): ObjectId[] {
   const ofSources = (policy.sources ?? []).flatMap(({ configMap, secret, git }) => {
     const named = configMap ?? secret ?? git?.secretRef;

@@ -16,7 +16,7 @@ const COMMON_KINDS = {
   "rbac.authorization.k8s.io/v1": ["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"],
 };
 
-/** Running programs write these as they go. */
+/** Kinds that programs write at run time, and that nobody declares. */
 const RECORDS = new Set([...EVENT_KINDS, "coordination.k8s.io/Lease"]);
 
 export function isSearchedOnlyByName(kind: Pick<Resource, "apiVersion" | "kind">): boolean {

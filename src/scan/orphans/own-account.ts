@@ -1,4 +1,4 @@
-// A policy's service account, and the RBAC objects that exist only for it, belong to the policy and are no orphans.
+// A policy's service account, and the RBAC objects that exist only for it, belong to the policy and are not orphans.
 import { groupOf, idOf, type KubeObject, objectKey } from "../../api/object.ts";
 import { type Json, listAt, textAt } from "../../json/value.ts";
 import { kindKey } from "../../kube/read/list-kinds.ts";
@@ -37,7 +37,7 @@ interface Account {
   declaredRbac: Json[];
 }
 
-/** `undeclared` are the candidates for orphans. A binding that cannot be read is not taken for the policy's. */
+/** `undeclared` are the candidates for orphans. A binding that cannot be read is not counted as the policy's. */
 export async function findOwnObjects(
   { policy, namespace: target, home: namespace = target }: ScanRequest,
   { undeclared, declared }: { undeclared: readonly KubeObject[]; declared: readonly DeclaredObject[] },
