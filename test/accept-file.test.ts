@@ -3,7 +3,7 @@ import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync,
 import { dirname } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { amended, policyFile } from "../src/resolve/exceptions/policy-file.ts";
+import { editedFile, policyFile } from "../src/resolve/exceptions/policy-file.ts";
 import { readManifests } from "../src/sources/manifest/read.ts";
 import { tempFile } from "./support/files.ts";
 
@@ -19,8 +19,8 @@ const drop = (...paths: string[]) => paths.map((path) => ({ old: entry(path) }))
 const swap = [{ old: entry(".a"), entry: entry(".new") }];
 
 const baselineIn = (content) => readManifests(content, "p").find(({ object }) => object.spec).object.spec.baseline;
-const change = (content, amendments) => ({ list: "baseline", basis: baselineIn(content) ?? [], amendments });
-const edit = (content, amendments) => amended(Buffer.from(content), "p", change(content, amendments));
+const change = (content, changes) => ({ list: "baseline", original: baselineIn(content) ?? [], changes });
+const edit = (content, changes) => editedFile(Buffer.from(content), "p", change(content, changes));
 
 const OTHER = "---\n# other\napiVersion: v1\nkind: ConfigMap\nmetadata:   {name: 'x'}\n";
 const TEXT = `${HEAD}spec:\n  sources:\n  - inline: |\n      a: b\n`;
@@ -52,10 +52,10 @@ test.each([
     drop(".a", ".c"),
     `${SPEC}  baseline: [ ${flow(".b")}]\n`,
   ],
-])("%s", (_, before, amendments, after) => {
-  expect(edit(before, amendments).toString()).toBe(after);
+])("%s", (_, before, changes, after) => {
+  expect(edit(before, changes).toString()).toBe(after);
   const crlf = (text) => text.replaceAll("\n", "\r\n");
-  expect(edit(crlf(before), amendments).toString()).toBe(crlf(after));
+  expect(edit(crlf(before), changes).toString()).toBe(crlf(after));
 });
 
 test("JSON stays JSON, in its layout", () => {

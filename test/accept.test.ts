@@ -67,9 +67,9 @@ test("a concurrent edit is kept, and one of the same place wins", async () => {
   onTestFinished(() => transport.close());
   const address = { resource: POLICIES, namespace, name: "app" };
   const store = livePolicy({ transport, address, object, warn: expect.unreachable });
-  const amendments = [{ old: entry(".old", 1) }, { entry: entry(".ours", null) }, { entry: entry(".both", 2) }];
-  const change = { list: "baseline", basis: object.spec.baseline, amendments };
-  expect(await store.write(change, new AbortController().signal)).toEqual([amendments[2]]);
+  const changes = [{ old: entry(".old", 1) }, { entry: entry(".ours", null) }, { entry: entry(".both", 2) }];
+  const change = { list: "baseline", original: object.spec.baseline, changes };
+  expect(await store.write(change, new AbortController().signal)).toEqual([changes[2]]);
   expect((await policy.get("driftpolicy")).spec.baseline).toEqual([...theirs, entry(".ours", null)]);
 });
 

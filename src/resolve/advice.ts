@@ -20,7 +20,7 @@ export interface Invocation {
   hasPolicy: boolean;
 }
 
-const MOST_NAMED = 5;
+const MAX_NAMED = 5;
 
 const isField = ({ category }: Finding) => ["changed", "undeclared", "absent"].includes(category);
 const isAcceptable = (finding: Finding) =>
@@ -58,7 +58,7 @@ export function adviceFor(finding: Finding, naming: Naming | undefined, invocati
 
 /** An apply of everything also updates the objects that are there, so it is narrowed, or else it says so. */
 function creating(missing: Finding[], naming: Naming | undefined, apply: (narrowing?: string[]) => Advice): Advice {
-  const nameable = missing.length <= MOST_NAMED && !missing.some(isUnnameable);
+  const nameable = missing.length <= MAX_NAMED && !missing.some(isUnnameable);
   if (nameable) return apply(missing.map((finding) => printObjectName(finding, naming)));
   return { ...apply(), purpose: "create what is missing, and update the rest" };
 }

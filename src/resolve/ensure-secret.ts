@@ -67,8 +67,8 @@ async function mint(transport: Transport, wanted: WantedSecret, signal: AbortSig
   } catch (error) {
     signal.throwIfAborted();
     const address = { resource: SECRETS, namespace, name };
-    const rival = failedWith(error, "conflict") && (await getObject(transport, address, signal));
-    if (rival) return verify(rival, wanted);
+    const existing = failedWith(error, "conflict") && (await getObject(transport, address, signal));
+    if (existing) return verify(existing, wanted);
     const absent = failedWith(error, "not-found") && textAt(error.details, "kind") === "namespaces";
     if (absent) return { action: "failed", message: `the namespace ${namespace} does not exist` };
     return { action: "failed", message: failureText(error, undefined, { mask: nameMask([]) }) };

@@ -11,7 +11,7 @@ import type { ScanDetails } from "../scan/details.ts";
 import type { Declaration } from "../sources/source.ts";
 
 const WITHHELD = "the server's own words are not shown, since they may quote a secret";
-const MOST_CAUSES = 5;
+const MAX_CAUSES = 5;
 
 const REASONS = new Map([
   ["FieldValueRequired", "a value is required"],
@@ -53,7 +53,7 @@ export function failureText(
   if (error.details === undefined) return mask.message(error.message);
   const known = declaration && !declaration.substitution && live !== undefined;
   const quotable = known && ![declaration.object, live].some((object) => holdsSecret(object, mask));
-  return mask.message(maskText(quotable ? error.message : outline(error, declaration)));
+  return mask.message(maskText(quotable ? error.message : withoutValues(error, declaration)));
 }
 
 /** Whether the server refused because something cannot be changed in place. */
@@ -78,7 +78,7 @@ function holdsSecret(object: KubeObject | null, { entries }: ScanDetails["mask"]
   return isSecret(object) || !equal(content, maskValue(content, Secrecy.none));
 }
 
-function outline(error: KubeError, declaration: Declaration | undefined): string {
+function withoutValues(error: KubeError, declaration: Declaration | undefined): string {
   const causes = causesOf(error).flatMap((cause) => {
     const field = textAt(cause, "field");
     const reason = REASONS.get(textAt(cause, "reason") ?? "") ?? "invalid value";
@@ -87,6 +87,6 @@ function outline(error: KubeError, declaration: Declaration | undefined): string
     return field ? [`${place}: ${saysImmutable(cause) ? "cannot be changed in place" : reason}`] : [];
   });
   const phrases = HARMLESS.flatMap((phrase) => phrase.exec(error.message)?.[0] ?? []);
-  const parts = [...phrases, ...[...new Set(causes)].slice(0, MOST_CAUSES), WITHHELD];
+  const parts = [...phrases, ...[...new Set(causes)].slice(0, MAX_CAUSES), WITHHELD];
   return `${error.failure.replace("-", " ")} (${error.code}): ${parts.join("; ")}`;
 }

@@ -5,7 +5,7 @@ import { refusingPlaceholders } from "./placeholders.ts";
 const ENC = "ENC[AES256_GCM,data:YQ==,iv:YQ==,tag:YQ==,type:str]";
 const secret = (data) => ({ apiVersion: "v1", kind: "Secret", metadata: { name: "a" }, data });
 const base64 = (text) => Buffer.from(text).toString("base64");
-const sealed = hashSecretValues(secret({ a: "YQ==" }));
+const hashed = hashSecretValues(secret({ a: "YQ==" }));
 
 function send(body, live) {
   const target = { declaration: { object: secret({}), guessedImages: ["web:3"] } };
@@ -18,9 +18,9 @@ test.each([
   ["a mask", [{ op: "replace", path: "/data/a", value: base64("[REDACTED]") }], "mask"],
   ["a masked key", [{ op: "add", path: "/data/[REDACTED]", value: "a" }], "mask"],
   ["a guessed image", { image: "web:3" }, "version of Flux"],
-  ["a digest, even if the cached object has it", sealed, "digests"],
+  ["a digest, even if the cached object has it", hashed, "digests"],
 ])("%s is not sent", async (_, body, reason) => {
-  await expect(send(body, sealed)).rejects.toThrow(reason);
+  await expect(send(body, hashed)).rejects.toThrow(reason);
 });
 
 test("a write may test or repeat a placeholder that is live", async () => {

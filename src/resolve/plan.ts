@@ -10,7 +10,7 @@ import { uncorrectable } from "./immutable.ts";
 import { type PlannedFinding, plannedFinding } from "./planned-finding.ts";
 import { creationRefusal, encryptionRefusal, placeholderRefusal } from "./placeholders.ts";
 import type { PlanEntry } from "./proposal.ts";
-import { sparedByPrune } from "./prune.ts";
+import { keptByPrune } from "./prune.ts";
 import { isWithin, type ScanSelection } from "./selection.ts";
 
 export const PLAN_ACTIONS = ["create", "update", "delete", "adopt", "noop", "unobserved"] as const;
@@ -22,7 +22,7 @@ export interface PlannedField extends PlannedFinding {
   uncorrectable?: string;
 }
 
-interface Verdict {
+interface PlannedChange {
   action: PlanAction;
   fields: PlannedField[];
   reason?: UnobservedReason;
@@ -34,26 +34,26 @@ interface Verdict {
 }
 
 /** Masked, and so fit to print. */
-export type PlannedObject = ObjectId & Verdict;
+export type PlannedObject = ObjectId & PlannedChange;
 
 /** What it would take to make the cluster what is declared. It only reads. */
 export async function planOf(selection: ScanSelection, signal: AbortSignal): Promise<PlannedObject[]> {
   const { objects, orphans, unlisted, mask, cluster } = selection;
-  const verdicts = new Map<ScannedObject, Verdict>();
-  const judge = (object: ScannedObject, seen: Observation) => verdicts.set(object, verdictOn(selection, object, seen));
-  const unsettled = objects.filter(({ findings }) => findings.length > 0);
-  await readAgain(cluster.observer, unsettled, judge, signal);
-  const spared = await sparedByPrune(selection, signal);
+  const changes = new Map<ScannedObject, PlannedChange>();
+  const record = (object: ScannedObject, seen: Observation) => changes.set(object, changeFor(selection, object, seen));
+  const withFindings = objects.filter(({ findings }) => findings.length > 0);
+  await readAgain(cluster.observer, withFindings, record, signal);
+  const spared = await keptByPrune(selection, signal);
 
-  const shown = (id: ObjectId, verdict: Verdict): PlannedObject => ({
+  const shown = (id: ObjectId, change: PlannedChange): PlannedObject => ({
     ...maskedId(selection, id),
-    ...verdict,
-    fields: verdict.fields.map((field) => ({ ...field, ...mask.finding(field) })),
-    ...(verdict.message && { message: mask.message(verdict.message) }),
+    ...change,
+    fields: change.fields.map((field) => ({ ...field, ...mask.finding(field) })),
+    ...(change.message && { message: mask.message(change.message) }),
   });
   return [
-    ...objects.map((object) => shown(object.id, verdicts.get(object) ?? { action: "noop", fields: [] })),
-    ...orphans.map((orphan) => shown(orphan.finding, verdictOnOrphan(orphan, spared.get(orphan.listed)))),
+    ...objects.map((object) => shown(object.id, changes.get(object) ?? { action: "noop", fields: [] })),
+    ...orphans.map((orphan) => shown(orphan.finding, changeForOrphan(orphan, spared.get(orphan.listed)))),
     ...unlisted.map((finding) => shown(finding, { action: "unobserved", fields: [], ...causeOf(finding) })),
   ];
 }
@@ -82,7 +82,7 @@ function causeOf(finding: Finding | undefined): { reason: UnobservedReason; mess
   return { reason, message: finding?.message ?? "it was not read" };
 }
 
-function verdictOn({ request, paths }: ScanSelection, object: ScannedObject, seen: Observation): Verdict {
+function changeFor({ request, paths }: ScanSelection, object: ScannedObject, seen: Observation): PlannedChange {
   if (seen.state === "unobserved") {
     return { action: "unobserved", fields: [], reason: seen.reason, message: seen.message };
   }
@@ -106,11 +106,11 @@ function verdictOn({ request, paths }: ScanSelection, object: ScannedObject, see
   return { action: "update", fields, ...declined(refusal) };
 }
 
-function declined(reason: string | undefined): Pick<Verdict, "message"> {
+function declined(reason: string | undefined): Pick<PlannedChange, "message"> {
   return reason === undefined ? {} : { message: `a write is declined: ${reason}` };
 }
 
-function verdictOnOrphan({ listed, finding }: Orphan, spared: PlanEntry | undefined): Verdict {
+function changeForOrphan({ listed, finding }: Orphan, spared: PlanEntry | undefined): PlannedChange {
   if (isRetained(listed)) return { action: "noop", fields: [], retained: true, message: WHY_RETAINED };
   if (spared)
     return { action: "noop", fields: [], spared: true, message: `it is not declared, but stays: ${spared.message}` };

@@ -55,7 +55,7 @@ export function isUnresolved(action: Action): boolean {
 }
 
 /** The step after its writes were made, or with `failure`, after they were not. */
-export function concluded({ object, entries }: Step, failure?: string): Step {
+export function completed({ object, entries }: Step, failure?: string): Step {
   const conclude = (entry: PlanEntry): PlanEntry => {
     if (!isWrite(entry.action)) return entry;
     return failure === undefined

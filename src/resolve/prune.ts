@@ -4,7 +4,7 @@ import { kindKey } from "../kube/read/list-kinds.ts";
 import type { Transport } from "../kube/transport.ts";
 import { isSearchedOnlyByName } from "../scan/orphans/kinds.ts";
 import { maskedId } from "../scan/details.ts";
-import { proposeDeletion, sortOut, stepOf, unlistedSteps } from "./deletion/delete.ts";
+import { proposeDeletion, planDeletion, stepOf, unlistedSteps } from "./deletion/delete.ts";
 import { NAMESPACE } from "./deletion/order.ts";
 import type { PlanEntry, Proposal, Step } from "./proposal.ts";
 import type { ScanSelection } from "./selection.ts";
@@ -34,7 +34,7 @@ export async function proposePrune(
   const stack = requireStack(request.policy.ownership?.stack);
   if (goesByLastApplied(selection)) throw new Error(NOT_BY_LAST_APPLIED);
   const { candidates, kept } = ownedIn(selection);
-  const aside: Step[] = [
+  const otherSteps: Step[] = [
     // An object that was asked for by name, and stays, is a refusal.
     ...[...kept].map(([each, entry]) =>
       stepOf(selection, each, named && entry !== IN_USE ? { ...entry, action: "declined" } : entry),
@@ -43,23 +43,20 @@ export async function proposePrune(
     ...unlistedSteps(selection, selection.unlisted),
   ];
   const deleter = { stack, exclude: request.policy.exclude, cluster, transport, mask };
-  return proposeDeletion(deleter, candidates, aside, signal);
+  return proposeDeletion(deleter, candidates, otherSteps, signal);
 }
 
 /** The owned orphans that a prune would not delete, each with the reason. */
-export async function sparedByPrune(
-  selection: ScanSelection,
-  signal: AbortSignal,
-): Promise<Map<KubeObject, PlanEntry>> {
+export async function keptByPrune(selection: ScanSelection, signal: AbortSignal): Promise<Map<KubeObject, PlanEntry>> {
   const { request, cluster, mask } = selection;
   const { ownership, exclude } = request.policy;
   if (!ownership) return new Map();
   const { candidates, kept } = ownedIn(selection);
   const all = (objects: KubeObject[], entry: PlanEntry) => objects.map((each) => [each, entry] as const);
-  const staying = goesByLastApplied(selection)
+  const toKeep = goesByLastApplied(selection)
     ? all(candidates, { action: "declined", message: NOT_BY_LAST_APPLIED })
-    : (await sortOut({ stack: ownership.stack, exclude, cluster, mask }, candidates, signal)).staying;
-  return new Map([...kept, ...staying]);
+    : (await planDeletion({ stack: ownership.stack, exclude, cluster, mask }, candidates, signal)).toKeep;
+  return new Map([...kept, ...toKeep]);
 }
 
 function goesByLastApplied({ report }: ScanSelection): boolean {

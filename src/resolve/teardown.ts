@@ -10,7 +10,7 @@ import { type Deleter, hasOwner, proposeDeletion, stepOf, unlistedSteps, wasAppl
 import { NAMESPACE } from "./deletion/order.ts";
 import type { PlanEntry, Proposal, Step } from "./proposal.ts";
 
-export interface Extent {
+export interface TeardownScope {
   /** Unset for the whole cluster. A Namespace is within itself. */
   namespaces?: readonly string[];
   /** The `objectKey` of each cluster-scoped object that is within, beside those. */
@@ -24,16 +24,16 @@ export interface Extent {
 }
 
 /** Deletes whatever carries the stack's marker within the extent, declared or not. */
-export async function proposeTeardown(deleter: Deleter, extent: Extent, signal: AbortSignal): Promise<Proposal> {
-  const { objects, unlisted } = await findMarked(deleter, extent, signal);
-  const { choices } = extent;
+export async function proposeTeardown(deleter: Deleter, scope: TeardownScope, signal: AbortSignal): Promise<Proposal> {
+  const { objects, unlisted } = await findMarked(deleter, scope, signal);
+  const { choices } = scope;
   const chosen = objects.filter((each) => choices.length === 0 || choices.some((one) => isChosen(one, idOf(each))));
-  const stray = choices.find((one) => !chosen.some((each) => isChosen(one, idOf(each))));
-  if (stray && unlisted.length === 0) {
-    const where = stray.namespace === undefined ? "" : ` in namespace ${stray.namespace}`;
-    throw new Error(`found no ${stray.kind}/${stray.name}${where} with the marker of stack ${deleter.stack}`);
+  const unmatched = choices.find((one) => !chosen.some((each) => isChosen(one, idOf(each))));
+  if (unmatched && unlisted.length === 0) {
+    const where = unmatched.namespace === undefined ? "" : ` in namespace ${unmatched.namespace}`;
+    throw new Error(`found no ${unmatched.kind}/${unmatched.name}${where} with the marker of stack ${deleter.stack}`);
   }
-  const within = chosen.filter((each) => isWithin(extent, each)).map(idOf);
+  const within = chosen.filter((each) => isWithin(scope, each)).map(idOf);
   for (const one of choices)
     requireSingle(
       one,
@@ -42,30 +42,34 @@ export async function proposeTeardown(deleter: Deleter, extent: Extent, signal: 
 
   const isDependent = dependenceIn(deleter.cluster, [], signal);
   const candidates: KubeObject[] = [];
-  const aside: Step[] = [];
+  const otherSteps: Step[] = [];
   for (const object of chosen) {
     // Kubernetes copies a Service's labels to its Endpoints, and a StatefulSet's selector to its claims.
     const inherits = !wasApplied(object) && (hasOwner(object) || (await isDependent(object)) !== false);
     if (inherits && kindKey(object) !== "/PersistentVolumeClaim") continue;
-    if (inherits) aside.push(stepOf(deleter, object, INHERITED));
-    else if (isWithin(extent, object)) candidates.push(object);
-    else aside.push(stepOf(deleter, object, extent.outside));
+    if (inherits) otherSteps.push(stepOf(deleter, object, INHERITED));
+    else if (isWithin(scope, object)) candidates.push(object);
+    else otherSteps.push(stepOf(deleter, object, scope.outside));
   }
   const unseen = unlistedSteps(deleter, unlistedFindings(unlisted));
-  return proposeDeletion(deleter, candidates, [...aside, ...unseen], signal);
+  return proposeDeletion(deleter, candidates, [...otherSteps, ...unseen], signal);
 }
 
 const INHERITED: PlanEntry = { action: "left", message: "its marker may be a copy of another object's labels" };
 
-function isWithin({ namespaces, clusterScoped }: Extent, object: KubeObject): boolean {
+function isWithin({ namespaces, clusterScoped }: TeardownScope, object: KubeObject): boolean {
   const { name, namespace = kindKey(object) === NAMESPACE ? name : undefined } = object.metadata;
   if (!namespaces || clusterScoped?.has(objectKey(idOf(object)))) return true;
   return namespace !== undefined && namespaces.includes(namespace);
 }
 
 /** What lies outside the extent is found as far as it may be listed, and only so that it can be named. */
-async function findMarked({ cluster, stack }: Deleter, extent: Extent, signal: AbortSignal): Promise<ListedObjects> {
-  const { kinds, namespaces, selector, clusterScoped = [] } = extent;
+async function findMarked(
+  { cluster, stack }: Deleter,
+  scope: TeardownScope,
+  signal: AbortSignal,
+): Promise<ListedObjects> {
+  const { kinds, namespaces, selector, clusterScoped = [] } = scope;
   const found = await (kinds ? namedKinds(cluster.discovery, kinds, signal) : everyKind(cluster.discovery, signal));
   const lists = await Promise.all(
     found.resources.map(async (resource) => {

@@ -6,13 +6,13 @@ import type { ObjectId } from "../../api/object.ts";
 import { toRfc3339 } from "../../api/time.ts";
 import { codeOf } from "../../kube/errors.ts";
 import { POLICIES } from "../../kube/own-kinds.ts";
-import { draftAcceptance } from "../../resolve/exceptions/accept.ts";
-import { type Amendments, type ListName, listOf, type PolicyStore } from "../../resolve/exceptions/amendment.ts";
-import { amendmentsIn, type Draft, proposalOf } from "../../resolve/exceptions/draft.ts";
-import { draftHandover } from "../../resolve/exceptions/hold.ts";
+import { planAccept } from "../../resolve/exceptions/accept.ts";
+import { type ListChanges, type ListName, listOf, type PolicyStore } from "../../resolve/exceptions/list-changes.ts";
+import { changesIn, type ExceptionStep, proposalOf } from "../../resolve/exceptions/proposal.ts";
+import { planHold } from "../../resolve/exceptions/hold.ts";
 import { livePolicy } from "../../resolve/exceptions/live-policy.ts";
 import { policyFile } from "../../resolve/exceptions/policy-file.ts";
-import { draftPruning } from "../../resolve/exceptions/prune.ts";
+import { planBaselinePrune } from "../../resolve/exceptions/prune.ts";
 import { currentUser } from "../../resolve/exceptions/user.ts";
 import type { ScanSelection } from "../../resolve/selection.ts";
 import { noSuchPolicy, readOwn } from "../../stored/own-kinds.ts";
@@ -43,23 +43,28 @@ export async function accept(words: string[], flags: AcceptFlags): Promise<void>
       acceptedAt: toRfc3339(selection.request.now.getTime()),
       ...(expires && { expiresAt: toRfc3339(expires.getTime()) }),
     };
-    const drafts = accepting ? await draftAcceptance(selection, acceptance, session.signal) : [];
-    if (!prune) return drafts;
-    const lent = namesSource(flags);
-    const pruning = { policy: policyId(flags, session), named: words.length > 0, lent, others: amendmentsIn(drafts) };
-    return [...drafts, draftPruning(selection, pruning)];
+    const planned = accepting ? await planAccept(selection, acceptance, session.signal) : [];
+    if (!prune) return planned;
+    const otherSources = namesSource(flags);
+    const pruning = {
+      policy: policyId(flags, session),
+      named: words.length > 0,
+      otherSources,
+      others: changesIn(planned),
+    };
+    return [...planned, planBaselinePrune(selection, pruning)];
   });
 }
 
 export async function hold(words: string[], flags: HoldFlags): Promise<void> {
   const { by, reason, managers } = flags;
-  const handover = { holder: { by, reason, ...(managers && { managers }) }, named: words.length > 0 };
-  await amend("heldElsewhere", words, flags, (selection, { signal }) => draftHandover(selection, handover, signal));
+  const options = { holder: { by, reason, ...(managers && { managers }) }, named: words.length > 0 };
+  await amend("heldElsewhere", words, flags, (selection, { signal }) => planHold(selection, options, signal));
 }
 
-type Drafting = (selection: ScanSelection, session: Session) => Promise<Draft[]>;
+type Planner = (selection: ScanSelection, session: Session) => Promise<ExceptionStep[]>;
 
-async function amend(list: ListName, words: string[], flags: ActionFlags, draft: Drafting): Promise<void> {
+async function amend(list: ListName, words: string[], flags: ActionFlags, plan: Planner): Promise<void> {
   const format = chooseFormat(flags.output, PLAIN_FORMATS);
   checkSourceFlags(flags);
   if (!flags.dryRun && !flags.policy && (flags.policyFile ?? "-") === "-") {
@@ -73,18 +78,18 @@ async function amend(list: ListName, words: string[], flags: ActionFlags, draft:
     // Read before the comparison, so that an edit at any later moment is noticed.
     const store = flags.dryRun ? NOWHERE : newFile ? newStore(newFile, flags, session) : await storeOf(flags, session);
     const selection = await selectionOf(words, compared, session);
-    const drafts = await draft(selection, session);
-    const amendments: Amendments = {
+    const planned = await plan(selection, session);
+    const changes: ListChanges = {
       list,
-      basis: listOf(selection.request.policy, list),
-      amendments: amendmentsIn(drafts),
+      original: listOf(selection.request.policy, list),
+      changes: changesIn(planned),
     };
-    if (amendments.amendments.length > 0) store.check(amendments);
+    if (changes.changes.length > 0) store.check(changes);
 
-    const keep = { spec: { [list]: amendments.amendments.flatMap(({ entry }) => entry ?? []) } };
+    const keep = { spec: { [list]: changes.changes.flatMap(({ entry }) => entry ?? []) } };
     const occasion = { flags, format, signal: session.signal, more: { keep } };
-    const outcome = await propose(proposalOf(drafts, amendments, store, selection), occasion);
-    if (format === "text") print(renderKept(amendments, { live: flags.policy !== undefined, outcome }));
+    const outcome = await propose(proposalOf(planned, changes, store, selection), occasion);
+    if (format === "text") print(renderKept(changes, { live: flags.policy !== undefined, outcome }));
   });
 }
 

@@ -7,7 +7,7 @@ import { choiceOf } from "../../resolve/choice.ts";
 import type { PlanEntry, Proposal } from "../../resolve/proposal.ts";
 import { requireStack } from "../../resolve/prune.ts";
 import type { ScanSelection } from "../../resolve/selection.ts";
-import { type Extent, proposeTeardown } from "../../resolve/teardown.ts";
+import { type TeardownScope, proposeTeardown } from "../../resolve/teardown.ts";
 import type { Session } from "../cluster.ts";
 import { selectionOf } from "../compare/selection.ts";
 import { namesPolicy, namesSource } from "../flags/source.ts";
@@ -32,7 +32,11 @@ export async function planTeardown(words: string[], flags: ActionFlags, session:
   return withProgress(() => "Looking for the stack's objects", proposeTeardown(deleter, extent, signal));
 }
 
-function reachOf(flags: ActionFlags, { namespace }: Session, selection?: ScanSelection): Omit<Extent, "choices"> {
+function reachOf(
+  flags: ActionFlags,
+  { namespace }: Session,
+  selection?: ScanSelection,
+): Omit<TeardownScope, "choices"> {
   // Who chose no namespace asked for the whole stack, so what stays of it is unresolved.
   const action = flags.namespace === undefined ? "declined" : "left";
   const where = selection ? "what the sources touch" : `namespace ${namespace}`;

@@ -4,14 +4,14 @@ import { join } from "node:path";
 import { groupOf, type ObjectId, objectKey } from "../../api/object.ts";
 import { messageOf } from "../../kube/errors.ts";
 import { createFile } from "../../sources/write-file.ts";
-import { concluded, type PlanEntry, type Proposal, type Step } from "../proposal.ts";
+import { completed, type PlanEntry, type Proposal, type Step } from "../proposal.ts";
 
 /** A manifest's text, or a step without one. */
-export interface Draft extends Step {
+export interface ManifestFile extends Step {
   text?: string;
 }
 
-const LONGEST_STEM = 200;
+const MAX_STEM_LENGTH = 200;
 
 /**
  * One name for each object, with no separator in it. The names of RBAC objects can hold nearly anything, and differ
@@ -20,15 +20,16 @@ const LONGEST_STEM = 200;
 function fileNameOf(id: ObjectId): string {
   const kind = [id.kind.toLowerCase(), groupOf(id.apiVersion)].filter(Boolean).join(".");
   const stem = [id.namespace, kind, id.name].filter(Boolean).join("_");
-  if (/^[a-z0-9.-]+$/.test(kind + id.name + (id.namespace ?? "")) && stem.length <= LONGEST_STEM) return `${stem}.yaml`;
+  if (/^[a-z0-9.-]+$/.test(kind + id.name + (id.namespace ?? "")) && stem.length <= MAX_STEM_LENGTH)
+    return `${stem}.yaml`;
   const digest = createHash("sha256").update(objectKey(id)).digest("hex").slice(0, 10);
-  return `${stem.replace(/[^\w.-]/g, "-").slice(0, LONGEST_STEM)}_${digest}.yaml`;
+  return `${stem.replace(/[^\w.-]/g, "-").slice(0, MAX_STEM_LENGTH)}_${digest}.yaml`;
 }
 
 /** Writes each manifest to a new file in the directory. A file that is there already is never changed. */
-export async function proposeFiles(directory: string, drafts: readonly Draft[]): Promise<Proposal> {
+export async function proposeFiles(directory: string, files: readonly ManifestFile[]): Promise<Proposal> {
   const planned: { step: Step; write?: () => Promise<void> }[] = [];
-  for (const { object, entries, text } of drafts) {
+  for (const { object, entries, text } of files) {
     const path = join(directory, fileNameOf(object));
     const entry = text === undefined ? undefined : await entryFor(path, text);
     const write = async () => {
@@ -41,7 +42,7 @@ export async function proposeFiles(directory: string, drafts: readonly Draft[]):
   const carryOut = async () => {
     const steps: Step[] = [];
     for (const { step, write } of planned)
-      steps.push(concluded(step, await write?.().then(() => undefined, messageOf)));
+      steps.push(completed(step, await write?.().then(() => undefined, messageOf)));
     return steps;
   };
   return { steps: planned.map(({ step }) => step), carryOut };

@@ -24,7 +24,7 @@ export interface Manifest {
 
 /** The manifest that a person would have written for a live object. */
 export function manifestOf(live: KubeObject, shape: StructShape, mask: NameMask): Manifest {
-  const essence = minimalManifest(live, shape);
+  const minimal = minimalManifest(live, shape);
   const gaps: Gap[] = [];
   const note = (pair: Pair, type: Gap["type"]) => gaps.push({ path: mask.message(maskPlace(pair).path), type });
 
@@ -52,12 +52,12 @@ export function manifestOf(live: KubeObject, shape: StructShape, mask: NameMask)
     return [key, show(field, member(masked, maskKey(name)))];
   };
   const masks = masksOf(mask.entries, rootPair(shape, live, live));
-  const masked = objectAt(maskValue(essence, Secrecy.none, masks));
+  const masked = objectAt(maskValue(minimal, Secrecy.none, masks));
   // Under a mask on every value, the manifest still says which object it is.
   const { apiVersion, kind, metadata } = live;
   const identity = { name: metadata.name, namespace: metadata.namespace };
   const named = { ...masked, apiVersion, kind, metadata: { ...objectAt(masked.metadata), ...identity } };
-  return { object: objectAt(show({ ...rootPair(shape, essence, essence), masks }, named)), gaps };
+  return { object: objectAt(show({ ...rootPair(shape, minimal, minimal), masks }, named)), gaps };
 }
 
 function isData({ parent }: Pair): boolean {

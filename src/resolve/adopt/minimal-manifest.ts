@@ -9,7 +9,7 @@ import { entriesOf, equal, isObject, type Json, type JsonObject, member, objectA
 import type { StructShape } from "../../schema/shape.ts";
 
 /** Gives the whole manifest, with this value at one place. */
-type Placing = (value: Json) => JsonObject;
+type WithValue = (value: Json) => JsonObject;
 
 /** The live object without its status, its defaults and whatever else Kubernetes put there. It is not masked. */
 export function minimalManifest(live: KubeObject, shape: StructShape): KubeObject {
@@ -19,7 +19,7 @@ export function minimalManifest(live: KubeObject, shape: StructShape): KubeObjec
   // One default can rest on another field, so a value may be able to go only after a later one has.
   for (let before: JsonObject | undefined; !equal(before, manifest); ) {
     before = manifest;
-    const whole: Placing = (value) => ({ apiVersion, kind, ...objectAt(value) });
+    const whole: WithValue = (value) => ({ apiVersion, kind, ...objectAt(value) });
     manifest = objectAt(trim(subject, { ...subject.root, declared: manifest }, whole));
   }
   const { name, namespace } = metadata;
@@ -33,37 +33,37 @@ export function subjectOf(live: KubeObject, shape: StructShape): Subject {
   return { root: rootPair(shape, live, live), ownersAt: (path: Path) => ownersOf(managed, path) };
 }
 
-function trim(subject: Subject, pair: Pair, place: Placing): Json {
+function trim(subject: Subject, pair: Pair, withValue: WithValue): Json {
   const { declared = null } = pair;
-  if (Array.isArray(declared)) return trimItems(subject, pair, declared, place);
+  if (Array.isArray(declared)) return trimItems(subject, pair, declared, withValue);
   if (!isObject(declared)) return declared;
   let kept = declared;
   // Of two fields that stand for each other the older comes first, and must stay: `clusterIP` beside `clusterIPs`.
   for (const [name, value] of entriesOf(declared).reverse()) {
     const field = { ...fieldPair({ ...pair, declared: kept }, name), declared: value };
-    if (isPlainlyChosen(subject, field)) continue;
+    if (isExplicitScalar(subject, field)) continue;
     const before = kept;
     const { [name]: _, ...without } = before;
-    const spare = !invitesDefault(subject, pair, without) && isClean(subject, place(without));
-    kept = spare
+    const removable = !triggersDefault(subject, pair, without) && isClean(subject, withValue(without));
+    kept = removable
       ? without
-      : { ...before, [name]: trim(subject, field, (inner) => place({ ...before, [name]: inner })) };
+      : { ...before, [name]: trim(subject, field, (inner) => withValue({ ...before, [name]: inner })) };
   }
   return kept;
 }
 
-function trimItems(subject: Subject, list: Pair, items: Json[], place: Placing): Json[] {
+function trimItems(subject: Subject, list: Pair, items: Json[], withValue: WithValue): Json[] {
   const pairs = new Map(itemPairs(list, () => true).map((pair) => [pair.declared, pair]));
   let kept = items;
   for (const [at, item] of [...items.entries()].reverse()) {
     const before = kept;
     const without = before.toSpliced(at, 1);
     const pair = pairs.get(item);
-    if (isClean(subject, place(without))) kept = without;
+    if (isClean(subject, withValue(without))) kept = without;
     else if (pair)
       kept = before.with(
         at,
-        trim(subject, pair, (inner) => place(before.with(at, inner))),
+        trim(subject, pair, (inner) => withValue(before.with(at, inner))),
       );
   }
   return kept;
@@ -74,16 +74,16 @@ function isClean({ root, ownersAt }: Subject, declared: JsonObject): boolean {
 }
 
 /** Spares the comparison of the whole for most values, and keeps a field rather than its deprecated alias. */
-function isPlainlyChosen(subject: Subject, field: Pair): boolean {
+function isExplicitScalar(subject: Subject, field: Pair): boolean {
   if (!field.declared || typeof field.declared === "object") return false;
-  const silent = { ...field, declared: undefined };
+  const omitted = { ...field, declared: undefined };
   return (
-    !isIgnored(subject, silent) && !isSetByKubernetes(subject, silent) && defaultsFor(subject, silent).length === 0
+    !isIgnored(subject, omitted) && !isSetByKubernetes(subject, omitted) && defaultsFor(subject, omitted).length === 0
   );
 }
 
 /** Whether the server would fill in a field that the live object lacks: a Job without `parallelism` gets `completions`. */
-function invitesDefault({ root }: Subject, { slot: { shape }, declared, live }: Pair, without: JsonObject): boolean {
+function triggersDefault({ root }: Subject, { slot: { shape }, declared, live }: Pair, without: JsonObject): boolean {
   if (shape.type !== "struct") return false;
   const object = { own: objectAt(root.live), live: objectAt(root.live) };
   return [...shape.fields].some(

@@ -38,7 +38,7 @@ export interface Places {
   left: readonly Pair[];
 }
 
-interface Walk {
+interface BodyContext {
   subject: Subject;
   stack: string | undefined;
   exists: boolean;
@@ -51,7 +51,7 @@ interface Walk {
 export function creationBody(id: ObjectId, object: KubeObject, shape?: StructShape, stack?: string): JsonObject {
   // Sent as `stringData`, a key would be owned there, and an apply could never remove it from `data`.
   const declared = isSecret(object) ? withStringDataMerged(object) : object;
-  if (!shape) return setByKubernetes(declared, id, stack);
+  if (!shape) return withMetadata(declared, id, stack);
   const subject = { root: rootPair(shape, declared, {}), ownersAt: () => [] };
   return bodyOf(subject, { written: [], left: [] }, id, stack);
 }
@@ -64,7 +64,7 @@ export function updateBody(subject: Subject, places: Places, id: ObjectId, stack
 }
 
 function bodyOf(subject: Subject, { written, left }: Places, id: ObjectId, stack: string | undefined): JsonObject {
-  const walk = {
+  const context = {
     subject,
     stack,
     exists: entriesOf(subject.root.live).length > 0,
@@ -72,40 +72,40 @@ function bodyOf(subject: Subject, { written, left }: Places, id: ObjectId, stack
     left: new Set(left.map(placeOf)),
     aboveLeft: new Set(left.flatMap((pair) => pairsFromRoot(pair).slice(0, -1)).map(placeOf)),
   };
-  return setByKubernetes(objectAt(rebuilt(subject.root, (pair) => wanted(walk, pair))), id, stack);
+  return withMetadata(objectAt(rebuilt(subject.root, (pair) => wanted(context, pair))), id, stack);
 }
 
-function setByKubernetes(body: JsonObject, id: ObjectId, stack: string | undefined): JsonObject {
+function withMetadata(body: JsonObject, id: ObjectId, stack: string | undefined): JsonObject {
   const { apiVersion, kind, namespace, name } = id;
   const metadata = Object.fromEntries(entriesOf(body.metadata).filter(([key]) => !SERVER_METADATA.has(key)));
   const marker = stack !== undefined && { labels: { ...objectAt(metadata, "labels"), [STACK_LABEL]: stack } };
   return { ...body, apiVersion, kind, metadata: { ...metadata, name, namespace, ...marker }, status: undefined };
 }
 
-function wanted(walk: Walk, pair: Pair): Json | undefined {
+function wanted(context: BodyContext, pair: Pair): Json | undefined {
   const id = placeOf(pair);
   const declared = pair.declared === null && !pair.slot.nullable ? undefined : pair.declared;
-  const leadsToLeft = walk.aboveLeft.has(id);
+  const leadsToLeft = context.aboveLeft.has(id);
   // A reordered list is a finding of its own, and its items are still weighed one by one.
   const reordered = Array.isArray(declared) && Array.isArray(pair.live) && !isAtomic(pair);
-  if (walk.left.has(id)) return kept(walk, pair);
+  if (context.left.has(id)) return kept(context, pair);
   const field = aliasedField(pair);
   // The server fills an empty field from its deprecated alias, which an apply does not remove along with it.
-  if (field && walk.written.has(placeOf(field)) && !field.declared) return "";
-  if (field && walk.written.has(placeOf(field)) && declared !== undefined) return field.declared;
-  if (walk.written.has(id) && !reordered && (!leadsToLeft || (declared === undefined && !isAtomic(pair)))) {
+  if (field && context.written.has(placeOf(field)) && !field.declared) return "";
+  if (field && context.written.has(placeOf(field)) && declared !== undefined) return field.declared;
+  if (context.written.has(id) && !reordered && (!leadsToLeft || (declared === undefined && !isAtomic(pair)))) {
     return declared;
   }
   if (declared === undefined && !leadsToLeft) return undefined;
   if (!isAtomic(pair)) {
-    const sent = rebuilt(pair, (inner) => wanted(walk, inner));
+    const sent = rebuilt(pair, (inner) => wanted(context, inner));
     // An empty collection that the server did not store would contest whoever sent it first.
-    return walk.exists && pair.live === undefined && (equal(sent, {}) || equal(sent, [])) ? undefined : sent;
+    return context.exists && pair.live === undefined && (equal(sent, {}) || equal(sent, [])) ? undefined : sent;
   }
-  if (walk.written.has(id)) return mixed(walk, pair);
+  if (context.written.has(id)) return mixed(context, pair);
   // The two sides mean the same here. In the server's own spelling, that is no conflict with another owner.
-  if (leadsToLeft) return kept(walk, pair);
-  return walk.exists ? pair.live : declared;
+  if (leadsToLeft) return kept(context, pair);
+  return context.exists ? pair.live : declared;
 }
 
 /** The field of which this one is a deprecated alias. */
@@ -117,18 +117,18 @@ function aliasedField(pair: Pair): Pair | undefined {
 }
 
 /** An atomic value is sent whole, so a held place inside it is sent as it is now. */
-function mixed(walk: Walk, pair: Pair): Json | undefined {
+function mixed(context: BodyContext, pair: Pair): Json | undefined {
   const id = placeOf(pair);
-  if (walk.left.has(id)) return pair.live;
-  return walk.aboveLeft.has(id) ? rebuilt(pair, (inner) => mixed(walk, inner)) : pair.declared;
+  if (context.left.has(id)) return pair.live;
+  return context.aboveLeft.has(id) ? rebuilt(pair, (inner) => mixed(context, inner)) : pair.declared;
 }
 
 /** Only as much of the live value as would be deleted if it were left out. */
-function kept(walk: Walk, pair: Pair): Json | undefined {
-  const mine = walk.subject.ownersAt(pathOf(pair)).map((owner) => isApplier(owner, walk.stack));
+function kept(context: BodyContext, pair: Pair): Json | undefined {
+  const mine = context.subject.ownersAt(pathOf(pair)).map((owner) => isApplier(owner, context.stack));
   if (pair.live === undefined || !mine.includes(true)) return undefined;
   if (isAtomic(pair)) return mine.includes(false) ? undefined : pair.live;
-  return rebuilt({ ...pair, declared: pair.live }, (inner) => kept(walk, inner));
+  return rebuilt({ ...pair, declared: pair.live }, (inner) => kept(context, inner));
 }
 
 /** A list or an object, from what `valueAt` gives for each place in it. */

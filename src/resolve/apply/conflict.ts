@@ -20,7 +20,7 @@ const WAYS_OUT = [
   "  or leave them to their manager, with hold --path PATH --by WHO --reason WHY",
 ];
 
-export const UNFORESEEN = [
+export const UNPLANNED = [
   "That was written after the plan was made, so it is not forced.",
   "Nothing of this object is applied: run apply again.",
 ];

@@ -17,13 +17,13 @@ import { type Action, type PlanEntry, isWrite } from "../proposal.ts";
 import { planTogether } from "../related/together.ts";
 import { isWithin, type ScanSelection } from "../selection.ts";
 import { creationBody, updateBody } from "./body.ts";
-import { type Conflict, conflictEntry, conflictsOf, UNFORESEEN } from "./conflict.ts";
+import { type Conflict, conflictEntry, conflictsOf, UNPLANNED } from "./conflict.ts";
 import { isApplier, managerOf } from "./stack.ts";
 
-export interface Terms extends Pick<ScanSelection, "request" | "paths"> {
+export interface DecideOptions extends Pick<ScanSelection, "request" | "paths"> {
   force: boolean;
   /** What the plan said would be taken by force. Once there is a plan, nothing else is. */
-  agreed?: readonly Conflict[];
+  plannedConflicts?: readonly Conflict[];
 }
 
 export interface Decision {
@@ -38,21 +38,21 @@ export interface Decision {
 
 const only = (action: Action, message?: string): Decision => ({ entries: [{ action, ...(message && { message }) }] });
 
-export function decide(terms: Terms, object: ScannedObject, observation: Observation): Decision {
+export function decide(options: DecideOptions, object: ScannedObject, observation: Observation): Decision {
   if (observation.state === "unobserved") {
     return only(observation.reason === "filtered" ? "left" : "unobserved", observation.message);
   }
   const { object: declared, optional } = object.declaration;
-  const stack = terms.request.policy.ownership?.stack;
+  const stack = options.request.policy.ownership?.stack;
   if (isHook(declared)) return only("left", "it is a hook, which only its own tool runs");
   const encrypted = encryptionRefusal(object, observation.state === "present" ? observation.object : undefined);
   if (encrypted) return only(object.findings.every(isExcepted) ? "left" : "declined", encrypted);
   if (stack !== undefined && (markerOf(declared) ?? stack) !== stack) {
     return only("declined", `its manifest has the label ${STACK_LABEL}, and names another stack than ${stack}`);
   }
-  if (observation.state === "present") return update(terms, object, observation.object);
+  if (observation.state === "present") return update(options, object, observation.object);
   if (optional) return only("left", "it is gone, as its source allows");
-  if (terms.paths.length > 0) return only("declined", "it is missing, and --path cannot create a part of an object");
+  if (options.paths.length > 0) return only("declined", "it is missing, and --path cannot create a part of an object");
   const placeholder = placeholderRefusal(declared, object);
   if (placeholder) return only("declined", placeholder);
   return { ...only("create"), body: creationBody(object.id, declared, object.shape, stack) };
@@ -62,37 +62,40 @@ function markerOf({ metadata }: KubeObject): string | undefined {
   return textAt(metadata, "labels", STACK_LABEL);
 }
 
-function update(terms: Terms, object: ScannedObject, live: KubeObject): Decision {
+function update(options: DecideOptions, object: ScannedObject, live: KubeObject): Decision {
   if (live.metadata.deletionTimestamp) return only("declined", "it is being deleted; apply again when it is gone");
-  const inspection = inspectLive(terms.request, object, live);
+  const inspection = inspectLive(options.request, object, live);
   if (!inspection) return only("left", "its source does not update it once it exists");
   const { subject, fields } = inspection;
-  const stack = terms.request.policy.ownership?.stack;
+  const stack = options.request.policy.ownership?.stack;
   const planned = planTogether(subject.root, fields, {
-    isAsked: ({ pair }) => isWithin(terms.paths, pair),
-    plan: (field) => ruling(terms, field, live),
+    isAsked: ({ pair }) => isWithin(options.paths, pair),
+    plan: (field) => planField(options, field, live),
   });
-  const rulings = fields.map((field) => ({ field, entry: planned.get(field)?.entry }));
-  const written = rulings.filter(({ entry }) => entry && isWrite(entry.action)).map(({ field }) => field);
+  const fieldEntries = fields.map((field) => ({ field, entry: planned.get(field)?.entry }));
+  const written = fieldEntries.filter(({ entry }) => entry && isWrite(entry.action)).map(({ field }) => field);
   const unmarked = stack !== undefined && markerOf(live) !== stack;
-  const entries = [...rulings.flatMap(({ entry }) => entry ?? []), ...(unmarked ? [marking(live, stack)] : [])];
+  const entries = [
+    ...fieldEntries.flatMap(({ entry }) => entry ?? []),
+    ...(unmarked ? [markerEntry(live, stack)] : []),
+  ];
   const unwritten = entries.filter(({ action }) => !isWrite(action));
 
   const conflicts = [
     ...written.flatMap((field) => conflictsOf(field, stack)),
     ...(unmarked ? markerConflicts(subject, stack) : []),
   ];
-  const obstacles = objections(terms, conflicts);
+  const refusals = conflictRefusals(options, conflicts);
   if (unwritten.some(({ action }) => action === "uncorrectable") && unwritten.length < entries.length) {
-    obstacles.push({ action: "declined", message: "a manifest is applied whole or not at all; revert mends the rest" });
+    refusals.push({ action: "declined", message: "a manifest is applied whole or not at all; revert mends the rest" });
   }
   const placeholder = placeholderRefusal(
     written.map(({ pair }) => pair.declared ?? null),
     object,
     live,
   );
-  if (placeholder) obstacles.push({ action: "declined", message: placeholder });
-  if (obstacles.length > 0) return { entries: [...unwritten, ...obstacles] };
+  if (placeholder) refusals.push({ action: "declined", message: placeholder });
+  if (refusals.length > 0) return { entries: [...unwritten, ...refusals] };
   if (unwritten.length === entries.length) return entries.length > 0 ? { entries } : only("unchanged");
 
   const isWritten = new Set(written);
@@ -101,14 +104,14 @@ function update(terms: Terms, object: ScannedObject, live: KubeObject): Decision
   return { entries, root: subject.root, taken: conflicts, body: updateBody(subject, places, object.id, stack) };
 }
 
-function objections({ force, agreed }: Terms, conflicts: Conflict[]): PlanEntry[] {
+function conflictRefusals({ force, plannedConflicts }: DecideOptions, conflicts: Conflict[]): PlanEntry[] {
   if (!force) return conflicts.length > 0 ? [conflictEntry(conflicts)] : [];
-  const paths = agreed && new Set(agreed.map(({ path }) => path));
-  const unforeseen = paths ? conflicts.filter(({ path }) => !paths.has(path)) : [];
-  return unforeseen.length > 0 ? [conflictEntry(unforeseen, UNFORESEEN)] : [];
+  const paths = plannedConflicts && new Set(plannedConflicts.map(({ path }) => path));
+  const unplanned = paths ? conflicts.filter(({ path }) => !paths.has(path)) : [];
+  return unplanned.length > 0 ? [conflictEntry(unplanned, UNPLANNED)] : [];
 }
 
-function ruling({ request, force }: Terms, field: Field, live: KubeObject): PlanEntry {
+function planField({ request, force }: DecideOptions, field: Field, live: KubeObject): PlanEntry {
   const { finding } = field;
   const stack = request.policy.ownership?.stack;
   if (isExcepted(finding)) return { action: "left", finding };
@@ -131,7 +134,7 @@ function ruling({ request, force }: Terms, field: Field, live: KubeObject): Plan
   };
 }
 
-function marking(live: KubeObject, stack: string): PlanEntry {
+function markerEntry(live: KubeObject, stack: string): PlanEntry {
   const moved = markerOf(live) === undefined ? "" : ", in place of another stack's";
   return { action: "update", message: `the marker ${STACK_LABEL}=${stack}${moved}` };
 }

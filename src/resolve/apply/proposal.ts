@@ -26,13 +26,13 @@ export interface ApplyOptions {
 interface Task extends ScannedObject {
   entries: PlanEntry[];
   /** What the plan takes by force. Unset where the plan could not look. */
-  agreed?: Conflict[];
+  plannedConflicts?: Conflict[];
   /** The CRD of this run that its kind waits for. */
   definition?: Task;
 }
 
 const writes = ({ entries }: Task) => entries.some(({ action }) => isWrite(action));
-const isStuck = ({ entries }: Task) => entries.some(({ action }) => isUnresolved(action));
+const hasUnresolved = ({ entries }: Task) => entries.some(({ action }) => isUnresolved(action));
 
 export async function proposeApply(
   selection: ScanSelection,
@@ -67,7 +67,7 @@ export async function proposeApply(
 }
 
 function taskOf(object: ScannedObject, decision: Decision | undefined): Task {
-  return { ...object, entries: decision?.entries ?? [], agreed: decision?.taken ?? [] };
+  return { ...object, entries: decision?.entries ?? [], plannedConflicts: decision?.taken ?? [] };
 }
 
 const unobserved = (message: string | undefined): PlanEntry => ({ action: "unobserved", message });
@@ -76,7 +76,7 @@ function awaitDefinition(task: Task, first: readonly Task[]): void {
   if (task.findings[0]?.reason !== "unsupported-kind") return;
   task.definition = first.find((each) => defines(each, task.id) && writes(each));
   if (!task.definition) return;
-  task.agreed = undefined;
+  task.plannedConflicts = undefined;
   const action = task.definition.entries.some((entry) => entry.action === "create") ? "create" : "update";
   task.entries = [{ action, message: "once its CRD is served; it is looked at then" }];
 }
@@ -90,11 +90,11 @@ async function applyStage(applier: Applier, tasks: Task[], options: ApplyOptions
     return (await relocating)(task);
   };
   const outcome = async (task: Task): Promise<PlanEntry[]> => {
-    if (task.definition && isStuck(task.definition)) return [unobserved("its CRD was not applied")];
+    if (task.definition && hasUnresolved(task.definition)) return [unobserved("its CRD was not applied")];
     if (task.definition) Object.assign(task, await served(task));
     const address = addressOf(task);
     if (!address) return [unobserved("its kind was not served within --timeout; see the status of its CRD")];
-    return applyObject({ ...applier, agreed: task.agreed }, task, address, signal);
+    return applyObject({ ...applier, plannedConflicts: task.plannedConflicts }, task, address, signal);
   };
   await pLimit(options.concurrency).map(tasks, async (task) => (task.entries = await outcome(task)));
 }
@@ -104,14 +104,14 @@ async function awaitReadiness({ observer }: Applier, tasks: Task[], timeoutMs: n
   const isLeft = ({ entries }: Task) => entries.some(({ action, finding }) => action === "left" && !finding);
   const awaited = tasks.flatMap((task) => {
     const address = addressOf(task);
-    return address && !isStuck(task) && !isLeft(task) ? [{ task, address }] : [];
+    return address && !hasUnresolved(task) && !isLeft(task) ? [{ task, address }] : [];
   });
   const addresses = awaited.map(({ address }) => address);
-  const lacking = await untilReady(observer, addresses, timeoutMs, signal);
+  const notReady = await untilReady(observer, addresses, timeoutMs, signal);
   for (const { task, address } of awaited) {
-    const lack = lacking.get(address);
-    const message = lack ? `not ready${lack.final ? "" : " within --timeout"}: ${lack.why}` : "ready";
-    task.entries = [...task.entries, { action: lack ? "failed" : "verified", message }];
+    const reason = notReady.get(address);
+    const message = reason ? `not ready${reason.final ? "" : " within --timeout"}: ${reason.why}` : "ready";
+    task.entries = [...task.entries, { action: reason ? "failed" : "verified", message }];
   }
 }
 

@@ -23,6 +23,6 @@ test.each([
   ["example.com/v1 Gizmo", says("Stalled", "True"), "failed"],
 ])("%s with the status %j is %s", (type, status, expected) => {
   const [apiVersion = "", kind = ""] = type.split(" ");
-  const lack = unready({ apiVersion, kind, metadata: { name: "a", generation: 2 }, spec: { replicas: 2 }, status });
-  expect(lack ? (lack.final ? "failed" : "waiting") : "ready").toBe(expected);
+  const reason = unready({ apiVersion, kind, metadata: { name: "a", generation: 2 }, spec: { replicas: 2 }, status });
+  expect(reason ? (reason.final ? "failed" : "waiting") : "ready").toBe(expected);
 });

@@ -9,16 +9,16 @@ import { findShape } from "../../scan/kinds.ts";
 import type { ScannedObject } from "../../scan/details.ts";
 import { type Unready, unready } from "./readiness.ts";
 
-const FIRST_PAUSE_MS = 100;
-const LONGEST_PAUSE_MS = 2000;
+const FIRST_POLL_MS = 100;
+const MAX_POLL_MS = 2000;
 
 /** Looks until `done` says so or the time is up. A limit of zero is none. */
 async function poll(done: (signal: AbortSignal) => Promise<boolean>, limitMs: number, signal: AbortSignal) {
   const scope = new AbortScope(signal);
   scope.abortAfter(limitMs, () => new Error("the time is up"));
   try {
-    for (let ms = FIRST_PAUSE_MS; !(await untilAborted(done(scope.signal), scope.signal)); ms *= 2) {
-      await sleep(Math.min(ms, LONGEST_PAUSE_MS), undefined, { signal: scope.signal });
+    for (let ms = FIRST_POLL_MS; !(await untilAborted(done(scope.signal), scope.signal)); ms *= 2) {
+      await sleep(Math.min(ms, MAX_POLL_MS), undefined, { signal: scope.signal });
     }
   } catch (error) {
     if (signal.aborted || !scope.signal.aborted) throw error;
@@ -48,22 +48,22 @@ export async function untilServed(transport: Transport, object: ScannedObject, l
 
 /** Those that did not become ready in time, and why. */
 export async function untilReady(observer: Observer, addresses: Address[], limitMs: number, signal: AbortSignal) {
-  const lacking = new Map<Address, Unready>(addresses.map((address) => [address, { why: "it was not read in time" }]));
-  const pending = () => [...lacking].flatMap(([address, { final }]) => (final ? [] : [address]));
+  const notReady = new Map<Address, Unready>(addresses.map((address) => [address, { why: "it was not read in time" }]));
+  const pending = () => [...notReady].flatMap(([address, { final }]) => (final ? [] : [address]));
   const note = (address: Address, observation: Observation) => {
-    const lack = lackOf(observation);
-    if (lack) lacking.set(address, lack);
-    else lacking.delete(address);
+    const reason = unreadyReason(observation);
+    if (reason) notReady.set(address, reason);
+    else notReady.delete(address);
   };
   const settled = async (limited: AbortSignal) => {
     await observer.observe(pending(), note, limited);
     return pending().length === 0;
   };
   await poll(settled, limitMs, signal);
-  return lacking;
+  return notReady;
 }
 
-function lackOf(observation: Observation): Unready | undefined {
+function unreadyReason(observation: Observation): Unready | undefined {
   if (observation.state === "present") return unready(observation.object);
   return observation.state === "gone" ? { why: "it was deleted", final: true } : { why: observation.message };
 }

@@ -15,17 +15,17 @@ import { withLastApplied } from "../deployer/last-applied.ts";
 import type { DeployerLookup } from "../deployer/siblings.ts";
 import { failureText } from "../failure.ts";
 import { refusingPlaceholders } from "../placeholders.ts";
-import { concluded, type PlanEntry, isWrite } from "../proposal.ts";
+import { completed, type PlanEntry, isWrite } from "../proposal.ts";
 import { recreate } from "../recreate.ts";
 import type { ScanSelection } from "../selection.ts";
 import { conflictEntry, conflictsIn } from "./conflict.ts";
-import { decide, type Terms } from "./decide.ts";
+import { decide, type DecideOptions } from "./decide.ts";
 import { managerOf } from "./stack.ts";
 
 const ATTEMPTS = 8;
 const OWN: Deployer = { applier: managerOf(undefined) };
 
-export interface Applier extends Terms, Pick<ScanSelection, "mask"> {
+export interface Applier extends DecideOptions, Pick<ScanSelection, "mask"> {
   transport: Transport;
   observer: Observer;
   deployerOf: DeployerLookup;
@@ -34,7 +34,7 @@ export interface Applier extends Terms, Pick<ScanSelection, "mask"> {
 }
 
 /** What the server stored, if it is known, and whether the object is as its deployer expects it. */
-interface Outcome {
+interface WriteResult {
   stored?: KubeObject;
   handedBack: boolean;
 }
@@ -50,14 +50,14 @@ export async function applyObject(applier: Applier, object: ScannedObject, addre
     try {
       const write = { applier, object, address, body, signal };
       const { stored, handedBack } = await (live ? update(write, live) : create(write));
-      const done = concluded({ ...step, entries: stored ? verified(applier, object, stored, entries) : entries });
+      const done = completed({ ...step, entries: stored ? verified(applier, object, stored, entries) : entries });
       return handedBack ? done.entries : [...done.entries, { action: "failed" as const, message: STILL_OWNED }];
     } catch (error) {
       signal.throwIfAborted();
       const conflicts = conflictsIn(error, root);
       const raced = failedWith(error, "conflict") && (conflicts.length === 0 || !live);
       if (raced && attempt < ATTEMPTS) continue;
-      if (conflicts.length === 0) return concluded(step, failureText(error, object.declaration, applier, live)).entries;
+      if (conflicts.length === 0) return completed(step, failureText(error, object.declaration, applier, live)).entries;
       return [...entries.filter(({ action }) => !isWrite(action)), conflictEntry(conflicts)];
     }
   }
@@ -85,7 +85,7 @@ function send({ applier, object, address, body, signal }: Write, live?: KubeObje
   );
 }
 
-async function create(write: Write): Promise<Outcome> {
+async function create(write: Write): Promise<WriteResult> {
   const { applier, object, body, signal } = write;
   const deployer = stackOf(applier) === undefined ? await applier.deployerOf(object, signal) : OWN;
   if (deployer?.applier === OWN.applier) return { stored: await send(write), handedBack: true };
@@ -100,7 +100,7 @@ async function create(write: Write): Promise<Outcome> {
   };
 }
 
-async function update(write: Write, live: KubeObject): Promise<Outcome> {
+async function update(write: Write, live: KubeObject): Promise<WriteResult> {
   const { applier, object, address, signal } = write;
   const before = stackOf(applier) === undefined ? inspectLive(applier.request, object, live) : undefined;
   if (!before) return { stored: await send(write, live), handedBack: true };
@@ -122,7 +122,12 @@ async function update(write: Write, live: KubeObject): Promise<Outcome> {
 }
 
 /** A write that the server took can still leave a field as it was, as when a webhook rewrites it. */
-function verified({ request }: Terms, object: ScannedObject, stored: KubeObject, entries: PlanEntry[]): PlanEntry[] {
+function verified(
+  { request }: DecideOptions,
+  object: ScannedObject,
+  stored: KubeObject,
+  entries: PlanEntry[],
+): PlanEntry[] {
   const fields = inspectLive(request, object, stored)?.fields ?? [];
   const remaining = new Set(fields.map(({ finding }) => `${finding.category} ${finding.path}`));
   return entries.map((entry) =>

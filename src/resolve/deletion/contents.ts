@@ -9,45 +9,45 @@ import { type ScanDetails, maskedId } from "../../scan/details.ts";
 import type { PlanEntry } from "../proposal.ts";
 import { DEFINITION, NAMESPACE } from "./order.ts";
 
-const NAMED = 5;
+const MAX_NAMED = 5;
 
-type Sight = Pick<ScanDetails, "mask"> & { cluster: ClusterView };
+type ContentsContext = Pick<ScanDetails, "mask"> & { cluster: ClusterView };
 
 /** Why the object must stay for the sake of what it holds, given the objects that go before it. */
 export async function keptForContents(
-  authorizer: Sight,
-  holder: KubeObject,
-  going: readonly KubeObject[],
+  context: ContentsContext,
+  container: KubeObject,
+  toDelete: readonly KubeObject[],
   signal: AbortSignal,
 ): Promise<PlanEntry | undefined> {
-  if (![NAMESPACE, DEFINITION].includes(kindKey(holder))) return undefined;
-  const { objects, unlisted } = await contentsOf(authorizer.cluster, holder, signal);
+  if (![NAMESPACE, DEFINITION].includes(kindKey(container))) return undefined;
+  const { objects, unlisted } = await contentsOf(context.cluster, container, signal);
   const named = (some: KubeObject[]) => {
-    const names = some.slice(0, NAMED).map((each) => describeObject(maskedId(authorizer, idOf(each))));
-    return names.join(", ") + (some.length > NAMED ? ` and ${some.length - NAMED} more` : "");
+    const names = some.slice(0, MAX_NAMED).map((each) => describeObject(maskedId(context, idOf(each))));
+    return names.join(", ") + (some.length > MAX_NAMED ? ` and ${some.length - MAX_NAMED} more` : "");
   };
   const retained = objects.filter(isRetained);
   if (retained.length > 0) return { action: "retained", message: `it holds ${named(retained)}: ${WHY_RETAINED}` };
 
-  const goes = goesAlong(holder, going);
-  const others = objects.filter((each) => !goes(each));
+  const mayBeDeleted = mayBeDeletedWith(container, toDelete);
+  const others = objects.filter((each) => !mayBeDeleted(each));
   if (others.length > 0) {
     return { action: "declined", message: `it would take along what is not being deleted: ${named(others)}` };
   }
   const [unseen] = unlisted;
   if (!unseen) return undefined;
   const message = `what it would take along is not known: ${unseen.id.kind}: ${unseen.cause.message}`;
-  return { action: "unobserved", message: authorizer.mask.message(message) };
+  return { action: "unobserved", message: context.mask.message(message) };
 }
 
 async function contentsOf(
   { discovery, lister }: ClusterView,
-  holder: KubeObject,
+  container: KubeObject,
   signal: AbortSignal,
 ): Promise<ListedObjects> {
-  const { name } = holder.metadata;
+  const { name } = container.metadata;
   const { resources, unlisted } = await everyKind(discovery, signal);
-  if (kindKey(holder) === NAMESPACE) {
+  if (kindKey(container) === NAMESPACE) {
     const namespaced = resources.filter((each) => each.namespaced);
     const lists = await Promise.all(
       namespaced.map((resource) => listAcrossNamespaces(lister, { resource }, [name], signal)),
@@ -61,17 +61,19 @@ async function contentsOf(
   const resource = resources.find(({ plural, apiVersion }) => `${plural}.${apiVersion.split("/")[0]}` === name);
   if (resource) return listAcrossNamespaces(lister, { resource }, undefined, signal);
   const cause = { state: "unobserved", reason: "unsupported-kind", message: `${name} is not served` } as const;
-  return { objects: [], unlisted: [{ id: idOf(holder), cause }] };
+  return { objects: [], unlisted: [{ id: idOf(container), cause }] };
 }
 
-function goesAlong(holder: KubeObject, going: readonly KubeObject[]): (object: KubeObject) => boolean {
-  const uids = new Set(going.map(({ metadata }) => metadata.uid));
-  const services = new Set(going.filter((each) => kindKey(each) === "/Service").map(({ metadata }) => metadata.name));
+function mayBeDeletedWith(container: KubeObject, toDelete: readonly KubeObject[]): (object: KubeObject) => boolean {
+  const uids = new Set(toDelete.map(({ metadata }) => metadata.uid));
+  const services = new Set(
+    toDelete.filter((each) => kindKey(each) === "/Service").map(({ metadata }) => metadata.name),
+  );
   return (object) => {
     const { uid, name, deletionTimestamp } = object.metadata;
     if (uids.has(uid) || deletionTimestamp !== undefined) return true;
     const owners = listAt(object.metadata, "ownerReferences").map((owner) => textAt(owner, "uid"));
-    if (kindKey(holder) === DEFINITION) return owners.length > 0 && owners.every((owner) => uids.has(owner));
+    if (kindKey(container) === DEFINITION) return owners.length > 0 && owners.every((owner) => uids.has(owner));
     // An owner in the namespace is weighed itself. A Lease only says who is running.
     if (owners.length > 0 || kindKey(object) === "coordination.k8s.io/Lease") return true;
     if (kindKey(object) === "/Endpoints") return services.has(name);

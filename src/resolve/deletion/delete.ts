@@ -17,7 +17,7 @@ import { type ScanDetails, maskedId } from "../../scan/details.ts";
 import { failureText } from "../failure.ts";
 import type { PlanEntry, Proposal, Step } from "../proposal.ts";
 import { keptForContents } from "./contents.ts";
-import { isCustom, turnOf } from "./order.ts";
+import { isCustom, deletionRank } from "./order.ts";
 
 interface DeletionRules extends Pick<ScanDetails, "mask"> {
   stack: string;
@@ -31,45 +31,45 @@ export interface Deleter extends DeletionRules {
 }
 
 const ATTEMPTS = 5;
-const FINALIZER_PATIENCE_MS = 15_000;
+const FINALIZER_TIMEOUT_MS = 15_000;
 const POLL_MS = 250;
 
 /** Deletes those of the objects that are safe to delete, in order. `aside` are steps that write nothing. */
 export async function proposeDeletion(
   deleter: Deleter,
   candidates: readonly KubeObject[],
-  aside: Step[],
+  otherSteps: Step[],
   signal: AbortSignal,
 ): Promise<Proposal> {
-  const { going, staying } = await sortOut(deleter, candidates, signal);
-  const kept = [...staying].map(([object, entry]) => stepOf(deleter, object, entry));
+  const { toDelete, toKeep } = await planDeletion(deleter, candidates, signal);
+  const kept = [...toKeep].map(([object, entry]) => stepOf(deleter, object, entry));
   return {
-    steps: [...going.map((object) => stepOf(deleter, object, { action: "delete" })), ...kept, ...aside],
-    carryOut: async (until) => [...(await deleteInOrder(deleter, going, until)), ...kept, ...aside],
+    steps: [...toDelete.map((object) => stepOf(deleter, object, { action: "delete" })), ...kept, ...otherSteps],
+    carryOut: async (until) => [...(await deleteInOrder(deleter, toDelete, until)), ...kept, ...otherSteps],
   };
 }
 
 /** Which of the objects go, in order, and why each other one stays. It only reads. */
-export async function sortOut(rules: DeletionRules, candidates: readonly KubeObject[], signal: AbortSignal) {
+export async function planDeletion(rules: DeletionRules, candidates: readonly KubeObject[], signal: AbortSignal) {
   const distinct = new Map(candidates.map((each) => [each.metadata.uid, each]));
-  const going: KubeObject[] = [];
-  const staying = new Map<KubeObject, PlanEntry>();
-  for (const object of [...distinct.values()].sort((a, b) => turnOf(a) - turnOf(b))) {
-    const entry = keptForItself(rules, object) ?? (await keptForContents(rules, object, going, signal));
-    if (entry) staying.set(object, entry);
-    else going.push(object);
+  const toDelete: KubeObject[] = [];
+  const toKeep = new Map<KubeObject, PlanEntry>();
+  for (const object of [...distinct.values()].sort((a, b) => deletionRank(a) - deletionRank(b))) {
+    const entry = keptForItself(rules, object) ?? (await keptForContents(rules, object, toDelete, signal));
+    if (entry) toKeep.set(object, entry);
+    else toDelete.push(object);
   }
-  return { going, staying };
+  return { toDelete, toKeep };
 }
 
-export function stepOf(authorizer: Pick<ScanDetails, "mask">, object: KubeObject, ...entries: PlanEntry[]): Step {
-  return { object: maskedId(authorizer, idOf(object)), entries };
+export function stepOf(context: Pick<ScanDetails, "mask">, object: KubeObject, ...entries: PlanEntry[]): Step {
+  return { object: maskedId(context, idOf(object)), entries };
 }
 
-export function unlistedSteps(authorizer: Pick<ScanDetails, "mask">, unlisted: readonly Finding[]): Step[] {
+export function unlistedSteps(context: Pick<ScanDetails, "mask">, unlisted: readonly Finding[]): Step[] {
   return unlisted.map((finding) => {
-    const message = authorizer.mask.message(`${finding.message}\n--kinds names the kinds to search`);
-    return { object: maskedId(authorizer, finding), entries: [{ action: "unobserved", message }] };
+    const message = context.mask.message(`${finding.message}\n--kinds names the kinds to search`);
+    return { object: maskedId(context, finding), entries: [{ action: "unobserved", message }] };
   });
 }
 
@@ -154,7 +154,7 @@ async function remove(
 
 /** Gives controllers, which may be deleted next, the time to clean up after their objects. */
 async function awaitFinalizers({ cluster }: Deleter, addresses: Address[], signal: AbortSignal): Promise<void> {
-  const deadline = Date.now() + FINALIZER_PATIENCE_MS;
+  const deadline = Date.now() + FINALIZER_TIMEOUT_MS;
   for (const address of addresses) {
     while (Date.now() < deadline && (await observeOne(cluster.observer, address, signal)).state === "present") {
       await pause(POLL_MS, undefined, { signal });

@@ -20,7 +20,7 @@ export function isCustom({ apiVersion }: KubeObject): boolean {
 }
 
 /** The first row that fits is an object's turn. What fits none, such as a workload, has turn 0. */
-const TURNS: [turn: number, fits: (object: KubeObject) => boolean][] = [
+const RANKS: [rank: number, fits: (object: KubeObject) => boolean][] = [
   // An enforcing policy would make the rest again.
   [-3, among(kindKey(POLICIES))],
   // While their controllers still run, to do the finalizers.
@@ -43,6 +43,6 @@ const TURNS: [turn: number, fits: (object: KubeObject) => boolean][] = [
   [3, (object) => groupOf(object.apiVersion) === RBAC || kindKey(object) === "/ServiceAccount"],
 ];
 
-export function turnOf(object: KubeObject): number {
-  return TURNS.find(([, fits]) => fits(object))?.[0] ?? 0;
+export function deletionRank(object: KubeObject): number {
+  return RANKS.find(([, fits]) => fits(object))?.[0] ?? 0;
 }

@@ -6,8 +6,8 @@ import { pairsFromRoot, placeOf } from "../../drift/pair.ts";
 import { canonicalJson } from "../../json/text.ts";
 import { maskedId } from "../../scan/details.ts";
 import { isWithin, placesAt, type ScanSelection } from "../selection.ts";
-import type { Draft, Item } from "./draft.ts";
-import { fieldsAfter, ownEntries, type Sighting, survey } from "./survey.ts";
+import type { ExceptionStep, ExceptionEntry } from "./proposal.ts";
+import { fieldsAfter, ownEntries, type ComparedObject, planObjects } from "./plan-objects.ts";
 
 /** What is recorded beside each value. */
 export type Acceptance = Pick<BaselineEntry, "reason" | "acceptedBy" | "acceptedAt" | "expiresAt">;
@@ -20,57 +20,57 @@ const MASKED =
   "a masked value cannot be accepted unless its masked parts are the declared ones; hold the field, or change the source";
 const ORPHAN = "an orphan has no field to accept; adopt it, or list it under orphans.exclude";
 
-export async function draftAcceptance(selection: ScanSelection, acceptance: Acceptance, signal: AbortSignal) {
+export async function planAccept(selection: ScanSelection, acceptance: Acceptance, signal: AbortSignal) {
   const objects = selection.objects.filter(({ findings }) => findings.length > 0);
-  const drafts = await survey(selection, objects, (sighting) => itemsOf(selection, sighting, acceptance), signal);
+  const planned = await planObjects(selection, objects, (compared) => itemsOf(selection, compared, acceptance), signal);
   const undeclared =
     selection.paths.length > 0 ? [] : [...selection.orphans.map((it) => it.finding), ...selection.unlisted];
-  const others = undeclared.map((found): Draft => {
+  const others = undeclared.map((found): ExceptionStep => {
     const finding = selection.mask.finding(found);
-    const item: Item =
+    const item: ExceptionEntry =
       finding.category === "orphan"
         ? { action: "declined", finding, message: ORPHAN }
         : { action: "unobserved", finding, message: finding.message };
     return { object: maskedId(selection, found), items: [item] };
   });
-  return [...drafts, ...others];
+  return [...planned, ...others];
 }
 
-function itemsOf(selection: ScanSelection, sighting: Sighting, acceptance: Acceptance): Item[] {
-  const earlier = ownEntries(selection, "baseline", sighting).map((entry) => ({
+function itemsOf(selection: ScanSelection, compared: ComparedObject, acceptance: Acceptance): ExceptionEntry[] {
+  const earlier = ownEntries(selection, "baseline", compared).map((entry) => ({
     entry,
-    places: placesAt([entry.path], sighting.root).map(placeOf),
+    places: placesAt([entry.path], compared.root).map(placeOf),
   }));
-  const itemOf = (field: Field): Item => {
+  const itemOf = (field: Field): ExceptionEntry => {
     const { finding, pair } = field;
     const settled = withoutEntry(field);
     if (settled) return settled;
     // As it is shown, so that neither a secret nor a digest of one is stored.
     const value = maskPlace(pair).live ?? null;
     const record = Buffer.byteLength(canonicalJson(value)) > LARGEST_VALUE ? { digest: digestOf(value) } : { value };
-    const entry = { target: sighting.target, path: finding.path ?? "", ...record, ...acceptance };
+    const entry = { target: compared.target, path: finding.path ?? "", ...record, ...acceptance };
     // Items that share a key share a path, and the earlier entry may be another item's.
     const shared = pairsFromRoot(pair).some(({ repeated }) => repeated);
     const old = shared ? undefined : earlier.find(({ places }) => places.join() === placeOf(pair))?.entry;
     return {
       action: "accept",
       finding,
-      amendment: { old, entry },
+      change: { old, entry },
       ...(old && { message: "replaces an earlier entry" }),
     };
   };
-  const items = sighting.fields.map((field) => (isWithin(selection.paths, field.pair) ? itemOf(field) : undefined));
+  const items = compared.fields.map((field) => (isWithin(selection.paths, field.pair) ? itemOf(field) : undefined));
 
   // A baseline changes the category of a finding and never the order, so the two comparisons line up.
-  const amendments = items.flatMap((item) => item?.amendment ?? []);
-  const after = fieldsAfter(selection, "baseline", sighting, amendments);
-  return items.flatMap((item, index): Item | Item[] => {
-    if (!item?.amendment || after[index]?.finding.category === "accepted") return item ?? [];
+  const changes = items.flatMap((item) => item?.change ?? []);
+  const after = fieldsAfter(selection, "baseline", compared, changes);
+  return items.flatMap((item, index): ExceptionEntry | ExceptionEntry[] => {
+    if (!item?.change || after[index]?.finding.category === "accepted") return item ?? [];
     return { action: "declined", finding: item.finding, message: "no baseline entry would match it; hold the field" };
   });
 }
 
-function withoutEntry({ finding, pair }: Field): Item | undefined {
+function withoutEntry({ finding, pair }: Field): ExceptionEntry | undefined {
   if (finding.category === "accepted") return { action: "unchanged", finding };
   if (finding.category === "held") return { action: "left", finding };
   if (finding.category === "absent") return { action: "declined", finding, message: ABSENT };

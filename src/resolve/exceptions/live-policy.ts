@@ -7,7 +7,7 @@ import { failedWith } from "../../kube/errors.ts";
 import { getObject, patchObject } from "../../kube/objects.ts";
 import type { Address } from "../../kube/resource.ts";
 import type { Transport } from "../../kube/transport.ts";
-import { type ListEdit, type ListName, edited, editOf, listOf, type PolicyStore } from "./amendment.ts";
+import { type ListEdit, type ListName, edited, editOf, listOf, type PolicyStore } from "./list-changes.ts";
 
 /** Not `kubedrift`, so that giving up this manager's fields gives up nothing else. */
 const MANAGER = "kubedrift-exceptions";
@@ -24,19 +24,19 @@ export interface LivePolicy {
 export function livePolicy(policy: LivePolicy): PolicyStore {
   return {
     check: () => {},
-    async write(amendments, signal) {
-      let contested: ListEdit["contested"] = [];
+    async write(changes, signal) {
+      let conflicting: ListEdit["conflicting"] = [];
       const amend = (object: KubeObject) => {
-        const edit = editOf(amendments, listOf(parsePolicySpec(object.spec), amendments.list));
-        contested = edit.contested;
-        return listPatch(object, amendments.list, edit);
+        const edit = editOf(changes, listOf(parsePolicySpec(object.spec), changes.list));
+        conflicting = edit.conflicting;
+        return listPatch(object, changes.list, edit);
       };
       const written = await patchLatest(policy, policy.object, amend, signal);
-      await patchLatest(policy, written, disowning, signal).catch((error: Error) => {
+      await patchLatest(policy, written, ownershipRemoval, signal).catch((error: Error) => {
         signal.throwIfAborted();
         policy.warn(`the policy is written, but its next server-side apply may conflict: ${error.message}`);
       });
-      return contested;
+      return conflicting;
     },
   };
 }
@@ -85,7 +85,7 @@ function listPatch(object: KubeObject, list: ListName, edit: ListEdit): JsonObje
 }
 
 /** A patch makes its sender the owner of the list, and the next server-side apply would conflict with that. */
-function disowning(object: KubeObject): JsonObject[] {
+function ownershipRemoval(object: KubeObject): JsonObject[] {
   const index = listAt(object, "metadata", "managedFields").findIndex((it) => textAt(it, "manager") === MANAGER);
   const path = `/metadata/managedFields/${index}`;
   if (index < 0) return [];

@@ -7,23 +7,23 @@ import { messageOf } from "../../kube/errors.ts";
 import { isPolicy } from "../../kube/own-kinds.ts";
 import { readManifests } from "../../sources/manifest/read.ts";
 import { createFile, writing } from "../../sources/write-file.ts";
-import { type Amendments, edited, editOf, listOf, type PolicyStore } from "./amendment.ts";
+import { type ListChanges, edited, editOf, listOf, type PolicyStore } from "./list-changes.ts";
 import { splice } from "./splice.ts";
 
 /** The policy in a file. `content` is what the file held before the comparison, or what a new file starts from. */
 export function policyFile(path: string, content: Buffer, { isNew = false } = {}): PolicyStore {
-  const rewrite = (amendments: Amendments) => {
+  const rewrite = (changes: ListChanges) => {
     try {
-      return amended(content, path, amendments);
+      return editedFile(content, path, changes);
     } catch (error) {
       const cause = messageOf(error);
       throw new Error(`${path} cannot be edited in place: ${cause}. --dry-run prints the entries`, { cause: error });
     }
   };
   return {
-    check: (amendments) => void rewrite(amendments),
-    async write(amendments) {
-      const after = rewrite(amendments);
+    check: (changes) => void rewrite(changes),
+    async write(changes) {
+      const after = rewrite(changes);
       await (isNew ? createFile(path, after) : writing(path, () => replaceFile(path, content, after)));
       return [];
     },
@@ -31,12 +31,12 @@ export function policyFile(path: string, content: Buffer, { isNew = false } = {}
 }
 
 /** The result is read as kubectl would read it, and must hold the same objects but for the edit. */
-export function amended(content: Buffer, origin: string, amendments: Amendments): Buffer {
-  const { list } = amendments;
+export function editedFile(content: Buffer, origin: string, changes: ListChanges): Buffer {
+  const { list } = changes;
   const objectsIn = (bytes: Buffer) => readManifests(bytes, origin).map(({ object }) => object);
   const objects = objectsIn(content);
   const policy = objects.find(isPolicy);
-  const edit = editOf(amendments, listOf(parsePolicySpec(policy?.spec), list));
+  const edit = editOf(changes, listOf(parsePolicySpec(policy?.spec), list));
   const spec = { ...objectAt(policy, "spec"), [list]: edited(listAt(policy, "spec", list), edit) };
   parsePolicySpec(spec);
 
@@ -66,8 +66,8 @@ async function replaceFile(path: string, before: Buffer, after: Buffer): Promise
   const real = await realpath(path);
   await access(real, constants.W_OK);
   const { mode, uid, gid } = await stat(real);
-  const draft = join(dirname(real), `.${basename(real).slice(0, 50)}.${randomUUID()}`);
-  const file = await open(draft, "wx", 0o600);
+  const temporary = join(dirname(real), `.${basename(real).slice(0, 50)}.${randomUUID()}`);
+  const file = await open(temporary, "wx", 0o600);
   try {
     await file.writeFile(after);
     // Only root may give a file away; anybody else's edit makes it theirs, as in an editor.
@@ -77,9 +77,9 @@ async function replaceFile(path: string, before: Buffer, after: Buffer): Promise
     if (!before.equals(await readFile(path))) {
       throw new Error(`${path} was changed meanwhile, and is left as it is; run the command again`);
     }
-    await rename(draft, real);
+    await rename(temporary, real);
   } finally {
     await file.close();
-    await rm(draft, { force: true });
+    await rm(temporary, { force: true });
   }
 }

@@ -6,23 +6,23 @@ import { rootPair } from "../../drift/pair.ts";
 import { isTarget } from "../../drift/target.ts";
 import type { ScannedObject } from "../../scan/details.ts";
 import { isWithin, placesAt, type ScanSelection } from "../selection.ts";
-import type { Amendment } from "./amendment.ts";
-import type { Draft, Item } from "./draft.ts";
+import type { ListChange } from "./list-changes.ts";
+import type { ExceptionStep, ExceptionEntry } from "./proposal.ts";
 
-export interface Pruning {
+export interface PruneOptions {
   policy: ObjectId;
   /** Whether objects were named: only their entries are then dropped. */
   named: boolean;
   /** Whether the sources are not the policy's own, so that it may have objects that were not looked at. */
-  lent: boolean;
+  otherSources: boolean;
   /** The amendments that are made beside it. An entry that they replace is not dropped. */
-  others: readonly Amendment[];
+  others: readonly ListChange[];
 }
 
 /** Drops the baseline entries that the comparison found to have no effect. */
-export function draftPruning(selection: ScanSelection, pruning: Pruning): Draft {
+export function planBaselinePrune(selection: ScanSelection, pruning: PruneOptions): ExceptionStep {
   const { request, report, mask } = selection;
-  const items = (report.unusedExceptions ?? []).flatMap((unused): Item[] => {
+  const items = (report.unusedExceptions ?? []).flatMap((unused): ExceptionEntry[] => {
     const entry = unused.type === "baseline" ? request.policy.baseline?.[unused.index] : undefined;
     if (!entry || pruning.others.some(({ old }) => old === entry) || !isAsked(selection, pruning, entry)) return [];
     const { kind = "*", name = "*" } = entry.target;
@@ -35,14 +35,14 @@ export function draftPruning(selection: ScanSelection, pruning: Pruning): Draft 
       {
         action,
         message: mask.message(`${label}: ${message}`),
-        ...(action === "drop" && { amendment: { old: entry } }),
+        ...(action === "drop" && { change: { old: entry } }),
       },
     ];
   });
   return { object: pruning.policy, items };
 }
 
-function isAsked({ objects, paths }: ScanSelection, { named }: Pruning, { target, path }: BaselineEntry): boolean {
+function isAsked({ objects, paths }: ScanSelection, { named }: PruneOptions, { target, path }: BaselineEntry): boolean {
   if (!named && paths.length === 0) return true;
   const isUnder = ({ shape, declaration }: ScannedObject) =>
     shape && placesAt([path], rootPair(shape, declaration.object, {})).some((pair) => isWithin(paths, pair));
@@ -51,11 +51,11 @@ function isAsked({ objects, paths }: ScanSelection, { named }: Pruning, { target
 
 function whyKept(
   { report }: ScanSelection,
-  { lent }: Pruning,
+  { otherSources }: PruneOptions,
   entry: BaselineEntry,
   { reason }: UnusedException,
-): Item | undefined {
-  const unseen = report.findings.filter((finding) => finding.category === "unobserved" && mayAim(entry, finding));
+): ExceptionEntry | undefined {
+  const unseen = report.findings.filter((finding) => finding.category === "unobserved" && mayTarget(entry, finding));
   if (unseen.some((finding) => finding.reason !== "filtered")) {
     return { action: "unobserved", message: "its target could not be read, so it stays" };
   }
@@ -64,12 +64,12 @@ function whyKept(
   }
   const { kind = "*", name = "*" } = entry.target;
   const mayServeOthers = reason === "no-target" || (reason !== "expired" && `${kind}${name}`.includes("*"));
-  if (!lent || !mayServeOthers) return undefined;
+  if (!otherSources || !mayServeOthers) return undefined;
   return { action: "left", message: "it may be for an object outside these sources; prune with the policy's own" };
 }
 
 /** A finding has no labels, and its name may be masked: in doubt, the entry aims at it. */
-function mayAim({ target }: BaselineEntry, finding: Finding): boolean {
+function mayTarget({ target }: BaselineEntry, finding: Finding): boolean {
   const { apiVersion, kind, namespace, name } = finding;
   if ([apiVersion, kind, namespace, name].includes(REDACTED)) return true;
   return isTarget({ ...target, selector: undefined }, finding, { apiVersion, kind, metadata: { name } });

@@ -6,26 +6,26 @@ import type { Json } from "../../json/value.ts";
 import { escapeLines } from "../../render/controls.ts";
 import { indented } from "../../render/lines.ts";
 import { yamlLines } from "../../render/yaml.ts";
-import type { ListEdit, ListName } from "./amendment.ts";
+import type { ListEdit, ListName } from "./list-changes.ts";
 
-interface Page {
+interface PolicyText {
   text: string;
   newline: string;
 }
 
-type Cut = [from: number, to: number, text: string];
+type TextEdit = [from: number, to: number, text: string];
 
 /** The result is to be checked by reading it: an anchor or a merge key can make an edit mean something else. */
 export function splice(text: string, list: ListName, edit: ListEdit): string {
   const newline = /\r?\n/.exec(text)?.[0] ?? "\n";
-  const grown = cut(text, writing({ text, newline }, list, edit));
-  return edit.removed.size > 0 ? cut(grown, removing(grown, list, edit.removed)) : grown;
+  const grown = applyEdits(text, writing({ text, newline }, list, edit));
+  return edit.removed.size > 0 ? applyEdits(grown, removing(grown, list, edit.removed)) : grown;
 }
 
-function cut(text: string, cuts: Cut[]): string {
+function applyEdits(text: string, edits: TextEdit[]): string {
   let result = "";
   let copied = 0;
-  for (const [from, to, insert] of cuts.toSorted(([a], [b]) => a - b)) {
+  for (const [from, to, insert] of edits.toSorted(([a], [b]) => a - b)) {
     result += text.slice(copied, from) + insert;
     copied = Math.max(copied, to);
   }
@@ -47,85 +47,86 @@ function locate(text: string, list: ListName): { spec: YAMLMap; pair?: Pair } {
   return { spec, pair: spec.items.findLast(({ key }) => isScalar(key) && key.value === list) };
 }
 
-function writing(page: Page, list: ListName, { added, replaced }: ListEdit): Cut[] {
-  const { spec, pair } = locate(page.text, list);
+function writing(source: PolicyText, list: ListName, { added, replaced }: ListEdit): TextEdit[] {
+  const { spec, pair } = locate(source.text, list);
   const node = pair?.value;
   if (isSeq(node) && node.items.length > 0) {
-    const replacements = [...replaced].map(([index, entry]) => replacing(page, node, index, entry));
+    const replacements = [...replaced].map(([index, entry]) => replacing(source, node, index, entry));
     if (added.length === 0) return replacements;
-    return [...replacements, node.flow ? flowItems(page, node, added) : blockItems(page, node, added)];
+    return [...replacements, node.flow ? flowItems(source, node, added) : blockItems(source, node, added)];
   }
-  if (!pair) return [newList(page, spec, list, added)];
+  if (!pair) return [newList(source, spec, list, added)];
   if (!isSeq(node) && !isScalar(node)) throw new Error(`its ${list} is not written out as a list`);
   const [from, to] = [startOf(node), endOf(node)];
-  if (spec.flow) return [[from, to, flowText(page, added, pair.key)]];
-  const lines = indented(columnOf(page.text, startOf(pair.key)) + 2, yamlLines(added));
+  if (spec.flow) return [[from, to, flowText(source, added, pair.key)]];
+  const lines = indented(columnOf(source.text, startOf(pair.key)) + 2, yamlLines(added));
   return [
-    [from === to ? from : page.text.slice(0, from).replace(/ +$/, "").length, to, ""],
-    linesAfter(page, to, lines),
+    [from === to ? from : source.text.slice(0, from).replace(/ +$/, "").length, to, ""],
+    linesAfter(source, to, lines),
   ];
 }
 
-function newList(page: Page, spec: YAMLMap, list: ListName, entries: Json[]): Cut {
+function newList(source: PolicyText, spec: YAMLMap, list: ListName, entries: Json[]): TextEdit {
   const last = spec.items.at(-1);
   const end = endOf(last?.value ?? last?.key);
-  if (spec.flow) return [end, end, `,${gapBefore(page, last?.key)}"${list}": ${flowText(page, entries, last?.key)}`];
-  const column = columnOf(page.text, startOf(last?.key));
+  if (spec.flow)
+    return [end, end, `,${gapBefore(source, last?.key)}"${list}": ${flowText(source, entries, last?.key)}`];
+  const column = columnOf(source.text, startOf(last?.key));
   // The dashes stand as those of the other lists do.
   const sibling = spec.items.map(({ value }) => value).find((value) => isSeq(value) && !value.flow);
-  const dashes = sibling ? columnOf(page.text, startOf(sibling)) : column + 2;
-  return linesAfter(page, end, [...indented(column, [`${list}:`]), ...indented(dashes, yamlLines(entries))]);
+  const dashes = sibling ? columnOf(source.text, startOf(sibling)) : column + 2;
+  return linesAfter(source, end, [...indented(column, [`${list}:`]), ...indented(dashes, yamlLines(entries))]);
 }
 
-function replacing(page: Page, list: YAMLSeq, index: number, entry: Json): Cut {
+function replacing(source: PolicyText, list: YAMLSeq, index: number, entry: Json): TextEdit {
   const item = list.items[index];
   const [from, to] = [startOf(item), endOf(item)];
-  if (list.flow || (isMap(item) && item.flow)) return [from, to, flowText(page, entry, list.flow ? item : undefined)];
-  const lines = indented(columnOf(page.text, from), yamlLines(entry));
-  const end = lineEnd(page.text, to);
-  return [from, end, lines.join(page.newline).trimStart() + page.newline];
+  if (list.flow || (isMap(item) && item.flow)) return [from, to, flowText(source, entry, list.flow ? item : undefined)];
+  const lines = indented(columnOf(source.text, from), yamlLines(entry));
+  const end = lineEnd(source.text, to);
+  return [from, end, lines.join(source.newline).trimStart() + source.newline];
 }
 
-function blockItems(page: Page, list: YAMLSeq, entries: Json[]): Cut {
-  const column = columnOf(page.text, marksOf(list, "seq-item-ind")[0] ?? 0);
-  return linesAfter(page, endOf(list), indented(column, yamlLines(entries)));
+function blockItems(source: PolicyText, list: YAMLSeq, entries: Json[]): TextEdit {
+  const column = columnOf(source.text, tokenOffsets(list, "seq-item-ind")[0] ?? 0);
+  return linesAfter(source, endOf(list), indented(column, yamlLines(entries)));
 }
 
-function flowItems(page: Page, list: YAMLSeq, entries: Json[]): Cut {
+function flowItems(source: PolicyText, list: YAMLSeq, entries: Json[]): TextEdit {
   const last = list.items.at(-1);
-  const items = entries.map((entry) => `,${gapBefore(page, last)}${flowText(page, entry, last)}`);
+  const items = entries.map((entry) => `,${gapBefore(source, last)}${flowText(source, entry, last)}`);
   return [endOf(last), endOf(last), items.join("")];
 }
 
-function removing(text: string, name: ListName, removed: ReadonlySet<number>): Cut[] {
+function removing(text: string, name: ListName, removed: ReadonlySet<number>): TextEdit[] {
   const { pair } = locate(text, name);
   const list = pair?.value;
   if (!isSeq(list)) throw new Error(`its ${name} is not written out as a list`);
   if (list.flow) return removingFromFlow(text, list, removed);
-  const dashes = marksOf(list, "seq-item-ind");
-  const cuts = [...removed].map((index): Cut => {
+  const dashes = tokenOffsets(list, "seq-item-ind");
+  const edits = [...removed].map((index): TextEdit => {
     const dash = dashes[index] ?? 0;
     return [dash - columnOf(text, dash), lineEnd(text, endOf(list.items[index])), ""];
   });
   const afterColon = text.indexOf(":", endOf(pair?.key)) + 1;
-  return removed.size < list.items.length ? cuts : [[afterColon, afterColon, " []"], ...cuts];
+  return removed.size < list.items.length ? edits : [[afterColon, afterColon, " []"], ...edits];
 }
 
-function removingFromFlow(text: string, list: YAMLSeq, removed: ReadonlySet<number>): Cut[] {
+function removingFromFlow(text: string, list: YAMLSeq, removed: ReadonlySet<number>): TextEdit[] {
   const lastKept = list.items.findLastIndex((_, index) => !removed.has(index));
-  const commas = marksOf(list, "comma").filter((_, index) => removed.has(index) || index === lastKept);
-  const items = [...removed].map((index): Cut => {
+  const commas = tokenOffsets(list, "comma").filter((_, index) => removed.has(index) || index === lastKept);
+  const items = [...removed].map((index): TextEdit => {
     const from = startOf(list.items[index]);
     const before = text.slice(0, from).trimEnd();
     // The line break that ends a comment has to stay.
     const commented = before.includes("#", before.lastIndexOf("\n") + 1);
     return [commented ? from : before.length, endOf(list.items[index]), ""];
   });
-  return [...items, ...commas.map((at): Cut => [at, at + 1, ""])];
+  return [...items, ...commas.map((at): TextEdit => [at, at + 1, ""])];
 }
 
 /** The offsets of a list's dashes or commas. */
-function marksOf({ srcToken }: YAMLSeq, type: "seq-item-ind" | "comma"): number[] {
+function tokenOffsets({ srcToken }: YAMLSeq, type: "seq-item-ind" | "comma"): number[] {
   const items = srcToken && "items" in srcToken ? srcToken.items : [];
   return items.flatMap(({ start }) => start.filter((token) => token.type === type).map(({ offset }) => offset));
 }
@@ -150,27 +151,27 @@ function lineEnd(text: string, at: number): number {
   return text.indexOf("\n", at - 1) + 1 || text.length;
 }
 
-function linesAfter({ text, newline }: Page, at: number, lines: string[]): Cut {
+function linesAfter({ text, newline }: PolicyText, at: number, lines: string[]): TextEdit {
   const end = lineEnd(text, at);
   return [end, end, (text[end - 1] === "\n" ? "" : newline) + lines.join(newline) + newline];
 }
 
 /** The white space before a node that begins its line; undefined for any other. */
-function marginOf({ text }: Page, node: unknown): string | undefined {
+function marginOf({ text }: PolicyText, node: unknown): string | undefined {
   if (node === undefined) return undefined;
   const at = startOf(node);
   const margin = text.slice(at - columnOf(text, at), at);
   return margin.trim() === "" ? margin : undefined;
 }
 
-function gapBefore(page: Page, node: unknown): string {
-  const margin = marginOf(page, node);
-  return margin === undefined ? " " : page.newline + margin;
+function gapBefore(source: PolicyText, node: unknown): string {
+  const margin = marginOf(source, node);
+  return margin === undefined ? " " : source.newline + margin;
 }
 
 /** Over several lines where its neighbour begins a line. */
-function flowText(page: Page, value: Json, neighbour: unknown): string {
-  const margin = marginOf(page, neighbour);
+function flowText(source: PolicyText, value: Json, neighbour: unknown): string {
+  const margin = marginOf(source, neighbour);
   if (margin === undefined) return escapeLines(stringifyJson(value));
-  return escapeLines(stringifyJson(value, 2)).replaceAll("\n", page.newline + margin);
+  return escapeLines(stringifyJson(value, 2)).replaceAll("\n", source.newline + margin);
 }

@@ -37,10 +37,10 @@ export function planTogether<T extends PlanEntry>(
   for (const field of fields.filter(isAsked)) {
     const entry = plan(field, false);
     const others = isWrite(entry.action) ? (partners.get(field) ?? []) : [];
-    const obstacle = others.map((other) => plan(other, true)).find(({ action }) => !isWrite(action));
-    if (obstacle) add(field, { ...entry, action: "declined", message: withoutPartner(obstacle) });
+    const unwritable = others.map((other) => plan(other, true)).find(({ action }) => !isWrite(action));
+    if (unwritable) add(field, { ...entry, action: "declined", message: withoutPartner(unwritable) });
     else if (!planned.has(field)) add(field, entry);
-    for (const other of obstacle ? [] : others) add(other, plan(other, true));
+    for (const other of unwritable ? [] : others) add(other, plan(other, true));
   }
   return planned;
 }

@@ -4,27 +4,27 @@ import { refusesChange } from "../failure.ts";
 import type { FieldPlan } from "./plan-fields.ts";
 
 /** The server's refusal of a dry run for these fields, if any. */
-type Trial = (fields: FieldPlan[]) => Promise<KubeError | undefined>;
+type DryRun = (fields: FieldPlan[]) => Promise<KubeError | undefined>;
 
 /**
  * Finds which fields of a refused patch the server will not take. Its causes are too coarse for that: a StatefulSet's
  * is all of `spec`. The fields are split along their paths, so that those which only go together are tried together.
  */
-export async function bisectRejected(fields: FieldPlan[], trial: Trial): Promise<Map<FieldPlan, KubeError>> {
-  const taken: FieldPlan[] = [];
+export async function bisectRejected(fields: FieldPlan[], dryRun: DryRun): Promise<Map<FieldPlan, KubeError>> {
+  const allowed: FieldPlan[] = [];
   const refused = new Map<FieldPlan, KubeError>();
-  const offer = async (group: FieldPlan[]): Promise<void> => {
-    const refusal = await trial([...taken, ...group]);
+  const tryGroup = async (group: FieldPlan[]): Promise<void> => {
+    const refusal = await dryRun([...allowed, ...group]);
     if (!refusal) {
-      taken.push(...group);
+      allowed.push(...group);
       for (const field of group) refused.delete(field);
-    } else if (group.length > 1) for (const part of split(group)) await offer(part);
+    } else if (group.length > 1) for (const part of split(group)) await tryGroup(part);
     else for (const field of group) refused.set(field, refusal);
   };
-  await offer(fields);
+  await tryGroup(fields);
   // One may have lacked only another, which came later or was refused for lack of it.
-  const doubtful = [...refused].filter(([, refusal]) => !refusesChange(refusal)).map(([field]) => field);
-  if (doubtful.length > 0 && doubtful.length < fields.length) await offer(doubtful);
+  const retry = [...refused].filter(([, refusal]) => !refusesChange(refusal)).map(([field]) => field);
+  if (retry.length > 0 && retry.length < fields.length) await tryGroup(retry);
   return refused;
 }
 

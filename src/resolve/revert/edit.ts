@@ -5,7 +5,7 @@ import { canonicalJson } from "../../json/text.ts";
 import { type Json, listAt, member } from "../../json/value.ts";
 import type { GuardedPatch, Pointer } from "./patch.ts";
 
-interface Reached {
+interface Located {
   at: Pointer;
   value: Json | undefined;
   /** The steps that lead on from there, and that the object does not have. */
@@ -14,7 +14,7 @@ interface Reached {
 
 /** Gives the place this value, with any parent that it lacks; undefined removes it. */
 export function put(patch: GuardedPatch, pair: Pair, wanted: Json | undefined): void {
-  const { at, value, rest } = reach(patch, pair);
+  const { at, value, rest } = locate(patch, pair);
   const [next, ...below] = rest;
   if (!next) {
     patch.expect(at, value);
@@ -29,7 +29,7 @@ export function put(patch: GuardedPatch, pair: Pair, wanted: Json | undefined): 
   const name = nameOf(next);
   if (name === undefined) patch.expect(at, value);
   else patch.expect([...at, name], undefined);
-  patch.write("add", [...at, name ?? placeFor(next, listAt(value))], nested);
+  patch.write("add", [...at, name ?? insertIndex(next, listAt(value))], nested);
 }
 
 /** The server fills an empty field from its deprecated alias, so the alias must not keep the old value. */
@@ -42,7 +42,7 @@ function putAlias(patch: GuardedPatch, { slot, parent }: Pair, at: Pointer, want
 
 /** Puts the declared items in their declared order. Any other item stays where it is. */
 export function reorder(patch: GuardedPatch, list: Pair): void {
-  const { at, value } = reach(patch, list);
+  const { at, value } = locate(patch, list);
   const items = listAt(value);
   const order = keysOf(list, listAt(list.declared));
   const ranked = keysOf(list, items).map((key, index) => ({ rank: order.indexOf(key), item: items[index] ?? null }));
@@ -56,7 +56,7 @@ export function reorder(patch: GuardedPatch, list: Pair): void {
 }
 
 /** Walks as far towards the place as the object goes, and guards each list item on the way. */
-function reach(patch: GuardedPatch, pair: Pair): Reached {
+function locate(patch: GuardedPatch, pair: Pair): Located {
   const line = pairsFromRoot(pair);
   let at: Pointer = [];
   let value: Json | undefined = patch.result;
@@ -74,7 +74,7 @@ function reach(patch: GuardedPatch, pair: Pair): Reached {
 }
 
 /** After every item that is declared before it: env vars and init containers depend on their order. */
-function placeFor({ parent, declared }: Pair, items: Json[]): number {
+function insertIndex({ parent, declared }: Pair, items: Json[]): number {
   if (!parent) return items.length;
   const siblings = listAt(parent.declared);
   const earlier = new Set(keysOf(parent, siblings).slice(0, siblings.indexOf(declared ?? null)));
@@ -84,10 +84,10 @@ function placeFor({ parent, declared }: Pair, items: Json[]): number {
 
 /** Items that share a key are told apart by their turn. */
 function keysOf({ slot: { shape } }: Pair, items: Json[]): string[] {
-  const turns = new Map<string, number>();
+  const counts = new Map<string, number>();
   return items.map((item) => {
     const key = canonicalJson(shape.type === "list" ? identify(shape, item) : item);
-    turns.set(key, (turns.get(key) ?? 0) + 1);
-    return `${turns.get(key)} ${key}`;
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+    return `${counts.get(key)} ${key}`;
   });
 }

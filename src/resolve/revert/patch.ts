@@ -6,10 +6,10 @@ import type { Json, JsonObject } from "../../json/value.ts";
 export type Pointer = readonly (string | number)[];
 
 /** The server compares a `test` byte by byte, and Go spells these characters and numbers in its own way. */
-const SPELT_OTHERWISE = /[<>&\u2028\u2029]|\\[bfu]|[:,[]null|(?:^|[:,[])-?\d+[.e]/;
-const LONGEST_TEST = 8192;
+const GO_ENCODES_DIFFERENTLY = /[<>&\u2028\u2029]|\\[bfu]|[:,[]null|(?:^|[:,[])-?\d+[.e]/;
+const MAX_TEST_LENGTH = 8192;
 /** The server takes no more in one patch. */
-const MOST_OPERATIONS = 10_000;
+const MAX_OPERATIONS = 10_000;
 
 /** A JSON patch under construction, which fails as a whole unless what it rests on is still so. */
 export class GuardedPatch {
@@ -17,7 +17,7 @@ export class GuardedPatch {
   readonly result: KubeObject;
   readonly #read: KubeObject["metadata"];
   readonly #operations: JsonObject[] = [];
-  #pinned = false;
+  #testsVersion = false;
 
   constructor(live: KubeObject) {
     this.result = structuredClone(live);
@@ -27,7 +27,7 @@ export class GuardedPatch {
   /** Undefined is an absent field, which the server takes for null. What it cannot test pins the whole object. */
   expect(at: Pointer, value: Json | undefined): void {
     const text = stringifyJson(value ?? null);
-    if (text.length > LONGEST_TEST || SPELT_OTHERWISE.test(text)) this.#pinned = true;
+    if (text.length > MAX_TEST_LENGTH || GO_ENCODES_DIFFERENTLY.test(text)) this.#testsVersion = true;
     else this.#operations.push({ op: "test", path: textOf(at), value: structuredClone(value ?? null) });
   }
 
@@ -43,11 +43,11 @@ export class GuardedPatch {
   }
 
   get body(): JsonObject[] {
-    const crowded = this.#operations.length + 2 > MOST_OPERATIONS;
-    const guards = this.#pinned || crowded ? (["uid", "resourceVersion"] as const) : (["uid"] as const);
+    const tooLong = this.#operations.length + 2 > MAX_OPERATIONS;
+    const guards = this.#testsVersion || tooLong ? (["uid", "resourceVersion"] as const) : (["uid"] as const);
     return [
       ...guards.map((name) => ({ op: "test", path: `/metadata/${name}`, value: this.#read[name] ?? null })),
-      ...this.#operations.filter(({ op }) => !crowded || op !== "test"),
+      ...this.#operations.filter(({ op }) => !tooLong || op !== "test"),
     ];
   }
 }

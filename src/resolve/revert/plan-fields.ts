@@ -44,13 +44,13 @@ export interface FieldPlan extends Field {
 
 export interface FieldPlans {
   subject: Subject;
-  verdicts: FieldPlan[];
+  fields: FieldPlan[];
   /** The held and accepted places. */
-  spared: Pair[];
+  excepted: Pair[];
 }
 
-type Scene = RevertTarget & Omit<FieldPlans, "verdicts"> & { live: KubeObject };
-type Ruling = Omit<PlanEntry, "finding"> & Pick<FieldPlan, "wanted">;
+type PlanContext = RevertTarget & Omit<FieldPlans, "fields"> & { live: KubeObject };
+type FieldDecision = Omit<PlanEntry, "finding"> & Pick<FieldPlan, "wanted">;
 
 export const WHY_LEFT: Partial<Record<Finding["category"], string>> = {
   held: "it is held elsewhere, and so not reverted",
@@ -64,7 +64,7 @@ export function planFields(target: RevertTarget, live: KubeObject): FieldPlans |
   if (!inspected) return undefined;
   const { subject, fields } = inspected;
   const held = fields.filter(({ difference }) => !difference).map(({ pair }) => pair);
-  const scene = { ...target, subject, live, spared: [...held, ...acceptedPlaces(target, subject)] };
+  const context = { ...target, subject, live, excepted: [...held, ...acceptedPlaces(target, subject)] };
   const asked = placesAt(selection.paths, subject.root);
   const refusal = refusalOf(object, live);
   const isWhole = ({ pair }: Field) => isWithin(selection.paths, pair);
@@ -74,32 +74,35 @@ export function planFields(target: RevertTarget, live: KubeObject): FieldPlans |
     plan: (field, needed) => {
       const part =
         needed || isWhole(field) ? undefined : "--path names a part of it, and it is reverted only as a whole";
-      return { ...rule(scene, field, refusal ?? part), finding: selection.mask.finding(plannedFinding(field)) };
+      return {
+        ...decideField(context, field, refusal ?? part),
+        finding: selection.mask.finding(plannedFinding(field)),
+      };
     },
   });
-  const verdicts = fields.map((field): FieldPlan => {
+  const plans = fields.map((field): FieldPlan => {
     const key = keyOf(field);
     const plan = planned.get(field);
     if (!plan) return { ...field, key, partners: [] };
     const { wanted, ...entry } = plan.entry;
     return { ...field, key, wanted, entry, partners: plan.partners.map(keyOf) };
   });
-  return { subject, verdicts, spared: scene.spared };
+  return { subject, fields: plans, excepted: context.excepted };
 }
 
-function rule(scene: Scene, field: Field, refusal: string | undefined): Ruling {
+function decideField(context: PlanContext, field: Field, refusal: string | undefined): FieldDecision {
   const left = WHY_LEFT[field.finding.category];
   if (left) return { action: "left", message: left };
   if (refusal) return { action: "declined", message: refusal };
-  const fixed = uncorrectable(field, scene.live);
+  const fixed = uncorrectable(field, context.live);
   if (fixed) return { action: "uncorrectable", message: fixed };
-  const skipped = scene.skip?.(scene.object.id, field.finding);
+  const skipped = context.skip?.(context.object.id, field.finding);
   if (skipped) return { action: "left", message: skipped };
-  return field.difference?.reordered ? { action: "revert" } : ruleOnValue(scene, field.pair);
+  return field.difference?.reordered ? { action: "revert" } : decideValue(context, field.pair);
 }
 
-function ruleOnValue({ subject, spared, object, live }: Scene, pair: Pair): Ruling {
-  const inside = spared.filter(
+function decideValue({ subject, excepted, object, live }: PlanContext, pair: Pair): FieldDecision {
+  const inside = excepted.filter(
     (each) => covers(pair, each) && !(pair.repeated && !pairsFromRoot(each).some(isSame(pair))),
   );
   const added = isItem(pair) && pair.declared === undefined;
@@ -128,23 +131,24 @@ function valueIn(value: Json | undefined, outer: Pair, inner: Pair): Json | unde
 function refusalOf(object: ScannedObject, live: KubeObject): string | undefined {
   const { declaration } = object;
   if (live.metadata.deletionTimestamp) return "the object is being deleted; once it is gone, apply creates it again";
-  const sealed =
+  const hashed =
     hasHashedValues(live) || (!declaration.redeclare && hasHashedValues(withStringDataMerged(declaration.object)));
-  return sealed ? "only digests of this Secret's values are known" : encryptionRefusal(object, live);
+  return hashed ? "only digests of this Secret's values are known" : encryptionRefusal(object, live);
 }
 
 /** Also those inside an atomic value or an added item, which have no finding of their own. */
 function acceptedPlaces({ selection: { request }, object }: RevertTarget, subject: Subject): Pair[] {
   const { id, declaration, shape } = object;
   const { baseline } = exceptionsFor(request.policy, { id, declared: declaration.object, shape }, request.now);
-  const weighed = baselineOf(subject, baseline);
+  const matcher = baselineOf(subject, baseline);
   return baseline
     .flatMap(({ pattern }) => resolvePattern(subject.root, pattern))
-    .filter((pair) => pair.live !== undefined && "entry" in (weighed.rule({ category: "changed", pair }) ?? {}));
+    .filter((pair) => pair.live !== undefined && "entry" in (matcher.rule({ category: "changed", pair }) ?? {}));
 }
 
 function keyOf({ pair, difference }: Field): string {
-  const twin = pairsFromRoot(pair).find(({ repeated }) => repeated);
-  const turn = twin && (twin.declared ? listAt(twin.parent?.declared).indexOf(twin.declared) : twin.live);
-  return canonicalJson([placeOf(pair), difference?.reordered ?? false, turn ?? null, pair.declared ?? null]);
+  const duplicate = pairsFromRoot(pair).find(({ repeated }) => repeated);
+  const occurrence =
+    duplicate && (duplicate.declared ? listAt(duplicate.parent?.declared).indexOf(duplicate.declared) : duplicate.live);
+  return canonicalJson([placeOf(pair), difference?.reordered ?? false, occurrence ?? null, pair.declared ?? null]);
 }

@@ -8,8 +8,8 @@ import { failureText } from "../failure.ts";
 import { ENCRYPTED } from "../placeholders.ts";
 import type { PlanEntry, Proposal, Step } from "../proposal.ts";
 import type { ScanSelection } from "../selection.ts";
-import { draft, isToWrite } from "./draft.ts";
-import { type ObjectPlan, Reversion } from "./reversion.ts";
+import { buildPatch, isToWrite } from "./build-patch.ts";
+import { type ObjectPlan, ObjectReverter } from "./object-reverter.ts";
 import { type RevertTarget, type Skip, planFields, type FieldPlan, WHY_LEFT } from "./plan-fields.ts";
 
 export interface RevertOptions {
@@ -17,7 +17,7 @@ export interface RevertOptions {
   skip?: Skip;
 }
 
-interface Examined {
+interface Planned {
   entries: PlanEntry[];
   objectPlan?: ObjectPlan;
 }
@@ -35,25 +35,25 @@ export async function proposeRevert(
   const limit = pLimit(concurrency);
   const planned = await limit.map(selection.objects, async (object) => ({
     object: maskedId(selection, object.id),
-    ...(await examine({ selection, object, skip }, transport, signal)),
+    ...(await planObject({ selection, object, skip }, transport, signal)),
   }));
   const orphans = selection.paths.length > 0 ? [] : selection.orphans.map(({ finding }) => finding);
   const others = [...orphans, ...selection.unlisted].map((finding) => ({
     object: maskedId(selection, finding),
     entries: [unwritten(selection.mask.finding(finding))],
   }));
-  const all: (Step & Examined)[] = [...planned.filter(({ entries }) => entries.length > 0), ...others];
+  const all: (Step & Planned)[] = [...planned.filter(({ entries }) => entries.length > 0), ...others];
   return {
     steps: all.map(({ object, entries }) => ({ object, entries })),
     carryOut: (writing) =>
       limit.map(all, async ({ object, entries, objectPlan }) => ({
         object,
-        entries: objectPlan ? await new Reversion(objectPlan, transport, writing).run() : entries,
+        entries: objectPlan ? await new ObjectReverter(objectPlan, transport, writing).run() : entries,
       })),
   };
 }
 
-async function examine(target: RevertTarget, transport: Transport, signal: AbortSignal): Promise<Examined> {
+async function planObject(target: RevertTarget, transport: Transport, signal: AbortSignal): Promise<Planned> {
   const { selection, object } = target;
   const address = comparedAddressOf(object);
   const needsFields = ({ path, category }: Finding) =>
@@ -66,13 +66,13 @@ async function examine(target: RevertTarget, transport: Transport, signal: Abort
     if (!live) return { entries: [{ action: "declined", message: DELETED }] };
     const planned = planFields(target, live);
     if (!planned) return { entries: [{ action: "declined", message: "its declaration changed; run revert again" }] };
-    const keys = new Set(planned.verdicts.filter(isToWrite).map(({ key }) => key));
-    const { dependentDefaults } = draft(target, live, keys);
-    const verdicts = inOrder(planned.verdicts, dependentDefaults);
-    const entries = verdicts.flatMap(({ entry }) => entry ?? []);
+    const keys = new Set(planned.fields.filter(isToWrite).map(({ key }) => key));
+    const { dependentDefaults } = buildPatch(target, live, keys);
+    const fields = inOrder(planned.fields, dependentDefaults);
+    const entries = fields.flatMap(({ entry }) => entry ?? []);
     const named = new Set(dependentDefaults.map(({ key }) => key));
     return keys.size > 0
-      ? { entries, objectPlan: { ...target, address, live, verdicts, dependentDefaults: named } }
+      ? { entries, objectPlan: { ...target, address, live, fields, dependentDefaults: named } }
       : { entries };
   } catch (error) {
     signal.throwIfAborted();
@@ -81,16 +81,16 @@ async function examine(target: RevertTarget, transport: Transport, signal: Abort
 }
 
 /** Values first, then removals, then what is not written. The last write names the companions. */
-function inOrder(verdicts: FieldPlan[], dependentDefaults: FieldPlan[]): FieldPlan[] {
-  const rank = (verdict: FieldPlan) => (verdict.entry?.action === "revert" ? 0 : isToWrite(verdict) ? 1 : 2);
-  const sorted = verdicts.toSorted((a, b) => rank(a) - rank(b));
+function inOrder(fields: FieldPlan[], dependentDefaults: FieldPlan[]): FieldPlan[] {
+  const rank = (field: FieldPlan) => (field.entry?.action === "revert" ? 0 : isToWrite(field) ? 1 : 2);
+  const sorted = fields.toSorted((a, b) => rank(a) - rank(b));
   const last = sorted.findLast(isToWrite);
   const notes = dependentDefaults.map(
     ({ finding }) => `also clears ${finding.path}, a default that went with the drift`,
   );
-  return sorted.map((verdict) => {
-    if (verdict !== last || !verdict.entry || notes.length === 0) return verdict;
-    return { ...verdict, entry: { ...verdict.entry, message: [verdict.entry.message ?? [], notes].flat().join("\n") } };
+  return sorted.map((field) => {
+    if (field !== last || !field.entry || notes.length === 0) return field;
+    return { ...field, entry: { ...field.entry, message: [field.entry.message ?? [], notes].flat().join("\n") } };
   });
 }
 

@@ -10,9 +10,9 @@ export function covers(above: Pair, pair: Pair): boolean {
 }
 
 /** The declared value of a place, but for the spared places and Kubernetes' stamps inside it, which stay as they are. */
-export function restored(subject: Subject, pair: Pair, spared: readonly Pair[]): Json | undefined {
+export function restored(subject: Subject, pair: Pair, excepted: readonly Pair[]): Json | undefined {
   const { declared, live } = pair;
-  const inside = spared.filter((each) => covers(pair, each));
+  const inside = excepted.filter((each) => covers(pair, each));
   if (inside.some((each) => covers(each, pair))) return live;
   const fits = (test: (side: Json) => boolean) => [declared, live].every((side) => !side || test(side));
   const form = declared ?? live;
@@ -23,29 +23,29 @@ export function restored(subject: Subject, pair: Pair, spared: readonly Pair[]):
   if (!isObject(form) || !fits(isObject)) return declared === null && !pair.slot.nullable ? undefined : declared;
   const entries = namesIn(pair).flatMap((name) => {
     const field = fieldPair(pair, name);
-    const value = isOwn(subject, field) ? field.live : restored(subject, field, inside);
+    const value = isKubernetesOwn(subject, field) ? field.live : restored(subject, field, inside);
     return value === undefined ? [] : [[name, value] as const];
   });
   return entries.length > 0 || declared ? Object.fromEntries(entries) : undefined;
 }
 
-function restoredItems(subject: Subject, list: Pair, spared: readonly Pair[]): Json[] {
+function restoredItems(subject: Subject, list: Pair, excepted: readonly Pair[]): Json[] {
   const declared = listAt(list.declared);
-  if (list.live === undefined && spared.length === 0) return declared;
+  if (list.live === undefined && excepted.length === 0) return declared;
   const pairsOf = (pair: Pair) => itemPairs(pair, (item) => equal(item.declared, item.live));
-  const stamps = pairsOf({ ...list, declared: undefined })
-    .filter((item) => isOwn(subject, { ...item, parent: list }))
+  const systemItems = pairsOf({ ...list, declared: undefined })
+    .filter((item) => isKubernetesOwn(subject, { ...item, parent: list }))
     .filter((item) => !declared.some((value) => isLiveValue(subject, item, value)))
     .map(({ live }) => live ?? null);
-  const others = listAt(list.live).filter((item) => !stamps.includes(item));
+  const others = listAt(list.live).filter((item) => !systemItems.includes(item));
   // An item that nothing spares is written whole: by position, the live one may be another item altogether.
   const items = pairsOf({ ...list, live: others }).map((item) =>
-    spared.some((each) => covers(item, each)) ? restored(subject, item, spared) : item.declared,
+    excepted.some((each) => covers(item, each)) ? restored(subject, item, excepted) : item.declared,
   );
-  return [...items.filter((item) => item !== undefined), ...stamps];
+  return [...items.filter((item) => item !== undefined), ...systemItems];
 }
 
-function isOwn(subject: Subject, pair: Pair): boolean {
+function isKubernetesOwn(subject: Subject, pair: Pair): boolean {
   return (
     pair.declared === undefined &&
     pair.live !== undefined &&

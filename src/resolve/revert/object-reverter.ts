@@ -10,7 +10,7 @@ import { deployerLookup } from "../deployer/siblings.ts";
 import { failureText, refusesChange } from "../failure.ts";
 import { refusingPlaceholders } from "../placeholders.ts";
 import { DONE, type PlanEntry, isWrite } from "../proposal.ts";
-import { draft, isToWrite } from "./draft.ts";
+import { buildPatch, isToWrite } from "./build-patch.ts";
 import type { GuardedPatch } from "./patch.ts";
 import { covers } from "./restored.ts";
 import { bisectRejected } from "./bisect-rejected.ts";
@@ -23,17 +23,17 @@ const PARTNER_UNWRITTEN = "a field that goes with it was refused, or changed aft
 export interface ObjectPlan extends RevertTarget {
   address: Address;
   live: KubeObject;
-  verdicts: FieldPlan[];
+  fields: FieldPlan[];
   dependentDefaults: ReadonlySet<string>;
 }
 
 type Outcome = Omit<PlanEntry, "finding">;
 
 /** The object is no longer the one that the plan was about. */
-class Lost extends Error {}
+class ObjectGone extends Error {}
 
 /** The writes to one object, from the first patch to the return of its fields' ownership. */
-export class Reversion {
+export class ObjectReverter {
   readonly #plan: ObjectPlan;
   readonly #transport: Transport;
   readonly #signal: AbortSignal;
@@ -50,13 +50,13 @@ export class Reversion {
   }
 
   async run(): Promise<PlanEntry[]> {
-    const failure = await this.#despiteRaces(() => this.#revert());
-    const now = this.#verdicts();
-    const entries = this.#plan.verdicts.flatMap((verdict) => this.#conclude(verdict, now, failure));
+    const failure = await this.#retryOnRace(() => this.#revert());
+    const now = this.#fields();
+    const entries = this.#plan.fields.flatMap((field) => this.#resultOf(field, now, failure));
     // A patch whose answer was lost may have been stored.
     const unsure = failure?.action === "failed";
     if (this.#written.size === 0 && !unsure) return entries;
-    const kept = await this.#despiteRaces(async () => {
+    const kept = await this.#retryOnRace(async () => {
       if (unsure) await this.#read();
       if (this.#written.size > 0 || this.#live.metadata.managedFields) await this.#handBack();
     });
@@ -71,7 +71,10 @@ export class Reversion {
     const refusal = await this.#write(this.#pending());
     if (!refusal) return;
     for (const [{ key }, error] of await bisectRejected(this.#pending(), (fields) => this.#write(fields, true))) {
-      this.#refused.set(key, { action: refusesChange(error) ? "uncorrectable" : "failed", message: this.#say(error) });
+      this.#refused.set(key, {
+        action: refusesChange(error) ? "uncorrectable" : "failed",
+        message: this.#failureText(error),
+      });
     }
     this.#declineWithoutPartners();
     const again = await this.#write(this.#pending());
@@ -92,7 +95,7 @@ export class Reversion {
     if (fields.length === 0) return undefined;
     const keys = new Set(fields.flatMap(({ key, partners }) => [key, ...partners]));
     try {
-      await this.#send(draft(this.#plan, this.#live, keys, this.#plan.dependentDefaults).patch, dryRun);
+      await this.#send(buildPatch(this.#plan, this.#live, keys, this.#plan.dependentDefaults).patch, dryRun);
       if (!dryRun) for (const key of keys) this.#written.add(key);
       return undefined;
     } catch (error) {
@@ -104,16 +107,16 @@ export class Reversion {
   async #findDeployer(): Promise<Deployer | undefined> {
     const { selection, object } = this.#plan;
     const planned = planFields(this.#plan, this.#live);
-    const recorded = planned && deployerOfLive(this.#live, object.declaration, planned.subject.root, planned.verdicts);
+    const recorded = planned && deployerOfLive(this.#live, object.declaration, planned.subject.root, planned.fields);
     return recorded ?? deployerLookup(selection)(object, this.#signal);
   }
 
   async #handBack(): Promise<void> {
-    const { object, verdicts, address } = this.#plan;
+    const { object, fields, address } = this.#plan;
     const root = planFields(this.#plan, this.#live)?.subject.root;
     if (!root) return;
     // An annotation that is itself the source is never out of date.
-    const written = object.declaration.redeclare ? [] : verdicts.filter(({ key }) => this.#written.has(key));
+    const written = object.declaration.redeclare ? [] : fields.filter(({ key }) => this.#written.has(key));
     const paths = written.map(({ pair }) => pathOf(pair));
     const write = { stored: this.#live, deployer: this.#deployer, declared: object.declaration.object, root, paths };
     await handBack({ ...write, operation: "Update" }, address, this.#transport, this.#signal);
@@ -124,18 +127,18 @@ export class Reversion {
     if (!dryRun) this.#live = answer;
   }
 
-  async #despiteRaces(work: () => Promise<void>): Promise<Outcome | undefined> {
+  async #retryOnRace(work: () => Promise<void>): Promise<Outcome | undefined> {
     try {
-      for (let attempt = 0; attempt < ATTEMPTS; attempt++) if (await this.#isUndisturbed(work)) return undefined;
+      for (let attempt = 0; attempt < ATTEMPTS; attempt++) if (await this.#attempt(work)) return undefined;
       return { action: "failed", message: `another writer changed the object during each of ${ATTEMPTS} attempts` };
     } catch (error) {
       this.#signal.throwIfAborted();
-      if (error instanceof Lost) return { action: "declined", message: error.message };
-      return { action: "failed", message: this.#say(error) };
+      if (error instanceof ObjectGone) return { action: "declined", message: error.message };
+      return { action: "failed", message: this.#failureText(error) };
     }
   }
 
-  async #isUndisturbed(work: () => Promise<void>): Promise<boolean> {
+  async #attempt(work: () => Promise<void>): Promise<boolean> {
     try {
       await work();
       return true;
@@ -150,24 +153,24 @@ export class Reversion {
 
   async #read(): Promise<void> {
     const live = await getObject(this.#transport, this.#plan.address, this.#signal);
-    if (!live) throw new Lost("the object was deleted after the plan was made; apply creates it again");
+    if (!live) throw new ObjectGone("the object was deleted after the plan was made; apply creates it again");
     if (live.metadata.uid !== this.#plan.live.metadata.uid) {
-      throw new Lost("the object was replaced after the plan was made; run revert again");
+      throw new ObjectGone("the object was replaced after the plan was made; run revert again");
     }
     this.#live = live;
   }
 
-  #verdicts(): FieldPlan[] | undefined {
-    return planFields(this.#plan, this.#live)?.verdicts;
+  #fields(): FieldPlan[] | undefined {
+    return planFields(this.#plan, this.#live)?.fields;
   }
 
   #pending(): FieldPlan[] {
-    const named = new Set(this.#plan.verdicts.filter(isToWrite).map(({ key }) => key));
-    return (this.#verdicts() ?? []).filter((it) => isToWrite(it) && named.has(it.key) && !this.#refused.has(it.key));
+    const named = new Set(this.#plan.fields.filter(isToWrite).map(({ key }) => key));
+    return (this.#fields() ?? []).filter((it) => isToWrite(it) && named.has(it.key) && !this.#refused.has(it.key));
   }
 
   /** A field counts as reverted only if the server's answer no longer has the drift. */
-  #conclude(planned: FieldPlan, now: FieldPlan[] | undefined, failure: Outcome | undefined): PlanEntry[] {
+  #resultOf(planned: FieldPlan, now: FieldPlan[] | undefined, failure: Outcome | undefined): PlanEntry[] {
     const { key, entry, pair } = planned;
     if (!entry || !isWrite(entry.action)) return entry ? [entry] : [];
     const as = (outcome: Outcome) => [{ ...outcome, finding: entry.finding }];
@@ -179,12 +182,13 @@ export class Reversion {
       return as({ action: "failed", message: "the server took the patch, but it or a webhook kept another value" });
     }
     if (same?.entry) return [same.entry];
-    const moved = now?.some((each) => each.difference && !each.difference.reordered && covers(each.pair, pair)) ?? true;
-    if (moved) return as({ action: "declined", message: "it changed after the plan was made; run revert again" });
+    const changed =
+      now?.some((each) => each.difference && !each.difference.reordered && covers(each.pair, pair)) ?? true;
+    if (changed) return as({ action: "declined", message: "it changed after the plan was made; run revert again" });
     return as({ action: "unchanged", message: "another writer has put it back" });
   }
 
-  #say(error: unknown): string {
+  #failureText(error: unknown): string {
     const { object, selection } = this.#plan;
     return failureText(error, object.declaration, selection, this.#live);
   }

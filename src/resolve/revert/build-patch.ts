@@ -6,7 +6,7 @@ import { GuardedPatch } from "./patch.ts";
 import { covers, restored } from "./restored.ts";
 import { type RevertTarget, type FieldPlans, planFields, type FieldPlan } from "./plan-fields.ts";
 
-export interface Draft {
+export interface RevertPatch {
   patch: GuardedPatch;
   /** Defaults that only went with a drifted value, such as `rollingUpdate` with its strategy type. They go too. */
   dependentDefaults: FieldPlan[];
@@ -17,21 +17,21 @@ export function isToWrite({ entry }: FieldPlan): boolean {
 }
 
 /** The patch for the fields of these keys. With `named`, no other companion is removed. */
-export function draft(
+export function buildPatch(
   target: RevertTarget,
   live: KubeObject,
   keys: ReadonlySet<string>,
   named?: ReadonlySet<string>,
-): Draft {
+): RevertPatch {
   const patch = new GuardedPatch(live);
   const before = planFields(target, patch.result);
   if (!before) return { patch, dependentDefaults: [] };
-  const chosen = before.verdicts.filter((verdict) => keys.has(verdict.key) && isToWrite(verdict));
+  const chosen = before.fields.filter((field) => keys.has(field.key) && isToWrite(field));
   edit(patch, before, chosen);
 
   const after = planFields({ ...target, selection: { ...target.selection, paths: [] } }, patch.result);
-  const known = new Set(before.verdicts.map(({ pair }) => placeOf(pair)));
-  const dependentDefaults = (after?.verdicts ?? []).filter(
+  const known = new Set(before.fields.map(({ pair }) => placeOf(pair)));
+  const dependentDefaults = (after?.fields ?? []).filter(
     ({ entry, pair, key }) =>
       entry?.action === "remove" &&
       !pairsFromRoot(pair).some((step) => known.has(placeOf(step))) &&
@@ -42,9 +42,9 @@ export function draft(
 }
 
 function edit(patch: GuardedPatch, planned: FieldPlans, chosen: FieldPlan[]): void {
-  const going = new Set(chosen);
-  const staying = planned.verdicts.filter((verdict) => !going.has(verdict) && verdict.pair.live !== undefined);
-  const kept = [...staying.map(({ pair }) => pair), ...planned.spared.filter(({ live }) => live !== undefined)];
+  const written = new Set(chosen);
+  const unwritten = planned.fields.filter((field) => !written.has(field) && field.pair.live !== undefined);
+  const kept = [...unwritten.map(({ pair }) => pair), ...planned.excepted.filter(({ live }) => live !== undefined)];
   const values = chosen.filter(({ difference }) => !difference?.reordered);
   // Chosen before any operation changes what the pairs point to.
   const removals = new Set(
@@ -57,11 +57,11 @@ function edit(patch: GuardedPatch, planned: FieldPlans, chosen: FieldPlan[]): vo
 
 /** The outermost undeclared value that a removal would leave with only defaults: a probe without a handler is invalid. */
 function emptyParent({ subject }: FieldPlans, pair: Pair, kept: Pair[]): Pair {
-  const isHusk = (above: Pair) =>
+  const isLeftEmpty = (above: Pair) =>
     (above.declared ?? undefined) === undefined &&
     !isItem(above) &&
     (above.slot.keepsEmpty || above.slot.shape.type === "struct") &&
     !kept.some((each) => covers(above, each)) &&
     restored(subject, above, []) === undefined;
-  return pairsFromRoot(pair).find(isHusk) ?? pair;
+  return pairsFromRoot(pair).find(isLeftEmpty) ?? pair;
 }

@@ -10,11 +10,11 @@ import { inspectLive } from "../../scan/compare-object.ts";
 import { type ScannedObject, maskedId } from "../../scan/details.ts";
 import { readAgain } from "../plan.ts";
 import type { ScanSelection } from "../selection.ts";
-import { type Amendment, edited, editOf, type Exception, type ListName, listOf } from "./amendment.ts";
-import type { Draft, Item } from "./draft.ts";
+import { type ListChange, edited, editOf, type Exception, type ListName, listOf } from "./list-changes.ts";
+import type { ExceptionStep, ExceptionEntry } from "./proposal.ts";
 
 /** A declared object beside its live copy. */
-export interface Sighting {
+export interface ComparedObject {
   object: ScannedObject;
   live: KubeObject;
   root: Pair;
@@ -24,12 +24,12 @@ export interface Sighting {
 }
 
 /** Reads the objects again, for the values that a report does not keep, and asks `itemsOf` about each that is there. */
-export async function survey(
+export async function planObjects(
   selection: ScanSelection,
   objects: readonly ScannedObject[],
-  itemsOf: (sighting: Sighting) => Item[],
+  itemsOf: (compared: ComparedObject) => ExceptionEntry[],
   signal: AbortSignal,
-): Promise<Draft[]> {
+): Promise<ExceptionStep[]> {
   const wanted = objects.filter((object) => !wholeFinding(object));
   const seen = new Map<ScannedObject, Observation>();
   await readAgain(selection.cluster.observer, wanted, (object, observation) => seen.set(object, observation), signal);
@@ -59,7 +59,7 @@ function findingOf({ id }: ScannedObject, observation: Observation): Finding {
   return { category: "unobserved", ...id, reason: observation.reason, message: observation.message };
 }
 
-function unseenItem(finding: Finding): Item {
+function unseenItem(finding: Finding): ExceptionEntry {
   if (finding.category === "unobserved") {
     return { action: finding.reason === "filtered" ? "left" : "unobserved", finding, message: finding.message };
   }
@@ -70,19 +70,19 @@ function itemsOfPresent(
   selection: ScanSelection,
   object: ScannedObject,
   live: KubeObject,
-  itemsOf: (sighting: Sighting) => Item[],
-): Item[] {
+  itemsOf: (compared: ComparedObject) => ExceptionEntry[],
+): ExceptionEntry[] {
   const inspection = inspectLive(selection.request, object, live);
   if (!inspection) return [];
   const { apiVersion, kind, namespace, name } = object.id;
   const target = { group: groupOf(apiVersion), kind, ...(namespace && { namespace }), name };
   const items = itemsOf({ object, live, root: inspection.subject.root, fields: inspection.fields, target });
-  const message = whyNameless(selection, object);
+  const message = whyUntargetable(selection, object);
   if (!message) return items;
-  return items.map((item) => (item.amendment ? { action: "declined", finding: item.finding, message } : item));
+  return items.map((item) => (item.change ? { action: "declined", finding: item.finding, message } : item));
 }
 
-function whyNameless(selection: ScanSelection, { id }: ScannedObject): string | undefined {
+function whyUntargetable(selection: ScanSelection, { id }: ScannedObject): string | undefined {
   if (objectKey(maskedId(selection, id)) !== objectKey(id)) {
     return "the object's name comes from a Secret, so it is not written into a policy; write an entry with a selector";
   }
@@ -91,7 +91,11 @@ function whyNameless(selection: ScanSelection, { id }: ScannedObject): string | 
 }
 
 /** The entries that are about this object alone. One that may serve another object too is never replaced. */
-export function ownEntries({ request, report }: ScanSelection, list: ListName, { object }: Sighting): Exception[] {
+export function ownEntries(
+  { request, report }: ScanSelection,
+  list: ListName,
+  { object }: ComparedObject,
+): Exception[] {
   const { id, declaration } = object;
   const hasNamesake = () =>
     report.findings.some((it) => it.kind === id.kind && it.name === id.name && objectKey(it) !== objectKey(id));
@@ -107,10 +111,10 @@ export function ownEntries({ request, report }: ScanSelection, list: ListName, {
 export function fieldsAfter(
   { request }: ScanSelection,
   list: ListName,
-  sighting: Sighting,
-  amendments: Amendment[],
+  compared: ComparedObject,
+  changes: ListChange[],
 ): Field[] {
-  const basis = listOf(request.policy, list);
-  const policy = { ...request.policy, [list]: edited(basis, editOf({ list, basis, amendments }, basis)) };
-  return inspectLive({ ...request, policy }, sighting.object, sighting.live)?.fields ?? [];
+  const original = listOf(request.policy, list);
+  const policy = { ...request.policy, [list]: edited(original, editOf({ list, original, changes }, original)) };
+  return inspectLive({ ...request, policy }, compared.object, compared.live)?.fields ?? [];
 }

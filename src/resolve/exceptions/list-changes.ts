@@ -5,16 +5,16 @@ export type ListName = "baseline" | "heldElsewhere";
 export type Exception = BaselineEntry | HeldEntry;
 
 /** Adds `entry`, drops `old`, or puts the one in the other's place. It names no index, so it outlives other edits. */
-export interface Amendment {
+export interface ListChange {
   old?: Exception;
   entry?: Exception;
 }
 
-export interface Amendments {
+export interface ListChanges {
   list: ListName;
   /** The list as it was when the amendments were made. */
-  basis: readonly Exception[];
-  amendments: readonly Amendment[];
+  original: readonly Exception[];
+  changes: readonly ListChange[];
 }
 
 /** What amendments come to on one version of a list. */
@@ -23,31 +23,33 @@ export interface ListEdit {
   removed: Set<number>;
   added: Exception[];
   /** Not made, because somebody else has written an entry for the same place. */
-  contested: Amendment[];
+  conflicting: ListChange[];
 }
 
 /** Where a policy is kept. */
 export interface PolicyStore {
   /** Throws if the amendments cannot be made. It writes nothing. */
-  check(amendments: Amendments): void;
+  check(changes: ListChanges): void;
   /** Gives the amendments that were contested. */
-  write(amendments: Amendments, signal: AbortSignal): Promise<Amendment[]>;
+  write(changes: ListChanges, signal: AbortSignal): Promise<ListChange[]>;
 }
 
 export function listOf(spec: Partial<PolicySpec>, list: ListName): Exception[] {
   return spec[list] ?? [];
 }
 
-export function editOf({ basis, amendments }: Amendments, current: readonly Exception[]): ListEdit {
-  const edit: ListEdit = { replaced: new Map(), removed: new Set(), added: [], contested: [] };
-  const fresh = current.filter((entry, index) => !equal(entry, basis[index]) && !basis.some((it) => equal(it, entry)));
+export function editOf({ original, changes }: ListChanges, current: readonly Exception[]): ListEdit {
+  const edit: ListEdit = { replaced: new Map(), removed: new Set(), added: [], conflicting: [] };
+  const fresh = current.filter(
+    (entry, index) => !equal(entry, original[index]) && !original.some((it) => equal(it, entry)),
+  );
   const isFree = (index: number) => !edit.removed.has(index) && !edit.replaced.has(index);
-  for (const amendment of amendments) {
-    const { old, entry } = amendment;
+  for (const change of changes) {
+    const { old, entry } = change;
     const index = old ? current.findIndex((each, at) => isFree(at) && equal(each, old)) : -1;
-    const rivals = fresh.filter((each) => isSamePlace(each, entry) || (index < 0 && isSamePlace(each, old)));
-    if (rivals.some((rival) => equal(rival, entry))) continue;
-    if (rivals.length > 0) edit.contested.push(amendment);
+    const concurrent = fresh.filter((each) => isSamePlace(each, entry) || (index < 0 && isSamePlace(each, old)));
+    if (concurrent.some((other) => equal(other, entry))) continue;
+    if (concurrent.length > 0) edit.conflicting.push(change);
     else if (entry && index >= 0) edit.replaced.set(index, entry);
     else if (entry) edit.added.push(entry);
     else if (index >= 0) edit.removed.add(index);
