@@ -1,4 +1,6 @@
+import { backoffMs } from "../async/backoff.ts";
 import type { Clock } from "../async/clock.ts";
+import { TokenBucket } from "../async/token-bucket.ts";
 
 export interface Outcome {
   /** Run the key again after this long, unless something runs it sooner. */
@@ -17,24 +19,20 @@ export interface QueueOptions {
 const WORKERS = 8;
 /** A run that takes longer goes on, but gives up its worker: slow keys cannot hold up the rest. */
 const WORKER_HELD_MS = 500;
-const FIRST_RETRY_MS = 750;
-const LAST_RETRY_MS = 15 * 60_000;
+const RETRY = { firstMs: 750, maxMs: 15 * 60_000 };
 /** A burst of nudges ends after this much quiet, and is never waited out for longer than the second figure. */
 const QUIET_MS = 200;
 const LONGEST_BURST_MS = 800;
-/** Each run that nudges cause uses up this much of the key's pace: more if they went on for a whole burst. */
-const CALM_PACE_MS = 800;
-const RESTLESS_PACE_MS = 3000;
-/** How far a key may run ahead of its pace. */
-const PACE_CREDIT_MS = 24_000;
+/** Limits each key's debounced runs. A run takes one token, or more if the calls never paused: one run in 3 s. */
+const DEBOUNCED_RATE = { burst: 31, refillMs: 800 };
+const TOKENS_WITHOUT_PAUSE = 3000 / DEBOUNCED_RATE.refillMs;
 
 interface Item {
   running: boolean;
   /** Became due while it ran. */
   again: boolean;
   failures: number;
-  /** The time up to which nudges have used up the key's pace. */
-  pacedUntil: number;
+  bucket: TokenBucket;
   burst?: { since: number; cancel(): void };
   cancelDelay?: () => void;
 }
@@ -74,12 +72,11 @@ export class WorkQueue {
     const now = clock.now();
     const since = item.burst?.since ?? now;
     const settled = Math.min(now + QUIET_MS, since + LONGEST_BURST_MS);
-    const allowed = item.pacedUntil - PACE_CREDIT_MS;
-    const pace = settled < since + LONGEST_BURST_MS ? CALM_PACE_MS : RESTLESS_PACE_MS;
+    const tokens = settled < since + LONGEST_BURST_MS ? 1 : TOKENS_WITHOUT_PAUSE;
     item.burst?.cancel();
-    const cancel = clock.after(Math.max(settled, allowed) - now, () => {
+    const cancel = clock.after(Math.max(settled - now, item.bucket.waitMs(now)), () => {
       item.burst = undefined;
-      item.pacedUntil = Math.max(item.pacedUntil, clock.now()) + pace;
+      item.bucket.take(clock.now(), tokens);
       this.#enqueue(key, this.#nudged);
     });
     item.burst = { since, cancel };
@@ -95,7 +92,12 @@ export class WorkQueue {
   }
 
   #item(key: string): Item {
-    const item = this.#items.get(key) ?? { running: false, again: false, failures: 0, pacedUntil: 0 };
+    const item = this.#items.get(key) ?? {
+      running: false,
+      again: false,
+      failures: 0,
+      bucket: new TokenBucket(DEBOUNCED_RATE),
+    };
     this.#items.set(key, item);
     return item;
   }
@@ -157,9 +159,8 @@ export class WorkQueue {
   }
 
   #plan(key: string, item: Item, { againInMs = Infinity, retry }: Outcome): void {
-    const backoff = retry ? Math.min(FIRST_RETRY_MS * 2 ** item.failures, LAST_RETRY_MS) : Infinity;
-    const delay = Math.min(backoff, againInMs);
     item.failures = retry ? item.failures + 1 : 0;
+    const delay = Math.min(retry ? backoffMs(RETRY, item.failures) : Infinity, againInMs);
     if (item.again) {
       item.again = false;
       this.#enqueue(key);

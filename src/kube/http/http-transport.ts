@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Json } from "../../json/value.ts";
 import { AbortScope, untilAborted } from "../../async/abort.ts";
+import { backoffMs } from "../../async/backoff.ts";
 import { failedWith, KubeError } from "../errors.ts";
 import { type Endpoint, Exchange } from "./exchange.ts";
 import { FairLimit } from "../../async/fair-limit.ts";
@@ -13,8 +14,7 @@ const MAX_IN_FLIGHT = 8;
 const RETRIES = 10;
 /** After a server error without Retry-After, where client-go gives up at once. */
 const UNINVITED_RETRIES = 3;
-const FIRST_BACKOFF_MS = 100;
-const LONGEST_BACKOFF_MS = 1000;
+const BACKOFF = { firstMs: 100, maxMs: 1000 };
 const LONGEST_WAIT_MS = 30_000;
 
 export class HttpTransport implements Transport {
@@ -119,6 +119,6 @@ function retryDelay({ method = "GET" }: ApiRequest, error: unknown, retries: num
   const { failure, retryAfterMs } = error;
   if (failure !== "throttled" && !(method === "GET" && (failure === "server" || failure === "reset"))) return undefined;
   const allowed = failure === "server" && retryAfterMs === undefined ? UNINVITED_RETRIES : RETRIES;
-  const wait = retryAfterMs ?? Math.min(FIRST_BACKOFF_MS * 2 ** retries, LONGEST_BACKOFF_MS);
+  const wait = retryAfterMs ?? backoffMs(BACKOFF, retries + 1);
   return retries < allowed && wait <= LONGEST_WAIT_MS ? wait * (1 + Math.random() / 4) : undefined;
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeObject } from "../../api/object.ts";
+import { backoffMs } from "../../async/backoff.ts";
 import { failedWith, KubeError } from "../errors.ts";
 import { listPages, type Selection } from "../objects.ts";
 import type { Transport } from "../transport.ts";
@@ -137,7 +138,7 @@ async function list(
 }
 
 function delayAfter(error: unknown, failures: number, longestMs: number, random: () => number): number {
-  const backoff = Math.min(FIRST_DELAY_MS * 2 ** (failures - 1), longestMs) * (1 - random() / 2);
+  const backoff = backoffMs({ firstMs: FIRST_DELAY_MS, maxMs: longestMs }, failures) * (1 - random() / 2);
   const asked = error instanceof KubeError ? (error.retryAfterMs ?? 0) : 0;
   return Math.max(backoff, Math.min(asked, 60_000));
 }
