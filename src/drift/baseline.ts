@@ -17,16 +17,19 @@ export function digestOf(value: Json): string {
   return `sha256:${createHash("sha256").update(canonicalJson(value)).digest("hex")}`;
 }
 
-/** The entry that accepts a difference, or else the accepted value that it has moved away from. */
-export type BaselineMatch = { entry: BaselineEntry } | { movedFrom: Json } | undefined;
+/** The entry that accepts a difference, or else the accepted value that the live one no longer matches. */
+export type BaselineMatch = { entry: BaselineEntry } | { noLongerMatches: Json } | undefined;
 
 interface Candidate {
   entry: BaselineEntry;
   pair: Pair;
-  state?: "masked" | "matches" | "moved";
+  state?: "masked" | "matches" | "differs";
 }
 
-/** Weighs one object's differences against its baseline. An entry at a struct accepts its leaves while all of it matches. */
+/**
+ * Matches one object's differences against its baseline. An entry for a struct accepts each field in it, as long as the
+ * whole struct matches.
+ */
 export function baselineOf(subject: Subject, entries: Applicable<BaselineEntry>[]) {
   const byPath = new Map<string, Candidate[]>();
   for (const { entry, pattern } of entries) {
@@ -39,10 +42,10 @@ export function baselineOf(subject: Subject, entries: Applicable<BaselineEntry>[
 
   function rule({ category, pair, reordered }: Difference): BaselineMatch {
     if (category === "absent" || byPath.size === 0) return undefined;
-    let ruling: BaselineMatch;
+    let match: BaselineMatch;
     for (const place of pairsFromRoot(pair)) {
       const found = byPath.get(placeOf(place)) ?? [];
-      // Items that share a key share a path, and an entry is about the one in hand.
+      // List items with the same key have the same path, so match the entry against the current item.
       for (const candidate of place.repeated || reordered
         ? found.map(({ entry }) => ({ entry, pair: place }))
         : found) {
@@ -50,41 +53,42 @@ export function baselineOf(subject: Subject, entries: Applicable<BaselineEntry>[
         const state = stateOf(subject, candidate);
         outcomes.push({ entry, result: state === "masked" ? "masked" : "used" });
         if (state === "matches") return { entry };
-        if (state === "moved" && place === pair) ruling = { movedFrom: shownValueOf(entry, pair) };
+        if (state === "differs" && place === pair) match = { noLongerMatches: shownValueOf(entry, pair) };
       }
     }
-    return ruling;
+    return match;
   }
   return { rule, outcomes };
 }
 
 function stateOf(subject: Subject, candidate: Candidate): Candidate["state"] {
-  candidate.state ??= weigh(subject, candidate);
+  candidate.state ??= evaluate(subject, candidate);
   return candidate.state;
 }
 
-/** An entry has a masked value as it is shown, and each masked part then stands for the declared one. */
-function weigh(subject: Subject, { entry, pair }: Candidate): Candidate["state"] {
+/** An entry holds a masked value as a report shows it. Each [REDACTED] in it stands for the declared part. */
+function evaluate(subject: Subject, { entry, pair }: Candidate): Candidate["state"] {
   const place = maskPlace(pair);
   const liveIsMasked = maskPlace({ ...pair, declared: undefined }).masked;
   if (!liveIsMasked) {
-    // Someone has written the mask itself over the secret.
+    // Someone has overwritten the secret with the literal text [REDACTED].
     const isOverwritten = place.maskedDiffers && canonicalJson(pair.live ?? null).includes(REDACTED);
-    return !isOverwritten && matches(subject, entry, pair) ? "matches" : "moved";
+    return !isOverwritten && matches(subject, entry, pair) ? "matches" : "differs";
   }
   if (!isPlainlySecret(pair) && matches(subject, entry, pair)) return "matches";
   if (!masksOnlyDeclared(place)) return "masked";
-  return matches(subject, entry, { ...pair, live: place.live }) ? "matches" : "moved";
+  return matches(subject, entry, { ...pair, live: place.live }) ? "matches" : "differs";
 }
 
-/** Whether all that is masked of the live value is the same in the declared one. */
+/** Whether every masked part of the live value equals the declared part. */
 export function masksOnlyDeclared({ masked, maskedDiffers, declared, path }: MaskedPlace): boolean {
   return !masked || (declared !== undefined && !maskedDiffers && !path.includes(REDACTED));
 }
 
 /**
- * Such a value is never compared with an entry that spells it out: a match would let the entry's author test guesses.
- * One that is masked in doubt, or by `spec.mask`, may have been accepted while it was readable, and stays accepted.
+ * An evident secret is never compared with an entry that holds it in plain text: a match would let the entry's author
+ * test guesses. A value that is masked as a precaution, or by `spec.mask`, may have been accepted while it was
+ * readable, and stays accepted.
  */
 function isPlainlySecret(pair: Pair): boolean {
   const line = pairsFromRoot(pair);
@@ -98,7 +102,7 @@ function withoutMasks(pair: Pair): Pair {
   return pair.parent ? { ...pair, parent: withoutMasks(pair.parent) } : { ...pair, masks: undefined };
 }
 
-/** The digest of a masked value may be of the value in the clear. */
+/** An entry's digest may be of the unmasked value, so it is hidden where the value is masked. */
 function shownValueOf({ digest, value = null }: BaselineEntry, pair: Pair): Json {
   if (digest === undefined) return maskAt(pair, value);
   return maskPlace(pair).masked ? REDACTED : digest;

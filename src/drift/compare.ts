@@ -13,13 +13,13 @@ export interface Difference {
   within?: Difference[];
   /** The same items in another order. */
   reordered?: boolean;
-  /** The declared side is the schema's default, since the source is silent. */
+  /** The declared side is the schema's default, since the source does not set the field. */
   defaulted?: boolean;
 }
 
 const NOT_COMPARED = new Set(["apiVersion", "kind", "status"]);
 
-/** Every difference between a declared object and the live one that is not Kubernetes' own doing. */
+/** Every difference between a declared object and the live one that Kubernetes did not cause itself. */
 export function compare(root: Pair, ownersAt: (path: Path) => Owner[]): Difference[] {
   const subject: Subject = { root, ownersAt };
   const found: Difference[] = [];
@@ -27,7 +27,7 @@ export function compare(root: Pair, ownersAt: (path: Path) => Owner[]): Differen
   return found;
 }
 
-/** Whether the live value at a place is what the server makes of this value. */
+/** Whether the API server would store `value` as the live value of this field. */
 export function isLiveValue(subject: Subject, pair: Pair, value: Json): boolean {
   const found: Difference[] = [];
   compareValues(subject, { ...pair, declared: value }, found);
@@ -36,12 +36,12 @@ export function isLiveValue(subject: Subject, pair: Pair, value: Json): boolean 
 
 function visit(subject: Subject, pair: Pair, found: Difference[]): void {
   if (pair.declared === pair.live || isIgnored(subject, pair)) return;
-  if (!says(pair, pair.declared) && says(pair, pair.live) && isKubernetesOwn(subject, pair)) return;
+  if (!isSet(pair, pair.declared) && isSet(pair, pair.live) && isKubernetesOwn(subject, pair)) return;
   compareValues(subject, pair, found);
 }
 
 function isKubernetesOwn(subject: Subject, pair: Pair): boolean {
-  // The defaults of a struct or a map are weighed leaf by leaf, further down.
+  // The defaults of a struct or a map are checked field by field, further down.
   const whole = isAtomic(pair) || isItem(pair) || pair.declared === null;
   if (whole && defaultsFor(subject, pair).some((value) => isLiveValue(subject, pair, value))) return true;
   return isSetByKubernetes(subject, pair);
@@ -49,10 +49,10 @@ function isKubernetesOwn(subject: Subject, pair: Pair): boolean {
 
 function compareValues(subject: Subject, pair: Pair, found: Difference[]): void {
   const { declared, live } = pair;
-  const declaredSays = says(pair, declared);
-  const liveSays = says(pair, live);
-  if (!declaredSays && !liveSays) return;
-  const oneSided = declaredSays !== liveSays;
+  const declaredIsSet = isSet(pair, declared);
+  const liveIsSet = isSet(pair, live);
+  if (!declaredIsSet && !liveIsSet) return;
+  const oneSided = declaredIsSet !== liveIsSet;
 
   if (!fitsShape(pair) || (oneSided && (isItem(pair) || isUnknownField(pair)))) {
     if (!sameSpelled(pair.slot.shape, declared ?? null, live ?? null) || oneSided) found.push(differenceAt(pair));
@@ -84,12 +84,15 @@ function findRemovedDefaults(subject: Subject, pair: Pair, found: Difference[]):
 function compareItems(subject: Subject, list: Pair, found: Difference[]): void {
   const same = (item: Pair) => isLiveValue(subject, item, item.declared ?? null);
   const items = itemPairs(list, same);
-  for (const item of isAtomic(list) ? withoutStamps(subject, items, list) : items) visit(subject, item, found);
+  for (const item of isAtomic(list) ? withoutSystemItems(subject, items, list) : items) visit(subject, item, found);
   if (isReordered(list)) found.push({ category: "changed", pair: list, reordered: true });
 }
 
-/** Admission adds to an atomic list wherever it likes, and what a person adds later comes after that. */
-function withoutStamps(subject: Subject, items: Pair[], list: Pair): Pair[] {
+/**
+ * Drops the items that Kubernetes added to an atomic list. Admission inserts them at any position, and items that a
+ * person adds later come after them.
+ */
+function withoutSystemItems(subject: Subject, items: Pair[], list: Pair): Pair[] {
   let surplus = items.filter(({ declared }) => declared === undefined).length;
   if (surplus === 0 || !list.slot.rule?.setByKubernetes) return items;
   const kept = items.toReversed().filter((item) => {
@@ -114,15 +117,15 @@ function isReordered({ slot: { shape, rule }, declared, live }: Pair): boolean {
   return rule.reordered(inOrderOf(wanted.keys()), inOrderOf(actual.keys()));
 }
 
-/** Whether a value says anything that leaving it out would not. A client-side apply drops every declared null. */
-function says({ slot, live }: Pair, value: Json | undefined): boolean {
+/** Whether a value differs in meaning from an unset field. A client-side apply drops every declared null. */
+function isSet({ slot, live }: Pair, value: Json | undefined): boolean {
   if (value === undefined) return false;
   if (value === null) return slot.nullable === true && live === null;
   if (slot.keepsEmpty) return true;
   return typeof value === "object" ? Object.keys(value).length > 0 : Boolean(value);
 }
 
-/** Whether both sides are the list or the object that the shape expects, so that there is an inside to compare. */
+/** Whether both sides are the list or the object that the shape expects, so that their contents can be compared. */
 function fitsShape({ slot: { shape }, declared, live }: Pair): boolean {
   if (shape.type === "scalar") return false;
   const fits = (shape.type === "any" ? Array.isArray(declared ?? live) : shape.type === "list")
@@ -136,7 +139,7 @@ function mattersWhenEmpty(subject: Subject, pair: Pair): boolean {
   const { shape, keepsEmpty } = pair.slot;
   const isCollection = !isAtomic(pair) && (shape.type === "map" || shape.type === "list");
   if (!keepsEmpty || isCollection) return false;
-  return says(pair, pair.declared) || isAtomic(pair) || defaultsFor(subject, pair).length === 0;
+  return isSet(pair, pair.declared) || isAtomic(pair) || defaultsFor(subject, pair).length === 0;
 }
 
 /** A field that the source has and the schema does not: the server drops it. */

@@ -8,7 +8,7 @@ import { findingIdentity } from "./summary.ts";
 export type Transition = "started" | "changed" | "ended";
 
 export interface Step {
-  /** Unset when there is no news. */
+  /** Unset when nothing changed. */
   transition?: Transition;
   /** What to remember for the next check. Unset when no drift is known. */
   episode?: Episode;
@@ -19,12 +19,15 @@ type Seen = Pick<ReportStatus, "verdict" | "complete" | "checkedAt" | "findings"
 const MEMBER_LENGTH = 8;
 const MAX_MEMBERS = 256;
 
-/** Stands for which objects and fields drifted, and how. No value goes into it: one that keeps moving is no news. */
+/**
+ * A digest of which objects and fields drifted, and their categories. It leaves out values, so that a value that keeps
+ * changing causes no new notice.
+ */
 function fingerprintOf({ findings, summary }: Pick<Seen, "findings" | "summary">): string {
   return fingerprint(membersOf(findings), driftCount(summary));
 }
 
-/** What a check means after the last known state. Only Clean ends drift: what was not seen has not gone. */
+/** The next state of an episode after a check. Only Clean ends it, since drift that was not observed may remain. */
 export function advance(known: Episode | undefined, report: Seen): Step {
   if (report.verdict === "Clean") return known ? { transition: "ended" } : {};
   if (report.verdict === "Incomplete") return { episode: known };
@@ -35,7 +38,7 @@ export function advance(known: Episode | undefined, report: Seen): Step {
   return episode.fingerprint === known.fingerprint ? { episode: known } : { transition: "changed", episode };
 }
 
-/** A partial view can only add to what is known. Where too much is known to tell, a complete check decides. */
+/** An incomplete check can only add findings. If there were too many to store, wait for a complete check. */
 function widened(known: Episode, seen: string[]): Episode {
   const before = known.members?.match(new RegExp(`.{${MEMBER_LENGTH}}`, "g"));
   if (!before || seen.every((member) => before.includes(member))) return known;
@@ -50,13 +53,13 @@ function membersOf(findings: readonly Finding[]): string[] {
     .sort();
 }
 
-/** A masked part that starts to differ beside a visible change is news, since nothing else would show it. */
+/** A masked part that starts to differ beside a visible change counts as a change, since nothing else would show it. */
 function memberOf(finding: Finding): string {
   const besideVisible = finding.maskedDiffers && !equal(finding.declared, finding.live);
   return findingIdentity(finding) + (besideVisible ? " masked" : "");
 }
 
-/** The count covers the findings that a full report leaves out. */
+/** The count includes the findings that a truncated report omits. */
 function fingerprint(members: string[], count: number): string {
   return sha256(`${count} ${members.join("")}`).toString("hex", 0, 16);
 }

@@ -12,7 +12,7 @@ import { isTarget } from "./target.ts";
 export type Exceptions = Pick<PolicySpec, "exclude" | "heldElsewhere" | "baseline" | "mask">;
 type ExceptionEntry = Target | HeldEntry | BaselineEntry | MaskEntry;
 
-/** What became of one entry of the policy on one object. */
+/** The effect of one policy entry on one object. */
 export interface Outcome {
   entry: ExceptionEntry;
   result: "used" | "excluded" | UnusedException["reason"];
@@ -74,7 +74,7 @@ export function nextExpiry({ baseline = [] }: Exceptions, now: Date): Date | und
   return coming.length > 0 ? new Date(coming.reduce((a, b) => Math.min(a, b))) : undefined;
 }
 
-/** Where an entry aims at several objects, its outcome is the first of these that it had on any. */
+/** If an entry targets several objects, its outcome is the first of these that it had on any. */
 const MESSAGES: Record<Outcome["result"], (detail?: string) => string> = {
   used: () => "",
   masked: () =>
@@ -103,7 +103,7 @@ export function unusedExceptions(
     (policy[type] ?? []).flatMap((entry: ExceptionEntry, index) => {
       const path = "path" in entry ? entry.path : undefined;
       const { result, detail } = best.get(entry) ?? withoutTarget(path, sourceFailed);
-      // A mask that hides nothing today is no fault: it may be for an orphan, or for a value that is still to come.
+      // A mask that hides nothing is not reported as unused: it may be for an orphan, or for a future value.
       if (result === "used" || (type === "mask" && result !== "invalid-path")) return [];
       const reason = result === "excluded" ? "unobserved" : result;
       return [{ type, index, ...(path && { path: maskText(path) }), reason, message: MESSAGES[result](detail) }];

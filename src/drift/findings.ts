@@ -61,7 +61,7 @@ export function findDrift(inspection: Inspection, traced = false): ObjectFinding
   };
 }
 
-/** The same comparison, for whoever acts on it. */
+/** The comparison behind `findDrift`, with the unmasked pairs, for code that acts on the findings. */
 export function inspect(inspection: Inspection): { subject: Subject; fields: Field[]; outcomes: Outcome[] } {
   const { id, declared, live, shape, exceptions, secretValues, substitution } = inspection;
   const secret = isSecret(live);
@@ -91,20 +91,20 @@ export function inspect(inspection: Inspection): { subject: Subject; fields: Fie
   const fields = differences
     .filter((difference) => held.size === 0 || !isHeld(difference, held))
     .map((difference) => {
-      const finding = ruled(driftFinding(id, subject, difference), baseline.rule(difference));
+      const finding = withBaseline(driftFinding(id, subject, difference), baseline.rule(difference));
       return { finding, pair: difference.pair, difference };
     });
   return { subject, fields: [...fields, ...held.values()], outcomes: [...outcomes, ...baseline.outcomes] };
 }
 
-/** The places in which a difference lies. */
+/** The ids of the differing field, of its ancestors, and of whatever differs inside it. */
 function placesOf({ pair, within = [] }: Difference): string[] {
   return [...pairsFromRoot(pair).map(placeOf), ...within.flatMap(placesOf)];
 }
 
-function ruled(finding: Finding, ruling: BaselineMatch): Finding {
-  if (!ruling) return finding;
-  return "entry" in ruling ? acceptedFinding(finding, ruling.entry) : { ...finding, accepted: ruling.movedFrom };
+function withBaseline(finding: Finding, match: BaselineMatch): Finding {
+  if (!match) return finding;
+  return "entry" in match ? acceptedFinding(finding, match.entry) : { ...finding, accepted: match.noLongerMatches };
 }
 
 function subjectOf(root: Pair, live: KubeObject): Subject {
@@ -156,11 +156,11 @@ function explain({ pair, within, defaulted }: Difference): string | undefined {
 function heldFinding(id: ObjectId, { ownersAt }: Subject, pair: Pair, { by, reason, managers }: HeldEntry): Finding {
   const vacant = pair.live === undefined || pair.live === null;
   const owners = vacant ? [] : ownersAt(ownedPathOf(pair));
-  const strangers = managers?.length ? owners.filter(({ manager }) => !managers.includes(manager)) : [];
-  const doubt = vacant
+  const unlisted = managers?.length ? owners.filter(({ manager }) => !managers.includes(manager)) : [];
+  const suspicion = vacant
     ? "the live object has no value here"
-    : strangers.length > 0 &&
-      `written by ${strangers.map(({ manager }) => manager).join(", ")}, which managers does not list`;
+    : unlisted.length > 0 &&
+      `written by ${unlisted.map(({ manager }) => manager).join(", ")}, which managers does not list`;
   return {
     category: "held",
     ...id,
@@ -168,8 +168,8 @@ function heldFinding(id: ObjectId, { ownersAt }: Subject, pair: Pair, { by, reas
     owners,
     by,
     reason,
-    suspicious: !!doubt,
-    ...(doubt && { message: doubt }),
+    suspicious: !!suspicion,
+    ...(suspicion && { message: suspicion }),
   };
 }
 

@@ -1,4 +1,4 @@
-// Asks the schema and its rules whether what is at a place is Kubernetes' own doing.
+// Uses the schema and its rules to decide whether Kubernetes itself set a value.
 import type { Owner } from "../fieldpath/owners.ts";
 import type { Path } from "../fieldpath/path.ts";
 import { type Json, type JsonObject, listAt, member, objectAt } from "../json/value.ts";
@@ -11,7 +11,7 @@ export interface Subject {
   ownersAt: (path: Path) => Owner[];
 }
 
-/** The values that the server may have put at a place where the source is silent. */
+/** The values that the API server may have given a field that the source does not set. */
 export function defaultsFor(subject: Subject, pair: Pair): Json[] {
   const { parent, slot, declared } = pair;
   if (!parent) return [];
@@ -57,7 +57,7 @@ function isCollection({ slot: { shape } }: Pair): boolean {
   return shape.type === "map" || shape.type === "list";
 }
 
-/** A rule is asked about every label, and looks at little, so each part is made only when it is read. */
+/** Rules run for every label and read few of these properties, so each is computed on demand. */
 class PairContext implements RuleContext {
   readonly declared: Json | undefined;
   readonly live: Json | undefined;

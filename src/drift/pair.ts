@@ -121,7 +121,10 @@ interface Group {
   live: Json[];
 }
 
-/** In order, since the last one of a key wins. Where one side has more, its extra items are those that fit no other. */
+/**
+ * Pairs items with the same key in order, since the last one wins. If one side has more, its extra items are those that
+ * match none on the other.
+ */
 function pairGroup(
   parent: Pair,
   slot: Slot,

@@ -2,7 +2,7 @@ import type { Pattern, PatternElement } from "../fieldpath/path.ts";
 import { entriesOf, equal, type Json, member } from "../json/value.ts";
 import { fieldPair, itemPairs, namesIn, type Pair, vacantPair } from "./pair.ts";
 
-/** The places that a policy's path stands for. A path without `[*]` always has one, if only an empty one. */
+/** The fields that a policy's path refers to. A path without `[*]` always gives one, even if neither side has it. */
 export function resolvePattern(root: Pair, pattern: Pattern): Pair[] {
   return pattern.reduce((pairs, element) => pairs.flatMap((pair) => step(pair, element)), [root]);
 }

@@ -14,7 +14,7 @@ import { isData } from "./owner-path-aliases.ts";
 const CIPHERTEXT = "ENC[AES256_GCM,data:";
 /** It may stand for 0 or false, which the server leaves out. */
 const NUMBER_OR_BOOLEAN = /,type:(?:int|float|bool)\]$/;
-/** In an env file, SOPS keeps its own records as further keys. */
+/** In an env file, SOPS keeps its own metadata as further keys. */
 const RECORD_PREFIX = "sops_";
 
 const NOT_COMPARED = "its values that SOPS has encrypted are not compared, since kubedrift does not decrypt";
@@ -71,7 +71,7 @@ export function withoutCiphertext(inspection: Inspection, decryption?: Declared[
   const { sops, ...fields } = isSecret(declared) ? withStringDataMerged(declared) : declared;
   const unknown: Pair[] = [];
   const { value, marks } = fill(rootPair(shape, fields, live), substitution?.marks, unknown);
-  // A Secret is compared by key names anyway. An encrypted file that is a value of its own may be deployed as it is.
+  // A Secret is compared by key names anyway. An encrypted file stored as one value may be deployed still encrypted.
   const isSettled = (pair: Pair) =>
     (isSecret(declared) && isData(pathOf(pair))) || (sops === undefined && equal(pair.declared, pair.live));
   return {

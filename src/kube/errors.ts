@@ -3,7 +3,7 @@ import type { Unobserved } from "./read/observation.ts";
 
 export type Failure =
   | "config" // the kubeconfig cannot be used; nothing was sent
-  | "credentials" // no credential could be had; nothing was sent
+  | "credentials" // no credential could be obtained; nothing was sent
   | "unreachable"
   | "tls"
   | "reset" // the connection broke before the answer was whole
@@ -20,7 +20,7 @@ export type Failure =
   | "redirect"
   | "malformed"; // an answer that no API server gives
 
-interface Facts {
+interface ErrorFields {
   code?: number;
   reason?: string;
   details?: JsonObject;
@@ -38,13 +38,13 @@ export class KubeError extends Error {
   readonly details: JsonObject | undefined;
   readonly retryAfterMs: number | undefined;
 
-  constructor(failure: Failure, message: string, facts: Facts = {}) {
+  constructor(failure: Failure, message: string, fields: ErrorFields = {}) {
     super(message);
     this.failure = failure;
-    this.code = facts.code;
-    this.reason = facts.reason;
-    this.details = facts.details;
-    this.retryAfterMs = facts.retryAfterMs;
+    this.code = fields.code;
+    this.reason = fields.reason;
+    this.details = fields.details;
+    this.retryAfterMs = fields.retryAfterMs;
   }
 }
 
@@ -52,10 +52,12 @@ export function failedWith(error: unknown, ...failures: Failure[]): error is Kub
   return error instanceof KubeError && failures.includes(error.failure);
 }
 
-/** Admission answers with any code and reason, a missing right's too, so only the wording tells. */
+/**
+ * An admission denial can have any code and reason, even those of an RBAC denial, so only its message identifies it.
+ */
 const DENIAL = /(?:admission webhook "[^"]+"|ValidatingAdmissionPolicy '[^']+'(?: with binding '[^']+')?) denied/;
 
-/** Whether a webhook or an admission policy refused what was sent, and might take something else. */
+/** Whether a webhook or an admission policy denied the request, and so might allow different content. */
 export function isDenial(error: unknown): error is KubeError {
   return failedWith(error, "forbidden", "invalid") && DENIAL.test(error.message);
 }

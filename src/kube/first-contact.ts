@@ -2,7 +2,7 @@ import type { Json } from "../json/value.ts";
 import { failedWith } from "./errors.ts";
 import type { Transport } from "./transport.ts";
 
-/** Rejects unless an API server answers and takes the credential. */
+/** Rejects unless an API server answers and accepts the credential. */
 export async function checkConnection(transport: Transport, signal: AbortSignal): Promise<void> {
   try {
     await transport.request({ path: "/version" }, signal);
@@ -12,28 +12,30 @@ export async function checkConnection(transport: Transport, signal: AbortSignal)
 }
 
 /**
- * Does what `greet` does, at no request's cost when all is well: `session` is aborted with the cause
- * if requests fail before any has succeeded, and the fault is not with what they asked for.
- * The first request passes through `showing`.
+ * Like `checkConnection`, but with no extra request when all is well. If a request fails before any has succeeded, and
+ * the cause is the connection or the credential, `session` is aborted with that cause. The first request is passed
+ * through `onFirst`, so that the caller can show progress.
  */
 export function watchFirstContact(
   transport: Transport,
   session: AbortController,
-  showing: (first: Promise<Json>) => Promise<Json>,
+  onFirst: (first: Promise<Json>) => Promise<Json>,
 ): Transport {
   let asked = false;
   let answered = false;
-  let greeting: Promise<void> | undefined;
+  let connectionCheck: Promise<void> | undefined;
   const examine = async (error: unknown) => {
     if (failedWith(error, "timeout", "unreachable", "tls", "credentials", "unauthorized")) session.abort(error);
     else
-      await (greeting ??= checkConnection(transport, session.signal).catch((cause: unknown) => session.abort(cause)));
+      await (connectionCheck ??= checkConnection(transport, session.signal).catch((cause: unknown) =>
+        session.abort(cause),
+      ));
   };
   return {
     async request(request, signal) {
       try {
         const sent = transport.request(request, signal);
-        const shown = asked ? sent : showing(sent);
+        const shown = asked ? sent : onFirst(sent);
         asked = true;
         const answer = await shown;
         answered = true;

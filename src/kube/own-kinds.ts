@@ -11,7 +11,7 @@ export const SNAPSHOTS = own("DriftSnapshot", "driftsnapshots");
 /** The command that makes a cluster serve these. */
 export const INSTALL_CRDS = "kubedrift crds | kubectl apply --server-side -f -";
 
-/** In any version. */
+/** Whether the object is a DriftPolicy of any version. */
 export function isPolicy({ apiVersion, kind }: KubeObject): boolean {
   return kind === POLICIES.kind && groupOf(apiVersion) === GROUP;
 }

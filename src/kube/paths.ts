@@ -20,7 +20,7 @@ export function collectionPath(resource: Resource, namespace: string | undefined
   return `${groupVersionPath(resource.apiVersion)}${within}/${segment("resource", resource.plural)}`;
 }
 
-/** Throws for an address that no object can have, rather than let it point at something else. */
+/** Throws for a name or namespace that no object can have, since the path could otherwise lead to another resource. */
 export function objectPath({ resource, namespace = "", name }: Address, subresource?: string): string {
   const path = `${collectionPath(resource, namespace)}/${segment("name", name)}`;
   return subresource === undefined ? path : `${path}/${segment("subresource", subresource)}`;
@@ -32,7 +32,7 @@ function segment(what: string, text: string): string {
   throw new KubeError("invalid", `${quote(text)} is not a legal ${what}: ${rule}`);
 }
 
-/** Untrusted text, for a message. */
+/** Quotes and shortens untrusted text for a message. */
 export function quote(text: string): string {
   return JSON.stringify(text.length > 100 ? `${text.slice(0, 100)}...` : text);
 }

@@ -16,9 +16,9 @@ export interface ApiRequest {
   query?: Query;
   body?: Json;
   contentType?: string;
-  /** Does not wait behind other requests, nor share their failure. */
+  /** Skips the request queue, and does not fail because other requests did. */
   urgent?: boolean;
-  /** Called as each attempt is about to leave. If it throws, nothing is sent and the request fails with that. */
+  /** Called just before each attempt is sent. If it throws, nothing is sent and the request fails with that error. */
   sending?: () => void;
   accept?: string;
   /** The user to send it as, in place of any identity that the connection impersonates. */
@@ -38,6 +38,6 @@ export interface Transport {
   request(request: ApiRequest, signal: AbortSignal): Promise<Json>;
   /** One request whose answer is a JSON value per line. It is not retried, and has no deadline once it is open. */
   stream(request: StreamRequest, signal: AbortSignal): AsyncIterable<Json>;
-  /** Fails whatever is under way and lets the process exit. */
+  /** Fails all requests in flight, and lets the process exit. */
   close(): void;
 }

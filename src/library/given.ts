@@ -6,7 +6,7 @@ import { isObject, type JsonObject, textAt } from "../json/value.ts";
 
 const IDENTITY = [["apiVersion"], ["kind"], ["metadata", "name"]];
 
-/** A copy as JSON, so that a typed client's class instances and dates compare as the server sent them. */
+/** Copies the value as JSON, so that a typed client's class instances and dates compare as the server sent them. */
 function givenJson(value: unknown, name: string): JsonObject {
   const json = isObject(value) ? parseJson(stringifyJson(value)) : undefined;
   if (isObject(json)) return json;

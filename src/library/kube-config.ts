@@ -9,7 +9,10 @@ import type { KubeConfigLike } from "./transport.ts";
 
 const WHERE = "the KubeConfig";
 
-/** The server and user of a caller's own KubeConfig. Only its OIDC tokens are ever changed, as it does itself. */
+/**
+ * The server and user of a caller's own KubeConfig. Only its OIDC tokens are ever changed, as KubeConfig itself does on
+ * a refresh.
+ */
 export async function targetOf(given: KubeConfigLike, context: string | undefined): Promise<Target> {
   if (typeof given.exportConfig !== "function") {
     throw new ValidationError("kubeconfig: must be a path, or a KubeConfig of @kubernetes/client-node");
@@ -29,7 +32,7 @@ export async function targetOf(given: KubeConfigLike, context: string | undefine
   return { ...target, otherwise: { kind: provider ? "auth-provider" : "none", fetch: () => authenticate(given) } };
 }
 
-/** What an authenticator that the caller added with `addAuthenticator` gives. */
+/** The credential from an authenticator that the caller added with `addAuthenticator`. */
 async function authenticate(given: KubeConfigLike): Promise<Credential> {
   const options: { headers?: Record<string, string>; cert?: string | Buffer; key?: string | Buffer } = {};
   await given.applyToHTTPSOptions(options).catch(() => {

@@ -22,9 +22,12 @@ export interface ScanOptions extends ClusterOptions {
   files?: readonly string[];
   /** Also read the subdirectories of `files`. */
   recursive?: boolean;
-  /** A DriftPolicy's `spec`. Beside `manifests` or `files` its sources are not read. */
+  /** A DriftPolicy's `spec`. Its sources are not read when `manifests` or `files` is given. */
   policy?: Partial<PolicySpec>;
-  /** The policy's own, and that of objects that name none unless it has a `targetNamespace`. Default: the context's. */
+  /**
+   * The policy's namespace. Objects without a namespace get it too, unless the policy has a `targetNamespace`. Default:
+   * the context's.
+   */
   namespace?: string;
   /** Loopback or link-local hosts, as HOST or HOST:PORT, that the policy's URLs may reach. Default: none. */
   allowHosts?: readonly string[];

@@ -10,7 +10,7 @@ const CONNECTING = ["kubeconfig", "context", "as", "execPlugins", "requestTimeou
 
 type Session = Pick<Connection, "transport" | "provenance" | "namespace">;
 
-/** Nothing is sent yet. */
+/** Chooses the cluster and the credential, without sending a request. */
 export async function connectionFor(options: ClusterOptions, policy: PolicySpec): Promise<Session> {
   const { transport, kubeconfig, context, as, requestTimeoutMs, execPlugins = [] } = options;
   if (policy.cluster?.kubeConfigSecretRef) {
@@ -29,8 +29,8 @@ export async function connectionFor(options: ClusterOptions, policy: PolicySpec)
     const advice = "switch to it, or choose on purpose with the option context";
     throw new KubeError("config", `the policy is for context ${wanted}, but the current one is ${current}; ${advice}`);
   }
-  const idle = CONNECTING.find((key) => options[key] !== undefined);
-  if (idle) throw new ValidationError(`${idle}: has no effect beside transport; give one of them`);
+  const unused = CONNECTING.find((key) => options[key] !== undefined);
+  if (unused) throw new ValidationError(`${unused}: has no effect beside transport; give one of them`);
   return {
     transport: readOnly(transport),
     provenance: { server: "transport", credential: "none" },

@@ -1,10 +1,10 @@
 import { BlockList, isIP } from "node:net";
 
-/** Where a URL from a policy may lead. The policy's author must not reach what only this process can. */
+/** Which addresses a policy's URL may reach. Its author must not reach hosts that only this process can. */
 export interface AddressRule {
   /** `HOST` or `HOST:PORT`, as the URL writes it, that is exempt. */
   allowedHosts: readonly string[];
-  /** Whether loopback is open without being listed. */
+  /** Whether loopback is allowed without being listed. */
   loopback: boolean;
   /** The egress proxy for a notification or a git fetch, if any. Whoever runs this process sets it, never a policy. */
   proxyFor?: (url: URL) => EgressProxy | undefined;
@@ -57,7 +57,7 @@ export function destinationOf({ hostname, port, protocol }: URL): Destination {
 export function rangeOf(address: string): "loopback" | "link-local" | "malformed" | undefined {
   const [ip = ""] = bare(address).split("%");
   if (!isIP(ip)) return "malformed";
-  // A BlockList holds an IPv4-mapped IPv6 address against its IPv4 ranges too.
+  // A BlockList also matches an IPv4-mapped IPv6 address against its IPv4 ranges.
   if (LOOPBACK.check(ip, familyOf(ip))) return "loopback";
   return LINK_LOCAL.check(ip, familyOf(ip)) ? "link-local" : undefined;
 }

@@ -18,7 +18,7 @@ export interface Tunnel {
   advice?: string;
 }
 
-/** A connection through the proxy, by CONNECT: a proxy that forwarded plain HTTP might go by its Host header. */
+/** Connects through the proxy with CONNECT, since a proxy that forwards plain HTTP might route by the Host header. */
 export async function openTunnel({ proxy, hosts, port, advice }: Tunnel, signal: AbortSignal): Promise<Socket> {
   let status: number | undefined;
   for (const host of hosts) {

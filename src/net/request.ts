@@ -14,11 +14,11 @@ export interface HttpRequest {
   method?: string;
   headers?: Record<string, string>;
   body?: string;
-  /** The most that the answer may hold. */
+  /** The size limit of the response body. */
   maxBytes: number;
   /** For the whole exchange, redirects included. */
   timeoutMs: number;
-  /** Why a URL may not be asked for, beside the address rule. It is put to each redirect too. */
+  /** An extra check beside the address rule, applied to each redirect too. Returns why the URL is refused. */
   refusal?: (url: URL) => string | undefined;
 }
 
@@ -31,8 +31,8 @@ export interface HttpAnswer {
 const MAX_REDIRECTS = 5;
 
 /**
- * One request to a URL that a policy names, with the address rule applied at every hop. Any status is an answer;
- * it fails with a `NetError`, or with the signal's reason.
+ * One request to a URL that a policy names, with the address rule applied at every hop. It resolves with any HTTP
+ * status, and fails with a `NetError`, or with the signal's reason.
  */
 export async function send(request: HttpRequest, rule: AddressRule, signal: AbortSignal): Promise<HttpAnswer> {
   let url = httpUrl(request.url);
@@ -89,7 +89,7 @@ async function connectionTo(url: URL, rule: AddressRule, signal: AbortSignal): P
   return { defaultPort: 443, createConnection: () => connect(options) };
 }
 
-/** The older redirects would turn a write into a GET, which would then pass for its success. */
+/** 301, 302 and 303 would turn a write into a GET, whose success would be mistaken for the write's. */
 function redirectOf({ statusCode = 0, headers }: IncomingMessage, method: string, from: URL): URL | undefined {
   const followed = method === "GET" ? [301, 302, 303, 307, 308] : [307, 308];
   return headers.location && followed.includes(statusCode) ? httpUrl(headers.location, from) : undefined;

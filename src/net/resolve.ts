@@ -6,7 +6,7 @@ import { type AddressRule, type Destination, refusalOf } from "./address-rule.ts
 /** A failure to reach a URL. The message names the host at most: the rest of a URL can be a credential. */
 export class NetError extends Error {
   override readonly name = "NetError";
-  /** `refused` is a rule's doing, and `invalid` the URL's: no retry mends either. */
+  /** `refused`: a rule forbids the URL. `invalid`: the URL is malformed. Retrying fixes neither. */
   readonly failure: "refused" | "invalid" | "unreachable" | "timeout" | "too-large";
 
   constructor(failure: NetError["failure"], message: string) {
@@ -20,7 +20,7 @@ export function codeOf(error: unknown): string {
   return error instanceof Error && "code" in error ? String(error.code) : "unknown error";
 }
 
-/** Connect to these very addresses: a second lookup could give another answer. */
+/** The caller must connect to exactly these addresses, since a second DNS lookup could return others. */
 export async function resolveAllowed(destination: Destination, rule: AddressRule): Promise<LookupAddress[]> {
   const addresses = await lookup(destination.host, { all: true }).catch((error: NodeJS.ErrnoException) => {
     throw new NetError("unreachable", `the name ${destination.host} does not resolve (${error.code})`);

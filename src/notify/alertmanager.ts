@@ -7,7 +7,7 @@ import { conclusion } from "../render/conclusion.ts";
 import { escapeControls } from "../render/controls.ts";
 import { type Channel, DeliveryError, expectSuccess, type Notice, urlOf } from "./channel.ts";
 
-/** Alertmanager keeps alerts in memory only, so this is also how long it goes without one after its own restart. */
+/** Alertmanager keeps alerts in memory only, so this is also the longest that an alert is missing after it restarts. */
 const REFRESH_MS = 60_000;
 /** Outlasts a restart of the operator, even the five minutes that its pod stays on a dead node. */
 const LIFETIME_MS = 15 * 60_000;
@@ -37,7 +37,7 @@ export const alertmanager: Channel<AlertmanagerSpec> = {
     const ended = notice.event === "ended";
     const endsAt = ended ? Math.floor(Date.parse(notice.at) / 1000) * 1000 : delivery.now() + LIFETIME_MS;
     const theirNow = await post(endsAt);
-    // An end that is still to come by Alertmanager's clock would lose to the later one of the last refresh.
+    // An `endsAt` in Alertmanager's future is overridden by the last refresh's later one, so resend with its own time.
     if (ended && theirNow < endsAt) await post(theirNow);
   },
 };
@@ -74,7 +74,9 @@ function annotationsOf({ event, cause = "clean", policy, report }: Notice) {
   return { summary: `${subject} has drifted: ${conclusion(report)}`, description, command };
 }
 
-/** Receivers' templates paste annotations into chat and mail, so what starts a mention or a tag is spelled out. */
+/**
+ * Receivers' templates paste annotations into chat and mail, so escape the characters that start a mention or a tag.
+ */
 function lineOf(finding: Finding): string {
   const managers = finding.owners?.map(({ manager }) => manager).join(" and ");
   const parts = [finding.category, describeObject(finding), finding.path, managers && `(${managers})`];

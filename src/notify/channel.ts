@@ -6,19 +6,19 @@ import type { HttpAnswer, HttpRequest } from "../net/request.ts";
 /** A channel gets its notices one at a time and in order, each at least once. */
 export interface Notice extends Omit<NoticeRecord, "fingerprint"> {
   policy: { namespace: string; name: string; uid: string };
-  /** Masked. With any event but `ended` it is Drifted, unless the drift went while a restart lost that report. */
+  /** Masked. Drifted for every event but `ended`, unless a restart lost that report and the drift has since ended. */
   report: ReportStatus;
 }
 
-/** All that a channel may reach. */
+/** Everything that a channel may use during a delivery. */
 export interface Delivery {
-  /** As the last delivery left it, also before a restart. The last write can be lost in a crash. */
+  /** The state that the last delivery stored. It survives a restart, though a crash can lose the last write. */
   memory: ChannelMemory;
   /** Replaces the memory, even if the delivery then fails. It goes into the policy's status, so it holds no secret. */
   remember(memory: ChannelMemory): void;
   /** One key of a Secret in the policy's namespace, as it is now, without the white space around it. */
   secret(name: string, key: string): Promise<string>;
-  /** Under the address rule. Any status is an answer. Default limits: 1 MiB and 10 s. */
+  /** Sends a request under the address rule, and resolves with any HTTP status. Default limits: 1 MiB and 10 s. */
   send(request: Omit<HttpRequest, "maxBytes" | "timeoutMs"> & Partial<HttpRequest>): Promise<HttpAnswer>;
   /** Milliseconds since the epoch. */
   now(): number;
@@ -36,9 +36,9 @@ export interface Channel<Spec> {
 /** The message goes into the status and the log: it holds no URL, no token and nothing of an answer's body. */
 export class DeliveryError extends Error {
   override readonly name = "DeliveryError";
-  /** Somebody has to mend something first, so it is tried again only rarely, or when the policy asks. */
+  /** Someone must fix the cause first, so it is retried only rarely, or when the policy requests a check. */
   readonly permanent: boolean;
-  /** The least wait that the receiver asks for. */
+  /** The minimum wait that the receiver asks for. */
   readonly retryAfterMs: number | undefined;
 
   constructor(
@@ -66,12 +66,12 @@ export function gapOf({ minGap = "" }: { minGap?: string }): number {
   return parseDuration(minGap) ?? DEFAULT_GAP_MS;
 }
 
-/** Throws unless the answer is a success. `receiver` is how the message calls the other side. */
+/** Throws unless the answer is a success. `receiver` names the other side in the error message. */
 export function expectSuccess({ status, headers }: HttpAnswer, receiver: string, now: number): void {
   if (status >= 200 && status < 300) return;
-  const passing = status >= 500 || status === 408 || status === 425 || status === 429;
+  const transient = status >= 500 || status === 408 || status === 425 || status === 429;
   throw new DeliveryError(`${receiver} answered ${status}`, {
-    permanent: !passing,
+    permanent: !transient,
     retryAfterMs: retryAfterOf(headers["retry-after"], now),
   });
 }

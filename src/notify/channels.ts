@@ -7,7 +7,7 @@ import { webhook } from "./webhook.ts";
 
 type Specs = Required<NotifyEntry>;
 
-/** A new channel is a key of a notify entry, a file, and a row here. */
+/** To add a channel, add a key to the notify entry's schema, a file in this folder, and a row here. */
 export const channels: { [Type in ChannelType]: Channel<Specs[Type]> } = {
   webhook,
   slack,

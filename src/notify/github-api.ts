@@ -1,4 +1,4 @@
-// Requests to GitHub's REST API: the token's confinement, redirects, pages, rate limits and errors.
+// Requests to GitHub's REST API: keeps the token on one origin, and handles redirects, pages, rate limits and errors.
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { HttpAnswer } from "../net/request.ts";
@@ -10,7 +10,7 @@ export interface Call {
   url: string;
   method?: "POST" | "PATCH";
   json?: object;
-  /** Statuses that are an answer to the caller, rather than a failure. */
+  /** Error statuses that are returned to the caller instead of thrown. */
   tolerated?: number[];
 }
 
@@ -18,7 +18,7 @@ const HEADERS = { accept: "application/vnd.github+json", "x-github-api-version":
 /** A hundred issues, each with a body of the greatest length. */
 const MAX_PAGE_BYTES = 32 * 1024 * 1024;
 const MAX_PAGES = 100;
-/** What GitHub asks for when a rate limit comes with no time. */
+/** The wait that GitHub asks for when a rate limit response gives no time. */
 const LEAST_PAUSE_MS = 60_000;
 
 const ADVICE: Record<number, string> = {
@@ -62,7 +62,7 @@ export class GithubApi {
     return answer;
   }
 
-  /** Every page, of which only what `wanted` takes is kept. */
+  /** Reads every page, and keeps the items that `wanted` accepts. */
   async list<T>(call: Call, schema: z.ZodType<T>, wanted: (item: T) => boolean): Promise<T[]> {
     const items: T[] = [];
     let { url } = call;
@@ -140,7 +140,7 @@ function pauseAskedBy({ status, headers, body }: HttpAnswer, now: number): numbe
     const untilReset = Number(headers["x-ratelimit-reset"]) * 1000 - now;
     return untilReset > 0 ? untilReset : LEAST_PAUSE_MS;
   }
-  // A secondary limit can come as a 403 that only its message tells from a lack of rights.
+  // A secondary rate limit can come as a 403, which differs from a permission error only in its message.
   const limited = status === 429 || "retry-after" in headers || /rate limit/i.test(body.toString());
   return limited ? LEAST_PAUSE_MS : undefined;
 }

@@ -33,7 +33,9 @@ export class GithubIssues {
     return [...new Map(found.map((issue) => [issue.number, issue])).values()].toSorted((a, b) => a.number - b.number);
   }
 
-  /** Undefined if it was deleted, or moved out of the token's sight. One that was moved keeps its number from here. */
+  /**
+   * Undefined if it was deleted, or transferred to where the token cannot read it. A transferred issue keeps `number`.
+   */
   async get(number: number): Promise<Issue | undefined> {
     const url = `${this.#repository}/issues/${number}`;
     const answer = await this.#api.call({ to: "read the issue", url, tolerated: [404, 410] });

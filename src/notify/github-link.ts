@@ -9,7 +9,7 @@ export function repositoryUrl({ repository, apiUrl = DEFAULT_API }: Repository):
   return `${apiUrl.replace(/\/+$/, "")}/repos/${repository}`;
 }
 
-/** Remembered beside an issue's number, which means another issue in another repository. */
+/** Stored beside an issue's number, since the same number means another issue in another repository. */
 export function repositoryNote(where: Repository): string {
   return digestOf(repositoryUrl(where).toLowerCase());
 }

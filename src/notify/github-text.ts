@@ -31,7 +31,7 @@ export function policyMarker({ policy }: Notice): string {
   return `<!-- kubedrift policy=${digestOf(policy.uid, policy.namespace, policy.name)} `;
 }
 
-/** Starts with the policy's marker. An earlier issue of the same policy does not give it away. */
+/** Starts with the policy's marker. It cannot be derived from an earlier issue of the same policy. */
 export function driftMarker(notice: Notice): string {
   return `${policyMarker(notice)}drift=${digestOf(notice.policy.uid, notice.since)} -->`;
 }
@@ -69,7 +69,7 @@ export function duplicateComment(notice: Notice): string {
 /** Whole findings are left out, drift last: to cut the text could leave a code span open. */
 function fittedReport(report: ReportStatus): string {
   const ranked = report.findings.toSorted((a, b) => Number(isDrift(b)) - Number(isDrift(a)));
-  // None takes less than twenty characters.
+  // Each finding takes at least twenty characters.
   const findings = ranked.slice(0, MAX_REPORT / 20).map(withoutLargeValues);
   for (let kept = findings.length; kept > 0; kept = Math.floor(kept * 0.75)) {
     const rest = ranked.length - kept;

@@ -19,7 +19,7 @@ const SKEW_MS = 3_600_000;
 /** Findings that keep changing must not use up the token's writes. */
 const GAP_MS = 5000;
 
-/** Each delivery starts from what GitHub has, so that to repeat one, or any part of one, adds nothing. */
+/** Each delivery first reads the state on GitHub, so repeating all or part of one creates no duplicate. */
 export const github: Channel<GithubSpec> = {
   gapMs: () => GAP_MS,
   async deliver({ repository, secretRef, apiUrl = DEFAULT_API }, notice, delivery) {
@@ -53,12 +53,12 @@ async function issuesOf(issues: GithubIssues, notice: Notice, number: number | u
   if (remembered?.state === "open") return [remembered, ...others];
   if (others.length > 0) return others;
   if (remembered) return [remembered];
-  // The label can be taken off, or dropped by GitHub. Anyone can copy a marker, but only from an older issue.
+  // A person or GitHub may have removed the label. Anyone can copy a marker, but the original is in the oldest issue.
   const since = toRfc3339(Date.parse(notice.since) - SKEW_MS);
   return (await issues.openWith(driftMarker(notice), { since })).slice(0, 1);
 }
 
-/** The title and other labels are left to people. */
+/** Never changes the title or other labels, which people may edit. */
 async function update(issues: GithubIssues, issue: Issue, notice: Notice): Promise<void> {
   const body = issueBody(notice);
   const closed = issue.state !== "open";
@@ -74,6 +74,6 @@ async function update(issues: GithubIssues, issue: Issue, notice: Notice): Promi
 /** The comment comes first: a closed issue is not looked at again. */
 async function close(issues: GithubIssues, issue: Issue, notice: Notice, duplicate: boolean): Promise<void> {
   await issues.commentOnce(issue, noticeMarker(notice), duplicate ? duplicateComment(notice) : endComment(notice));
-  const mended = !duplicate && (notice.cause ?? "clean") === "clean";
-  await issues.update(issue, { state: "closed", state_reason: mended ? "completed" : "not_planned" });
+  const resolved = !duplicate && (notice.cause ?? "clean") === "clean";
+  await issues.update(issue, { state: "closed", state_reason: resolved ? "completed" : "not_planned" });
 }

@@ -18,7 +18,7 @@ export const webhook: Channel<WebhookSpec> = {
   },
 };
 
-/** Receivers are written against these keys: a new one may be added, and any other change needs a new version. */
+/** Receivers depend on these keys: a new one may be added, and any other change needs a new version. */
 function payloadOf({ event, cause, key, policy, since, at, report }: Notice) {
   const { verdict, complete, checkedAt, summary, findings, omitted } = report;
   const seen = { verdict, complete, checkedAt, summary, findings, omitted };

@@ -1,4 +1,4 @@
-// Go's time.Duration, as which controllers read and write a field such as a Certificate's `duration`.
+// Go's time.Duration, the type in which controllers read and write a field such as a Certificate's `duration`.
 
 const NANOSECONDS: Record<string, bigint> = {
   ns: 1n,

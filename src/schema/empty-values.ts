@@ -61,7 +61,7 @@ const EMPTY_TEXT_IS_KEPT = table({
   PodDNSConfigOption: ["value"],
 });
 
-/** An optional struct says something by being there (`emptyDir: {}`, a selector of everything), but for these. */
+/** An empty optional struct has a meaning (`emptyDir: {}`, a selector that matches everything), except for these. */
 const EMPTY_STRUCT_SAYS_NOTHING: ReadonlySet<string> = new Set<keyof GoTypes>([
   "Affinity",
   "Capabilities",

@@ -1,6 +1,6 @@
 import { groupOf } from "../api/object.ts";
 import { entriesOf, isObject, type Json, type JsonObject, listAt, member, objectAt, textAt } from "../json/value.ts";
-import { ignoreAcceptanceStamps } from "./defaults/acceptance.ts";
+import { ignoreAcceptedBy } from "./defaults/acceptance.ts";
 import { ruleFor } from "./defaults/table.ts";
 import { keepsEmptyStruct, keepsEmptyText, keepsZero } from "./empty-values.ts";
 import { metadataSlot } from "./metadata.ts";
@@ -47,7 +47,7 @@ function compileKind(schemas: JsonObject, apiVersion: string, kind: string): Str
   const aggregated = entriesOf(json.properties).some(([field, schema]) => field !== "metadata" && referenceOf(schema));
   const custom = !BUILT_IN.test(name) && !aggregated;
   const { open, fields } = compileStruct(schemas, { json, goType: custom ? undefined : name });
-  ignoreAcceptanceStamps(group, kind, fields.get("spec"));
+  ignoreAcceptedBy(group, kind, fields.get("spec"));
   const metadata = { ...metadataSlot, rule: fields.get("metadata")?.rule };
   return { type: "struct", atomic: false, open, custom, fields: new Map([...fields, ["metadata", metadata]]) };
 }
@@ -104,7 +104,7 @@ function compileField(schemas: JsonObject, parentType: string | undefined, name:
   const shape = compileShape(schemas, schema);
   if (!parentType) return storedAsSent(shape, schema);
   const slot = { shape, keepsEmpty: false, default: schema.json.default };
-  // Nothing is known of another server's Go types, so an empty value that it dropped is not held against it.
+  // An aggregated API server's Go types are unknown, so an empty value that it dropped is not reported as drift.
   if (!BUILT_IN.test(parentType)) return slot;
   const type = shortName(parentType);
   return { ...slot, keepsEmpty: builtInKeepsEmpty(type, name, shape, schema), rule: ruleFor(type, name) };

@@ -7,7 +7,7 @@ export interface Sides<T> {
   live: T;
 }
 
-/** A value that a rule is asked about. For a map or a list, each entry or item is asked about by itself. */
+/** The value that a rule is applied to. For a map or a list, the rule is applied to each entry or item. */
 export interface RuleContext extends Sides<Json | undefined> {
   /** The map key, for an entry of a map. */
   key: string;
@@ -20,14 +20,14 @@ export interface RuleContext extends Sides<Json | undefined> {
   owners(path?: Path): Owner[];
 }
 
-/** Asked once about the declared struct and once about the live one; either answer is a default. */
+/** Called once with the declared struct and once with the live one. Either result counts as a default. */
 export type Default = (self: JsonObject, object: { own: JsonObject; live: JsonObject }) => Json | undefined;
 
 /** What Kubernetes does with one field of a built-in type, beyond what its schema says. */
 export interface Rule {
-  /** The value where the source is silent. For a struct or a map it may name only some leaves. */
+  /** The value when the source does not set the field. For a struct or a map it may give only some of the fields. */
   default?: Default;
-  /** Whether Kubernetes put this here, where the source is silent and the value cannot be foreseen. */
+  /** Whether Kubernetes set this value, for a field that the source does not set and that has no fixed default. */
   setByKubernetes?: (context: RuleContext) => boolean;
   /** Whether the server overwrites or drops whatever the source says here. */
   ignored?: (context: RuleContext) => boolean;
@@ -48,8 +48,9 @@ const CONTROL_PLANE =
   /^(?:kube-(?:apiserver|controller-manager|scheduler)|kubelet|(?:.+-)?cloud-controller-manager|k3s|kubelite|hyperkube)$/;
 
 /**
- * True when only Kubernetes can have chosen the live value. Allocation and admission run after the server has noted
- * who wrote what, so their values have no owner. An applier that asks for a value with `""`, 0 or null owns the answer.
+ * True when only Kubernetes can have chosen the live value. Allocation and admission run after the server has noted who
+ * wrote what, so their values have no owner. A manager that applies `""`, 0 or null to request a value becomes the
+ * owner of the assigned one.
  */
 export function chosenByKubernetes(context: RuleContext): boolean {
   const asked = context.declared !== undefined;

@@ -2,7 +2,7 @@ import type { PatternElement } from "../fieldpath/path.ts";
 import type { Json } from "../json/value.ts";
 import type { Rule } from "./rule.ts";
 
-/** How the values at one place of a kind are built, and so how they are compared. */
+/** The structure of a value in a kind's schema, which decides how it is compared. */
 export type Shape = StructShape | MapShape | ListShape | ScalarShape | { type: "any" };
 
 export interface StructShape {
@@ -46,7 +46,7 @@ export interface ScalarShape {
 /** A field, map value or list item: its shape, and what the server does with it there. */
 export interface Slot {
   shape: Shape;
-  /** Whether `""`, `0`, `false`, `[]` or `{}` says anything that leaving the field out does not. */
+  /** Whether `""`, `0`, `false`, `[]` or `{}` differs in meaning from an unset field. */
   keepsEmpty: boolean;
   nullable?: boolean;
   /** What the server stores for a null that it cannot leave out, such as a label's. */
@@ -58,7 +58,7 @@ export interface Slot {
   rule?: Rule;
 }
 
-/** Where there is no schema, maps go leaf by leaf and lists are atomic. */
+/** Without a schema, maps are compared key by key and lists are atomic. */
 export const ANY: Slot = { shape: { type: "any" }, keepsEmpty: true, nullable: true };
 
 /** The slot that an element leads to; undefined when the shape has no such place. */

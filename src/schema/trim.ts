@@ -1,6 +1,6 @@
 import { entriesOf, isObject, type Json, type JsonObject, listAt, textAt } from "../json/value.ts";
 
-/** Raise it with any change to what is kept: trimmed schemas are cached on disk under it. */
+/** Increase this with any change to what is kept: it is part of the disk cache's key for trimmed schemas. */
 export const TRIM_EDITION = 2;
 
 const PLAIN = new Set(["$ref", "type", "format", "default", "nullable", "pattern", "required"]);

@@ -19,7 +19,7 @@ export function agesOf(findings: readonly Finding[]): NonNullable<Snapshot["ages
   return [...groups].map(([since, keys]) => ({ since, findings: keys }));
 }
 
-/** Each finding that the snapshot has too gets its `since`, unless it is among those whose age is `known`. */
+/** Copies `since` from the snapshot to each finding that it also has, except the findings in `known`. */
 export function withAges(report: ReportStatus, snapshot: Snapshot, known: readonly Finding[] = []): ReportStatus {
   const groups = [...agesOf(snapshot.findings), ...(snapshot.ages ?? [])];
   const ages = new Map(groups.flatMap(({ since, findings }) => findings.map((key) => [key, since] as const)));

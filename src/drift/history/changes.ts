@@ -6,7 +6,7 @@ import { equal } from "../../json/value.ts";
 import { differsInMaskedPart, maskedWriteTime } from "../mask/differs.ts";
 import { recordKey } from "./snapshot.ts";
 
-/** A snapshot, by key. */
+/** A snapshot, indexed by object key. */
 interface Side {
   objects: Map<string, ObjectRecord>;
   /** Whether the snapshot would have this object, had the check seen it. */
@@ -15,7 +15,7 @@ interface Side {
   allFindings: boolean;
 }
 
-/** From one snapshot to a later one. Nothing is said of what either did not see or had no room for. */
+/** The changes from one snapshot to a later one. What either did not observe or had to omit is not compared. */
 export function changesBetween(earlier: Snapshot | undefined, later: Snapshot): Changes {
   const [before, after] = [sideOf(earlier), sideOf(later)];
   const changes: Changes = {
@@ -49,8 +49,8 @@ function note(changes: Changes, now: ObjectRecord, before: Side, after: Side): v
     changes.newlyObserved.push({ ...idOf(now), status: now.status });
   } else {
     const fields =
-      old.status === "unobserved" ? [] : movedFields(objectKey(now), before, after, old.digest === now.digest);
-    const attributes = [...movedMarks({ ...old, status: old.lastStatus ?? old.status }, now), ...fields];
+      old.status === "unobserved" ? [] : changedFields(objectKey(now), before, after, old.digest === now.digest);
+    const attributes = [...changedProperties({ ...old, status: old.lastStatus ?? old.status }, now), ...fields];
     if (attributes.length > 0) changes.drifted.push({ ...idOf(now), attributes });
     else changes.unchanged++;
   }
@@ -61,17 +61,17 @@ function wasLive(record: ObjectRecord | undefined): boolean {
   return status !== undefined && status !== "missing" && status !== "unobserved";
 }
 
-function movedMarks(old: ObjectRecord, now: ObjectRecord): Attribute[] {
+function changedProperties(old: ObjectRecord, now: ObjectRecord): Attribute[] {
   return (["status", "uid", "generation", "digest"] as const)
     .map((name) => ({ name, before: old[name], after: now[name] }))
     .filter(({ before, after }) => before !== undefined && after !== undefined && before !== after);
 }
 
-function movedFields(key: string, before: Side, after: Side, looksSame: boolean): Attribute[] {
+function changedFields(key: string, before: Side, after: Side, looksSame: boolean): Attribute[] {
   const [olds, news] = [before.fields.get(key), after.fields.get(key)];
   return [...new Set([...(news?.keys() ?? []), ...(olds?.keys() ?? [])])].flatMap((name): Attribute[] => {
     const [old, now] = [olds?.get(name), news?.get(name)];
-    const maskedDiffers = (old && now && maskedPartMoved(old, now, looksSame)) || undefined;
+    const maskedDiffers = (old && now && maskedPartChanged(old, now, looksSame)) || undefined;
     if (old && now ? !maskedDiffers && isSame(old, now) : !(old ? after : before).allFindings) return [];
     const finding = old && now ? "changed" : old ? "ended" : "appeared";
     const truncated = old?.truncated ?? now?.truncated;
@@ -79,13 +79,13 @@ function movedFields(key: string, before: Side, after: Side, looksSame: boolean)
   });
 }
 
-/** A value that was cut is not known to differ; the object's digest tells. */
+/** Truncated values cannot be compared, so they count as equal. The object's digest shows whether they changed. */
 function isSame(old: Finding, now: Finding): boolean {
   return old.category === now.category && (!!old.truncated || !!now.truncated || equal(old.live, now.live));
 }
 
-/** No digest covers a masked part. A newer write that changed nothing visible in the object has changed such a part. */
-function maskedPartMoved(old: Finding, now: Finding, looksSame: boolean): boolean {
+/** Digests leave out masked parts. So a newer write that changed nothing visible must have changed a masked part. */
+function maskedPartChanged(old: Finding, now: Finding, looksSame: boolean): boolean {
   if (differsInMaskedPart(old) !== differsInMaskedPart(now)) return !old.truncated && !now.truncated;
   const [before, after] = [maskedWriteTime(old), maskedWriteTime(now)];
   return looksSame && before !== undefined && after !== undefined && before !== after;
@@ -103,7 +103,7 @@ function sideOf(snapshot: Snapshot | undefined): Side {
   return { objects, covers, fields, allFindings: !snapshot?.omitted };
 }
 
-/** A list is sorted, and cut at its end. */
+/** Whether a key is within the stored part of a list. Lists are sorted, and truncated at the end. */
 function coverage(keys: string[], omitted: number | undefined): (key: string) => boolean {
   const last = keys.at(-1) ?? "";
   return (key) => !omitted || key <= last;

@@ -8,7 +8,7 @@ import { maskedWriteTime } from "../mask/differs.ts";
 import { REDACTED } from "../mask/names.ts";
 import { shortDigest } from "./trace.ts";
 
-/** What a check saw, beside its findings. It is masked. */
+/** The objects and Helm releases that a check observed, with secret names masked. */
 export interface ObservedState {
   objects: ObjectRecord[];
   artifacts: Artifact[];
@@ -16,13 +16,13 @@ export interface ObservedState {
   artifactsUnknown: boolean;
 }
 
-/** Masked names are all alike, so the uid tells those objects apart. */
+/** Masked names are all [REDACTED], so the uid distinguishes those objects. */
 export function recordKey(record: ObjectRecord): string {
   const key = objectKey(record);
   return key.includes(REDACTED) ? `${key}/${record.uid ?? ""}` : key;
 }
 
-/** What was not seen this time is kept as `previous` had it, so that a gap is neither a loss nor an arrival. */
+/** Unobserved objects keep their record from `previous`, so that they do not seem to disappear and reappear. */
 export function snapshotOf(report: ReportStatus, seen: ObservedState, previous: Snapshot | undefined): Snapshot {
   const { verdict, complete, policyGeneration, sources, provenance, summary, unlistedKinds, findings } = report;
   const known = seen.artifactsUnknown ? (previous?.artifacts ?? []) : [];
@@ -45,7 +45,7 @@ export function snapshotOf(report: ReportStatus, seen: ObservedState, previous: 
 
 /**
  * Equal for two checks with the same result. A source's revision is no part of it, nor is the wording of a failure:
- * both move while nothing in the cluster does.
+ * both can change while nothing in the cluster does.
  */
 export function fingerprintOf({ verdict, sources, findings }: ReportStatus, seen: ObservedState): string {
   const lines = [

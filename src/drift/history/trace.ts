@@ -26,7 +26,7 @@ export function identityTrace(live: KubeObject): Trace {
   return { uid, generation: statusRaisesGeneration(live) ? undefined : generation };
 }
 
-/** The digest is of nothing that a finding would hide, so no guess at a secret can be tested against it. */
+/** The digest covers only what a finding would show, so it cannot be used to test guesses at a secret. */
 export function traceOf({ live, shape, substitution }: Inspection, fields: readonly Field[], masks?: Masks): Trace {
   const content = unmarked(contentOf(asShown(live, fields)), substitution?.marks) ?? null;
   const root = { ...rootPair(shape, {}, {}), masks, substitution: substitution && { values: substitution.values } };
@@ -37,7 +37,7 @@ export function shortDigest(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 16);
 }
 
-/** So it is for a kind without a status subresource. */
+/** True for a kind without a status subresource. */
 function statusRaisesGeneration({ metadata }: KubeObject): boolean {
   const writers = listAt(metadata, "managedFields").filter((entry) => member(member(entry, "fieldsV1"), "f:status"));
   return writers.length > 0 && writers.every((entry) => textAt(entry, "subresource") !== "status");
@@ -50,7 +50,7 @@ function contentOf(live: Json): Json {
   return { ...objectAt(live), metadata, status: undefined };
 }
 
-/** A finding also hides what only the declared side calls a secret. */
+/** The live object with each finding's masked value, which also hides what only the declared side marks as secret. */
 function asShown(live: KubeObject, fields: readonly Field[]): Json {
   const shown = new Map<Json | undefined, Map<string, Json | undefined>>();
   for (const { finding, pair } of fields) {
@@ -67,7 +67,10 @@ function asShown(live: KubeObject, fields: readonly Field[]): Json {
   return shown.size > 0 ? copy(live) : live;
 }
 
-/** Without each substituted place. Items shift and keys change, so a list or a map with such a one goes whole. */
+/**
+ * The value without its substituted parts. Items shift and keys change, so a list with such a part, or a map with a
+ * substituted key, is dropped whole.
+ */
 function unmarked(value: Json, marks: Marks | undefined): Json | undefined {
   if (!marks) return value;
   const { whole, under } = marks;

@@ -9,7 +9,7 @@ const BOOLEAN = /(?:true|false|null)(?=[,;]?\s*$|[,}]\s| +--)/y;
 /** An `Authorization` header's value has a space after its scheme. */
 const SCHEME = /(?:Basic|Bearer|Token|Digest|ApiKey|Api-Token|Splunk|GenieKey|Negotiate|OAuth|SSWS) +/iy;
 const LINE_START = /^[\s-]*(?<!-)(?:export +|[#;] *)?["']?/;
-/** Words after which a line goes on with a name and its value, parted by a space: nginx, Apache, HAProxy, a Dockerfile. */
+/** Directives followed by a name, a space and a value: nginx, Apache, HAProxy, a Dockerfile. */
 const DIRECTIVE = /header$|^(?:set|setenv|env|fastcgi_param)$/i;
 
 export interface MaskedLine {
@@ -31,12 +31,12 @@ export function maskAssignments(line: string, isSecret: (name: string, value?: s
     const word = previous.end === match.index - Number(line[match.index - 1] === "$") ? previous.name : "";
     previous = { name, end: joiner || comma ? -1 : from };
     const first = match.index === start.length;
-    const spot = { line, from, name, word, first, before: line[match.index - 1], opener: line[match.index - 2] };
-    if (!(joiner ? isValue(spot) : comma ? isArgument(spot) : followsSpace(spot))) continue;
+    const candidate = { line, from, name, word, first, before: line[match.index - 1], opener: line[match.index - 2] };
+    if (!(joiner ? isValue(candidate) : comma ? isArgument(candidate) : followsSpace(candidate))) continue;
     const fillsLine = joiner ? first || joiner === ":" || line[from - 1] === " " : DIRECTIVE.test(word);
-    if (!isSecret(fullName(spot, joiner), startOfValue(spot, fillsLine))) continue;
-    if (joiner === ":" && isPartOfName(spot)) continue;
-    const to = endOfValue(spot, fillsLine);
+    if (!isSecret(fullName(candidate, joiner), startOfValue(candidate, fillsLine))) continue;
+    if (joiner === ":" && isPartOfName(candidate)) continue;
+    const to = endOfValue(candidate, fillsLine);
     if (to >= line.length - " \\\r".length) {
       const value = line.slice(from).trimEnd();
       if (first || to - from >= value.length) open = { column: start.replace(/["']$/, "").length, value };
@@ -49,11 +49,11 @@ export function maskAssignments(line: string, isSecret: (name: string, value?: s
 }
 
 /** A secret's name in a line, and where its value would start. */
-interface Spot {
+interface Candidate {
   line: string;
   from: number;
   name: string;
-  /** The word before the name, if only a space parts them. */
+  /** The word before the name, if only a space separates them. */
   word: string;
   first: boolean;
   /** The characters one and two places before the name. */
@@ -62,7 +62,7 @@ interface Spot {
 }
 
 /** Some names are two words: `private key`, `Connection String`. A bare `key` is a selector's only in YAML and JSON. */
-function fullName({ name, word, first }: Spot, joiner: string | undefined): string {
+function fullName({ name, word, first }: Candidate, joiner: string | undefined): string {
   if (/^-+key$/.test(name) || (/^key$/i.test(name) && (DIRECTIVE.test(word) || (first && joiner?.startsWith("=")))))
     return "a key";
   const isSecond = joiner && /^(?:key|string)$/i.test(name) && readName(`${word} ${name}`) === "secret";
@@ -70,7 +70,7 @@ function fullName({ name, word, first }: Spot, joiner: string | undefined): stri
 }
 
 /** Enough of a value to tell what it looks like. Undefined if it is in the lines that follow. */
-function startOfValue({ line, from }: Spot, fillsLine: boolean): string | undefined {
+function startOfValue({ line, from }: Candidate, fillsLine: boolean): string | undefined {
   const rest = line.slice(from, from + 256);
   const quoted = /^(?:"([^"]*)"|'([^']*)')(?![^\s,;})\]/>])/.exec(rest);
   if (quoted) return quoted[1] ?? quoted[2];
@@ -79,36 +79,36 @@ function startOfValue({ line, from }: Spot, fillsLine: boolean): string | undefi
 }
 
 /** The colon of `auth:8080`, of `acme/external-secrets:v1.2`, or of an ARN. */
-function isPartOfName({ line, from, name }: Spot): boolean {
+function isPartOfName({ line, from, name }: Candidate): boolean {
   if (line[from - 1] !== ":" || /["']/.test(line.charAt(from - 2))) return false;
   if (/\barn:aws[\w:-]*$/.test(line.slice(Math.max(0, from - 96), from))) return true;
   const isPortOrTag = /^(?:v?\d[\w.-]*|latest|main|stable)(?:[\s/"',]|@sha|$)/.test(line.slice(from, from + 128));
   return isPortOrTag && (name.includes("/") || readName(name) !== "secret");
 }
 
-function isValue({ line, from }: Spot): boolean {
+function isValue({ line, from }: Candidate): boolean {
   BOOLEAN.lastIndex = from;
   return !line.startsWith("://", from - 1) && !BOOLEAN.test(line);
 }
 
 /** `["--password", "x"]` and `define("PASSWORD", "x")`, but not a list of names. */
-function isArgument({ line, from, name }: Spot): boolean {
+function isArgument({ line, from, name }: Candidate): boolean {
   return name.startsWith("-") || /\( ?\\?["'][^"']*\\?["'],\s*$/.test(line.slice(Math.max(0, from - 128), from));
 }
 
-/** With only a space between them, it takes a flag, a directive, quotes or a line of two words to tell a value from prose. */
-function followsSpace({ line, from, name, word, first }: Spot): boolean {
+/** When only a space follows the name, a value is told from prose by a flag, a directive, quotes or a two-word line. */
+function followsSpace({ line, from, name, word, first }: Candidate): boolean {
   if (isUpstream(name)) return false;
   if (name.startsWith("-")) return !line.startsWith("--", from);
   if (DIRECTIVE.test(word) || /["']/.test(line.charAt(from))) return true;
   return first && /^\S+\s*(?:#|$)/.test(line.slice(from, from + 4096));
 }
 
-function endOfValue({ line, from, before, opener }: Spot, fillsLine: boolean): number {
+function endOfValue({ line, from, before, opener }: Candidate, fillsLine: boolean): number {
   QUOTED.lastIndex = from;
   if (QUOTED.test(line) && !/[^\s,;})\]/>]/.test(line.charAt(QUOTED.lastIndex))) return QUOTED.lastIndex;
   const unclosed = /["']/.test(line.charAt(from));
-  // `;` is how a connection string parts its values, and those may hold spaces. So may a quoted `"name=value"`.
+  // A connection string separates its values with `;`, and they may contain spaces. So may a quoted `"name=value"`.
   const inQuotes = before === '"' || before === "'" || (before === " " && opener === ";");
   const end = fillsLine || unclosed || inQuotes ? /\r?$/g : before === ";" ? /;|\r?$/g : /\s|$/g;
   SCHEME.lastIndex = from;

@@ -104,7 +104,7 @@ interface Word {
   from: number;
 }
 
-/** The same in a script, or in a list of arguments that is written as YAML or JSON. */
+/** Masks those secret arguments in a script, or in an argument list that is written as YAML or JSON. */
 export function maskCommands(script: string, depth = 0): string {
   if (!ANY_CLIENT.test(script)) return script;
   let masked = "";

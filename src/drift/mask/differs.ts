@@ -4,12 +4,12 @@ import { equal } from "../../json/value.ts";
 
 export const MASKED_DIFFERS = "the values differ in what is masked";
 
-/** For the end of a line about the finding. */
+/** A suffix for the line that describes the finding. */
 export function maskedRemark({ maskedDiffers }: Pick<Finding, "maskedDiffers">): string {
   return maskedDiffers ? ` (${MASKED_DIFFERS})` : "";
 }
 
-/** Whether a masked part stands in the way of accepting the live value: it differs, or nothing is declared. */
+/** Whether a masked part prevents accepting the live value: it differs from the declared one, or none is declared. */
 export function masksUndeclared(finding: Finding): boolean {
   return !!finding.masked && (finding.category !== "changed" || differsInMaskedPart(finding));
 }
@@ -20,7 +20,7 @@ export function maskedWriteTime(finding: Finding): string | undefined {
   return finding.owners?.map(({ time }) => time).join();
 }
 
-/** A report from before `maskedDiffers` shows it only by a changed value whose sides look alike. */
+/** Reports written before `maskedDiffers` existed show this only as a `changed` finding with equal masked values. */
 export function differsInMaskedPart({ category, declared, live, masked, maskedDiffers, truncated }: Finding): boolean {
   return maskedDiffers ?? (category === "changed" && !!masked && !truncated && equal(declared, live));
 }

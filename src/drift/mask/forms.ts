@@ -1,4 +1,4 @@
-// Secrets that their form gives away, wherever they stand in a text. Every pattern runs in linear time.
+// Secrets recognised by their syntax, anywhere in a text. Every pattern runs in linear time.
 import { maskCommands } from "./commands.ts";
 import { REDACTED, saysSecret } from "./names.ts";
 import { maskTokens } from "./tokens.ts";
@@ -28,7 +28,7 @@ const FORMS = [
   /^([ \t]{0,16}(?:neighbor|enable|ip ospf|isis|username|(?:radius|tacacs)-server) (?:[^\n]{0,128}? )?(?:password|secret|key|authentication-key|md5)(?: \d| clear| md5)? )\S+(?=[ \t]{0,16}\r?$)/gm,
   /(\b[Bb]earer )(?![a-z]{1,14}(?:[\s.,]|$) ?[a-z])[\w.~+/=-]{8,}/g,
   /(\bBasic )(?=[a-zA-Z]{0,64}(?:[\d+=]|[a-z][A-Z]))[\w+/]{8,}={0,2}/g,
-  // A login before a host, with no scheme; Oracle parts it with a slash
+  // A login before a host, with no scheme; Oracle separates user and password with a slash
   /((?<![^\s"'=,])[\w.-]{1,64}:)(?!\/\/)[^\s"'@]{1,256}(?=@(?!sha\d)(?:[\w.-]{1,253}(?::\d|\/)|[\w-]{1,63}(?![\w.-])))/g,
   /((?<![^\s"'=,])\w{1,64}\/)[^\s"'@/]{1,256}(?=@(?:\/\/)?(?!sha\d)[\w.-]{1,253}:\d{2,5}\b)/g,
   // .pgpass, and PgBouncer's list of users
@@ -66,7 +66,7 @@ export function maskForms(text: string): string {
   return maskXml(masked);
 }
 
-/** A `<value>` is called by the `<name>` before it, as in Hadoop's and Java's properties. */
+/** A `<value>` is named by the `<name>` before it, as in Hadoop's and Java's properties. */
 function maskXml(text: string): string {
   let named = false;
   return text.replace(XML_ELEMENT, (all, tag: string, name: string, attributes: string | undefined, body: string) => {

@@ -1,4 +1,4 @@
-// Compares what masking hid of two values. The hidden parts stay in this file: only a boolean leaves it.
+// Compares the masked parts of two values. The parts never leave this file: only a boolean is returned.
 import { parseJson } from "../../json/text.ts";
 import { entriesOf, equal, isObject, type Json, member, textAt } from "../../json/value.ts";
 import { REDACTED } from "./names.ts";

@@ -14,7 +14,10 @@ export interface NameMask {
   entries?: readonly MaskEntry[];
 }
 
-/** Hides the names that came from a Secret, in any finding or message: an orphan shares a declared object's namespace. */
+/**
+ * Hides the names that came from a Secret, in any finding or message, since an orphan can share a declared object's
+ * namespace.
+ */
 export function nameMask(declarations: Iterable<{ object: KubeObject; substitution?: Substitution }>): NameMask {
   const names = new Set<string>();
   const lists = new Set<readonly string[]>();

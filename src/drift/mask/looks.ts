@@ -3,7 +3,7 @@
 const SYSTEM_DIRECTORY =
   /^(?:file:(?:\/\/)?)?(?:\.{1,2}|~|\/(?:etc|var|run|opt|home|root|mnt|usr|tmp|srv|app|data|conf|config|vault|keys?|tls|ssl|pki|certs?|secrets?|creds|credentials))\//;
 const FILE_EXTENSION = /\/[^/]*\.(?:json|pem|key|crt|p12|pfx|jks|txt|ya?ml|conf)$/;
-/** Runs that people write, and that chance seldom does. */
+/** Character sequences that are common in words and rare in random text. */
 const WORD_LIKE = /[A-Z]?[a-z]{3,}|[A-Z]{4,}|\d{4,}/g;
 
 export function isFilePath(text: string): boolean {
@@ -21,7 +21,7 @@ export function isPlaceholder(text: string): boolean {
   return /^(?:\$\{(?:env:)?[\w.]+\}|\$\(\w+\)|\$[A-Z]+_[A-Z\d_]+|\$http_\w+|\{\{ ?\.[\w.]+ ?\}\})$/.test(text);
 }
 
-/** Whoever has the address of a hook outside the cluster can post to it. */
+/** Anyone who knows the URL of a webhook outside the cluster can post to it. */
 export function isWebhookUrl(text: string): boolean {
   const host = /^https:\/\/([^\s/:]+)(?::\d+)?\/\S/.exec(text)?.[1];
   return host !== undefined && host.includes(".") && !/\.(?:svc|local)$/.test(host);

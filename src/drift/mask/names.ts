@@ -1,4 +1,4 @@
-// Reads a name: of a field, a variable, a flag or a setting in a file.
+// Classifies the name of a field, a variable, a flag or a setting by whether its value is secret.
 import { isAddress, isFilePath, isOpaque, isPlaceholder, isWebhookUrl } from "./looks.ts";
 
 export const REDACTED = "[REDACTED]";
@@ -10,7 +10,7 @@ const SECRET_ANYWHERE =
 const SECRET_LAST_WORDS = wordSet("pass pwd pw creds dsn authorization cookie auths");
 /** `DBPASS` and `rootpw`, but not `bypass`. */
 const SECRET_WORD = /(?<!by|com|sur|over|under|multi|tres|low|high|band|first|single)pass$|pwd?$|^pswd?$|^passcode$/;
-/** These also name a section or a switch, so they hide a text and not all that is under them. */
+/** These can also name a section or a switch, so they mask a string value but not the fields nested under them. */
 const SECRET_TEXT_WORDS =
   wordSet(`auth authentication salt pepper pin psk pat jwt bearer sas sig signature hmac otp totp
   mnemonic community encrypt apikeys htpasswd userinfo iv sk kubeconfig`);
@@ -23,7 +23,7 @@ const QUALIFIERS = wordSet(`prod production dev development staging stage test q
 
 const PLACE = /^(?:eu|us|uk|ap|ci|uat|prd|stg|east|west|[a-z])$/;
 
-/** Before `key`: it finds or sorts something, or is public. */
+/** Words that, before `key`, mean a lookup key, a sort key or a public key. */
 const PLAIN_KEYS = wordSet(`partition sort cache routing primary foreign unique composite topology label annotation tag
   taint selector public pub authorized idempotency dedup shard sharding range row group lookup index object s3 file
   message msg record time log map config flag leader dedupe space lock election id name user username host field metric queue
@@ -35,7 +35,7 @@ const SECRET_ROUTING_KEY = /(?:pagerduty|^pd|victorops)/;
 const REFERENCE_LAST_WORDS = wordSet("ref refs name names namespace selector");
 const REFERENCE_ENDINGS = /(?:pullsecrets?|existingsecret)$/;
 
-/** A last word by which a name is about a secret, and holds none. */
+/** Last words that make a name a setting about a secret, such as `token_ttl`, and not the secret itself. */
 const SETTINGS =
   wordSet(`ttl timeout expiry expiration expire expires lifetime lifespan validity duration age interval period
   seconds secs sec ms millis minutes mins hours days length len size count limit budget rounds iterations cost strength
@@ -56,7 +56,7 @@ const AUTH_METHODS =
   /^(?:basic|bearer|digest|oidc|oauth2?|ldap|saml|jwt|token|password|plain|md5|trust|iam|m?tls|anonymous|kubernetes)$/i;
 const NGINX_UPSTREAM = /^(?:proxy|grpc|fastcgi|uwsgi|scgi|memcached)_pass(?:_header|_request_\w+)?$/;
 
-/** What a name calls an identifier or something public, however random it looks. */
+/** Words that mark a value as an identifier or as public, however random it looks. */
 const PUBLIC_WORDS =
   wordSet(`id ids uid uuid guid sha sha1 sha256 sha512 md5 hash checksum digest commit revision rev ref
   version tag build image etag fingerprint thumbprint integrity public pub publishable ca cabundle cert certs certificate crt
@@ -70,7 +70,7 @@ const PUBLIC_WORDS =
  */
 export type Meaning = "secret" | "secretText" | "reference" | "public" | "plain";
 
-/** With the text that it names, a setting or a file's path can be told from a secret. */
+/** Given the value as `text`, it can also tell a setting or a file path from a secret. */
 export function readName(name: string, text?: string): Meaning {
   const words = wordsOf(name);
   const joined = words.join("");
@@ -120,7 +120,7 @@ export function isSecretFlag(argument: unknown, next?: string): boolean {
 const PLAINLY_SECRET =
   /(?<![a-z])(?:pass|pwd|pw|creds|dsn|authorization|cookie|auths|bearer|identified)(?![a-z_])|:[^\s:@]{1,256}@|mysql.{0,200}[ "]-p|[ "](?:-u|--user)[ "=]/i;
 
-/** Whether a text has a word or a form that leaves no doubt that a secret stands beside it. */
+/** Whether a text has a word or a pattern that unmistakably marks a secret. */
 export function plainlyHoldsSecret(text: string): boolean {
   const letters = text.toLowerCase().replace(/[_. -]/g, "");
   return SECRET_ANYWHERE.test(letters) || PLAINLY_SECRET.test(text.replace(/(?<=[a-z])(?=[A-Z])/g, " "));

@@ -20,7 +20,7 @@ const MANIFEST_COPIES = [
   "objectset.rio.cattle.io/applied",
 ].map((key) => fieldPath("metadata", "annotations", key));
 
-/** A path that is wrong for every object it could be meant for hides all values, since a typo must not show one. */
+/** A path that is invalid for every possible target masks all values, so that a typo cannot expose a secret. */
 export function readMask({ target, path }: MaskEntry, shape: Shape): { pattern: Pattern; problem?: string } {
   if (path === undefined) return { pattern: [] };
   const checked = checkPath(path, shape);

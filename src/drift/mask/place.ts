@@ -1,4 +1,4 @@
-// The only way from a compared value to a finding: nothing else reads a pair's values for output.
+// Every compared value reaches a finding through this file: no other code reads a pair's values for output.
 import type { Element } from "../../fieldpath/path.ts";
 import { printPath } from "../../fieldpath/print.ts";
 import { entriesOf, equal, type Json, listAt, member, objectAt } from "../../json/value.ts";
@@ -35,7 +35,8 @@ export function maskPlace(pair: Pair): MaskedPlace {
   for (const side of ["declared", "live"] as const) {
     const value = pair[side];
     if (value === undefined) continue;
-    // Names decide first, while they are still there. A lone text has none, and masking could cut a copy in two.
+    // Mask by name first, before `cover` can hide the names. A plain string has no names, and goes through `cover`
+    // first, since masking could split a copy of a Secret's value.
     const masked = maskValue(
       cover && typeof value === "string" ? cover.hide(value) : value,
       secrecy,
@@ -57,13 +58,13 @@ export function maskAt(pair: Pair, value: Json): Json {
   return maskPlace({ ...pair, declared: undefined, live: value }).live ?? null;
 }
 
-/** What either side calls a secret is hidden on both. */
+/** A value is masked on both sides if either side marks it as secret. */
 function secrecyOfStep(above: Secrecy, { parent, element }: Pair): Secrecy {
   const sides = [parent?.declared, parent?.live].filter((side) => side !== undefined);
   const levels = (sides.length > 0 ? sides : [{}]).map((side) => {
     if (element?.type === "index") return secrecyOfItems(above, listAt(side), wordsBeforeList(parent))(element.index);
     if (element?.type !== "field") return above;
-    // A side without the field says what its names would make of the other side's value.
+    // If one side lacks the field, apply that side's names to the other side's value.
     const other = sides.map((each) => member(each, element.name)).find((value) => value !== undefined);
     return secrecyOfField(above, side, element.name, member(side, element.name) ?? other);
   });

@@ -1,4 +1,4 @@
-// Hides what came from a Secret by where it stands, since its name and its form may say nothing.
+// Masks values substituted from a Secret by their position, since neither name nor form may show them to be secret.
 import type { Element } from "../../fieldpath/path.ts";
 import { entriesOf, equal, isObject, type Json, listAt, member, type Scalar } from "../../json/value.ts";
 import { identify, pairsFromRoot, type Pair } from "../pair.ts";
@@ -7,7 +7,7 @@ import { type Marks, quotesAny } from "./substitution.ts";
 
 export interface Cover {
   path: Element[];
-  /** Whether any of this place, or of the way to it, came from a Secret. */
+  /** Whether any part of this value, or of its path, came from a Secret. */
   touched: boolean;
   /** Either side's value, without what came or may have come from a Secret. */
   hide(value: Json): Json;
@@ -72,7 +72,7 @@ function stepToItem({ declared, marks }: Spot, { slot: { shape } }: Pair, elemen
   return same.length > 1 && same.some((item) => item.marks) ? WHOLE : (same[0] ?? {});
 }
 
-/** In a value with a secret somewhere inside, only what the source spells out itself is known not to be one. */
+/** In a value that contains a secret, only the literals of the source itself are known to be safe. */
 function unexplainedBy(spot: Spot): (scalar: Scalar) => boolean {
   const [open, secret] = [new Set<Scalar>(), new Set<Scalar>()];
   const sort = (value: Json | undefined, marks: Marks | undefined): void => {

@@ -4,9 +4,9 @@ import { isSecret, withStringDataMerged } from "../secret.ts";
 
 /** Which parts of a declared value came from a Secret. A value without any has no marks. */
 export interface Marks {
-  /** All of the value did, so whatever the live object has in its place may be an older secret. */
+  /** The whole value came from a Secret, so the live value there may be an older secret. */
   whole?: boolean;
-  /** So did the key that it is under. */
+  /** The value's key came from a Secret too. */
   key?: boolean;
   /** By key, or by position in a list. */
   under?: ReadonlyMap<string, Marks>;
@@ -44,7 +44,7 @@ export function marksAt(marks: Marks | undefined, ...keys: string[]): Marks | un
   return keys.reduce((above, key) => (above?.whole ? above : above?.under?.get(key)), marks);
 }
 
-/** Anything shorter, such as `true` or `prod`, is in too many texts by chance to be taken for a copy. */
+/** Shorter values, such as `true` or `prod`, occur by chance too often to count as a copy of a secret. */
 export const SHORTEST_COPY = 6;
 
 export function quotesAny(text: string, values: readonly string[]): boolean {

@@ -45,7 +45,7 @@ export function maskNamedAndKnown(text: string): string {
   return masked.join("\n");
 }
 
-/** A name such as `auth` with no value on its line starts a section, whose own names decide. */
+/** A name such as `auth` with no value on its line starts a section. The names inside decide what is masked. */
 function saysSecretOf(name: string, value: string | undefined, isText: boolean): boolean {
   return value !== undefined || isText ? saysSecret(name, value) : readName(name) === "secret";
 }
@@ -66,7 +66,7 @@ function inSecretItems(lines: string[]): (string | undefined)[] {
     const isRemark = column < 0 || line[column] === "#";
     const starts = /^\s*(?:- |\{)/.test(line) && (column <= item.column || !item.secret || names.length > 0);
     if (!isRemark && (starts || column < item.column)) item = { column };
-    // Of several names, one that is only about a secret must not stand for one that holds it.
+    // Among several names, a setting such as `token_ttl` must not take the place of a name whose value is secret.
     const secret = names.map(([, name]) => name).find((name) => saysSecret(name));
     if (secret) Object.assign(item, item.secret || names.length > 1 ? { secret: "secret" } : { secret, column });
     items.push(item);

@@ -1,8 +1,8 @@
-// Tokens, hashes and keys that their own text gives away. Every pattern runs in linear time.
+// Tokens, hashes and keys recognised by their own text. Every pattern runs in linear time.
 import { isRandom } from "./looks.ts";
 import { REDACTED, readName } from "./names.ts";
 
-/** How each issuer's tokens begin. What follows is not held to a length, since issuers change that. */
+/** How each issuer's tokens begin. The length of the rest is not checked, since issuers change that. */
 const PREFIXES = {
   "1Password": "ops_eyJ",
   age: "AGE-SECRET-KEY-1",
@@ -73,7 +73,7 @@ function isGenerated(text: string): boolean {
     .some((run) => run.length >= 24 || (run.length >= 8 && /\d|[a-z][A-Z]|[A-Z]{8}/.test(run)));
 }
 
-/** A public block is matched only to be passed over. */
+/** A public key or certificate is matched only so that it is skipped. */
 const PUBLIC_OR_WORD =
   /-----BEGIN [A-Z\d ]{1,40}-----(?:[\w\s+/=]|\\[nr])*|(?:ssh-(?:rsa|dss|ed25519)|ecdsa-sha2-nistp\d{3}) [\w+/=]+|([\w+/-]{20,}={0,2})/g;
 /** A certificate in base64, or a digest that says what it is. */

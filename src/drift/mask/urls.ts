@@ -11,7 +11,7 @@ const HOOKS = [
   /(\/(?:web)?hooks?\/)(?=[\w-]{0,64}\d)(?:[a-z\d]{16,}|[a-f\d-]{36})[^\s"'<]*/gi,
 ];
 
-/** Names that say too little anywhere else. Signed URLs use the others, which say secret by themselves. */
+/** Names that mean a secret only in a query string. The parameters of signed URLs are recognised by name anywhere. */
 const QUERY = /([?&](?:amp;)?(?:key|code|appid|ticket|session|sid)=)[^\s&"'<]+/gi;
 /** With these, a path may have an `@`, and a user without a password is a token. */
 const WEB_SCHEME = /(?:https?|wss?|oci|docker|nats|rediss?)$/;
@@ -31,6 +31,6 @@ function maskLogin(rest: string, isWeb: boolean): string {
   // `host:port/path@digest` has no password.
   const user = (isWeb ? /^[^:/[]*:(?!\d+\/|$)/ : /^[^:/[]*:(?!$)/).exec(rest.slice(0, end))?.[0];
   if (user) return user + REDACTED + rest.slice(end);
-  // With any other scheme, it takes a long user to be a token.
+  // With any other scheme, only a long user name counts as a token.
   return rest.replace(isWeb ? /^(?!git@)[^\s:/@"']+(?=@)/ : /^[^\s:/@"']{20,}(?=@)/, REDACTED);
 }

@@ -9,13 +9,13 @@ import { maskNamedAndKnown, maskText } from "./text.ts";
 
 /** How much of a value is hidden, from least to most. */
 export const Secrecy = {
-  /** An identifier or a public key, which is no secret for looking random. */
+  /** An identifier or a public key: not masked merely for looking random. */
   public: -1,
-  /** Only what its own text gives away. */
+  /** Only what is recognised as secret from its own text. */
   none: 0,
-  /** The same, and the `key` directly under it, as in `api: {key: x}`. */
+  /** As `none`, plus the `key` directly under it, as in `api: {key: x}`. */
   key: 1,
-  /** The same, in text that is stored as base64. */
+  /** As `none`, in text that is stored as base64. */
   encoded: 2,
   /** A Secret's metadata, where any annotation may be a copy of its values. */
   secretMetadata: 3,
@@ -34,7 +34,7 @@ const READABLE_METADATA = new Set(
   `name generateName namespace labels finalizers ownerReferences uid resourceVersion generation creationTimestamp
   deletionTimestamp deletionGracePeriodSeconds`.split(/\s+/),
 );
-/** What calls an item's value: an env var's or header's `name`, a tag's `key`, a JSON patch's `path`. */
+/** The fields that name an item's value: an env var's or header's `name`, a tag's `key`, a JSON patch's `path`. */
 const NAMING_FIELDS = ["name", "Name", "key", "Key", "path"];
 const NAMED_FIELDS = new Set(["value", "Value", "values", "default"]);
 /** Indenting costs the square of the depth. */
@@ -112,7 +112,7 @@ function pointsToSecret(name: string, value: Json | undefined): boolean {
   return selectors.get(value) === true;
 }
 
-/** A key can hold a value: a URL, or `{password:x}`, which YAML reads as one key for want of a space. */
+/** A key can hold a value: a URL, or `{password:x}`, which YAML reads as one key because no space follows the colon. */
 export function maskKey(name: string): string {
   return /[:=]/.test(name) ? maskText(name) : name;
 }
@@ -139,7 +139,7 @@ export function maskValue(value: Json, above: Secrecy, masks: Masks = [], before
   return maskString(decoded) === decoded ? value : REDACTED;
 }
 
-/** JSON in a string, such as a tool's copy of the whole manifest, is masked as the value that it spells. */
+/** JSON in a string, such as a tool's copy of the whole manifest, is parsed, and masked as structured data. */
 function maskString(text: string): string {
   if (!/^\s*[[{]/.test(text)) return maskText(text);
   try {

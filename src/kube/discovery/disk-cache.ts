@@ -17,23 +17,23 @@ import { isAbsolute, join } from "node:path";
 
 const DIGEST_BYTES = 32;
 const BOUNDS = { files: 1000, bytes: 64 * 2 ** 20 };
-/** An entry, or what an interrupted write left of one. */
+/** The name of a cache entry, or of the temporary file that an interrupted write left behind. */
 const OWN_FILE = /^[0-9a-f]{40}(?:\.\d+)?$/;
 
-/** Bytes that can be made again, by key. No call fails: a damaged entry is absent, and a failed write is skipped. */
+/** A cache of bytes on disk, by key. No call fails: a damaged entry is absent, and a failed write is skipped. */
 export interface DiskCache {
   read(key: string): Buffer | undefined;
   write(key: string, content: Uint8Array): void;
 }
 
-/** The cache of the person who runs the command; undefined if they have no home. */
+/** The current user's cache; undefined if they have no home directory. */
 export function userCache(): DiskCache | undefined {
   const given = process.env.XDG_CACHE_HOME ?? "";
   const root = isAbsolute(given) ? given : attempt(() => join(homedir(), ".cache"));
   return root && isAbsolute(root) ? diskCache(join(root, "kubedrift")) : undefined;
 }
 
-/** A file is a digest of its key and content, then the content. */
+/** Each file holds a digest of its key and content, followed by the content. */
 export function diskCache(directory: string, bounds = BOUNDS): DiskCache {
   const fileOf = (key: string) => join(directory, digest(key).toString("hex", 0, 20));
   return {
@@ -57,7 +57,7 @@ function digest(key: string, content: Uint8Array = new Uint8Array()): Buffer {
   return createHash("sha256").update(`${key}\0`).update(content).digest();
 }
 
-/** Whoever can write an entry can change the answer, so only the user's own, private file counts. */
+/** Anyone who can write an entry could change a scan's result, so read only files that this user alone can write. */
 function readPrivate(file: string, mostBytes: number): Buffer | undefined {
   const descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
   try {
@@ -70,12 +70,12 @@ function readPrivate(file: string, mostBytes: number): Buffer | undefined {
 }
 
 function replace(file: string, bytes: Uint8Array): void {
-  const draft = `${file}.${Math.floor(Math.random() * 1e15)}`;
+  const temporary = `${file}.${Math.floor(Math.random() * 1e15)}`;
   try {
-    writeFileSync(draft, bytes, { mode: 0o600, flag: "wx" });
-    renameSync(draft, file);
+    writeFileSync(temporary, bytes, { mode: 0o600, flag: "wx" });
+    renameSync(temporary, file);
   } catch {
-    unlinkSync(draft);
+    unlinkSync(temporary);
   }
 }
 

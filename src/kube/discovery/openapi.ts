@@ -29,7 +29,7 @@ export class OpenApiDocuments {
       const path = ROOT + groupVersionPath(apiVersion);
       const hash = await this.#hashOf(apiVersion, signal);
       if (hash === undefined) {
-        // A new CRD is served a moment before it is published.
+        // The API server serves a new CRD shortly before it publishes the schema, so read the index again next time.
         this.#index.forget();
         return { state: "unavailable", message: `the server publishes no OpenAPI v3 document for ${apiVersion}` };
       }
@@ -46,11 +46,11 @@ export class OpenApiDocuments {
     }
   }
 
-  /** The resource of a kind, if a stored document names it and is still the server's. */
+  /** The resource of a kind, if a cached document lists it and the API server still reports that document's hash. */
   async storedResource(apiVersion: string, kind: string, signal: AbortSignal): Promise<Resource | undefined> {
     const stored = this.#stored?.latest(apiVersion);
-    const [resource, rival] = stored?.resources.filter((each) => each.kind === kind) ?? [];
-    if (!stored || !resource || rival) return undefined;
+    const [resource, duplicate] = stored?.resources.filter((each) => each.kind === kind) ?? [];
+    if (!stored || !resource || duplicate) return undefined;
     return (await this.#hashOf(apiVersion, signal).catch(() => undefined)) === stored.hash ? resource : undefined;
   }
 

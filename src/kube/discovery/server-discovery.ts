@@ -20,11 +20,11 @@ interface Served {
   verbs: Json[];
 }
 
-/** Asks about one group version at a time, so that a broken group spoils only its own kinds. */
+/** Reads discovery one group version at a time, so that a broken group affects only its own kinds. */
 export class ServerDiscovery implements Discovery {
   readonly #transport: Transport;
   readonly #served = new SingleFlight<Served[]>("until-forgotten");
-  // Never kept: it is the evidence that a version is not served.
+  // Never cached, since only a fresh list proves that a version is not served.
   readonly #versions = new SingleFlight<string[]>("while-loading");
   readonly #documents: OpenApiDocuments;
 

@@ -40,7 +40,7 @@ export class StoredDocuments {
   }
 }
 
-/** The kinds that can be listed. Discovery says the same, but has no hash, and may be older or newer than this one. */
+/** The kinds that can be listed. Discovery has them too, but without a hash, so it may not match this document. */
 function resourcesOf(apiVersion: string, document: Json): Resource[] {
   const root = `${groupVersionPath(apiVersion)}/`;
   const byPlural = new Map<string, Resource>();

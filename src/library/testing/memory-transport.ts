@@ -14,7 +14,7 @@ export interface ScriptedFailure {
   path?: string | RegExp;
   /** The HTTP status of the answer, or no answer at all. */
   status: number | "unreachable";
-  /** How many requests fail. Default: no end. */
+  /** How many requests fail. Default: all of them. */
   times?: number;
 }
 
@@ -48,7 +48,7 @@ export function memoryTransport(objects: readonly object[] = []): MemoryTranspor
   };
 }
 
-/** An object that no server could hold would be reported as missing, with no word of why. */
+/** Rejects an object that no API server could store. It would otherwise be reported as missing, with no explanation. */
 function checkIdentities(stored: KubeObject[], resources: Resource[]): void {
   const seen = new Set<string>();
   for (const [index, object] of stored.entries()) {

@@ -25,7 +25,7 @@ function pluralOf(kind: string): string {
   return /(s|x|ch|sh)$/.test(word) ? `${word}es` : `${word.replace(/([^aeiou])y$/, "$1ie")}s`;
 }
 
-/** A stored kind is told from a subresource's or a review's by having a list kind. */
+/** Only stored kinds have a list kind; the kinds of subresources and reviews do not. */
 function builtInResources(): Resource[] {
   const schemas: JsonObject = builtIn.schemas;
   return entriesOf(schemas).flatMap(([name, schema]) => {

@@ -3,10 +3,10 @@ import { IGNORED } from "../rule.ts";
 import type { Slot } from "../shape.ts";
 
 /**
- * Admission may overwrite who accepted a baseline entry and when, whatever the source says. Were the two compared,
- * a DriftPolicy that is itself declared would drift for ever, and Enforce would keep putting it back.
+ * Admission may overwrite who accepted a baseline entry and when, whatever the source says. If these two fields were
+ * compared, a DriftPolicy that is itself declared would drift for ever, and Enforce would keep putting it back.
  */
-export function ignoreAcceptanceStamps(group: string, kind: string, spec: Slot | undefined): void {
+export function ignoreAcceptedBy(group: string, kind: string, spec: Slot | undefined): void {
   if (group !== GROUP || kind !== "DriftPolicy" || spec?.shape.type !== "struct") return;
   const baseline = spec.shape.fields.get("baseline")?.shape;
   if (baseline?.type !== "list" || baseline.items.shape.type !== "struct") return;

@@ -22,7 +22,7 @@ export const networkRules: RuleTable = {
         found.live === listAt(found.parent.declared, "clusterIPs")[0] ||
         (found.live !== "None" && chosenByKubernetes(found)),
     },
-    // The first is `clusterIP` again, and never a second finding beside it.
+    // The first item repeats `clusterIP`, so it is not reported as a second finding.
     clusterIPs: { setByKubernetes: (found) => found.live === found.parent.live.clusterIP || isSecondFamily(found) },
     externalTrafficPolicy: (spec) => (isExternal(spec) ? "Cluster" : undefined),
     healthCheckNodePort: ASSIGNED,

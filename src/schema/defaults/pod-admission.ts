@@ -31,8 +31,8 @@ export const isTokenVolume: Test = (found) => {
 export const isTokenMount: Test = (found) => textAt(found.live, "mountPath") === TOKEN_MOUNT && isNamedForToken(found);
 
 /**
- * A RuntimeClass merges its scheduling into atomic values. Where the source has some of its own, the Pod's creator
- * owns the whole, so the rest is taken for the class's unless somebody wrote it who did not also name the class.
+ * A RuntimeClass merges its scheduling into atomic values. If the source sets part of one, the Pod's creator owns all
+ * of it. The rest is then attributed to the class, unless it has a writer who did not also set `runtimeClassName`.
  */
 export const fromRuntimeClass: Test = (found) => {
   if (!found.parent.live.runtimeClassName) return false;

@@ -11,8 +11,8 @@ export const requestsFromLimits: Default = (resources, { own }) =>
   resources === dig(own, "spec", "resources") ? undefined : resources.limits;
 
 /**
- * A Pod that bounds itself as a whole takes its huge-page limits from its containers. Its requests default to what
- * they need at one time, or else to its limits.
+ * A Pod with pod-level resources takes its huge-page limits from its containers. Its requests default to what they need
+ * at one time, or else to its limits.
  */
 export const podResources: Default = (spec) => {
   const resources = objectAt(spec, "resources");

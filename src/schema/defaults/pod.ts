@@ -58,7 +58,7 @@ export const podRules: RuleTable = {
     dnsPolicy: "ClusterFirst",
     enableServiceLinks: forPod(() => true),
     imagePullSecrets: {
-      // The service account lends its own only to a Pod that has none.
+      // Admission copies the service account's pull secrets only to a Pod that has none.
       setByKubernetes: (found) =>
         listAt(found.parent.declared, "imagePullSecrets").length === 0 && setAtAdmission(found),
     },

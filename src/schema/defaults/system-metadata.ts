@@ -1,4 +1,4 @@
-// The labels, annotations and finalizers that Kubernetes and the deploying tools keep on an object for themselves.
+// The labels, annotations and finalizers that Kubernetes and the deploying tools put on an object for their own use.
 // Names are exact: a Kubernetes-looking prefix does not make one Kubernetes' own.
 import { LAST_APPLIED, STACK_LABEL } from "../../api/names.ts";
 import { dig, equal, member, textAt } from "../../json/value.ts";
@@ -8,8 +8,8 @@ import { APP_ARMOR_ANNOTATION, appArmorProfileOf, containersOf } from "./pod-adm
 /** Names by kind; those under `*` are for every kind. */
 type Names = Record<string, string[]>;
 
-/** Their keeper sets them whatever the source says, as when a manifest was exported from a cluster. */
-const KEPT_ANNOTATIONS: Names = {
+/** Their controller or tool overwrites these whatever the source says, as in a manifest exported from a cluster. */
+const OVERWRITTEN_ANNOTATIONS: Names = {
   "*": [LAST_APPLIED],
   DaemonSet: ["deprecated.daemonset.template.generation"],
   Deployment: ["deployment.kubernetes.io/revision"],
@@ -26,7 +26,7 @@ const KEPT_ANNOTATIONS: Names = {
   ],
 };
 
-const KEPT_LABELS: Names = {
+const OVERWRITTEN_LABELS: Names = {
   "*": ["applyset.kubernetes.io/part-of", STACK_LABEL],
   Namespace: ["kubernetes.io/metadata.name"],
 };
@@ -46,8 +46,8 @@ const TRACKING_LABELS = [
   "kustomize.toolkit.fluxcd.io/namespace",
 ];
 
-/** These are Kubernetes' own only where the source is silent and nobody else is recorded as their writer. */
-const STAMPED_ANNOTATIONS: Names = {
+/** These count as set by Kubernetes only if the source does not set them and no other writer is recorded. */
+const SYSTEM_ANNOTATIONS: Names = {
   "*": ["rbac.authorization.kubernetes.io/autoupdate"],
   CSINode: ["storage.alpha.kubernetes.io/migrated-plugins"],
   Endpoints: ["endpoints.kubernetes.io/over-capacity"],
@@ -79,7 +79,7 @@ const STAMPED_ANNOTATIONS: Names = {
 
 const TOPOLOGY = ["topology.kubernetes.io/region", "topology.kubernetes.io/zone"];
 
-const STAMPED_LABELS: Names = {
+const SYSTEM_LABELS: Names = {
   "*": ["kubernetes.io/bootstrapping"],
   Endpoints: ["endpoints.kubernetes.io/managed-by", "service.kubernetes.io/headless"],
   Node: [
@@ -96,7 +96,7 @@ const STAMPED_LABELS: Names = {
 };
 
 /** Every object of the kind gets these, so it does not matter who wrote them first. */
-const CERTAIN_FINALIZERS: Names = {
+const UNCONDITIONAL_FINALIZERS: Names = {
   PersistentVolume: ["kubernetes.io/pv-protection"],
   PersistentVolumeClaim: ["kubernetes.io/pvc-protection"],
   ServiceCIDR: ["networking.k8s.io/service-cidr-finalizer"],
@@ -111,7 +111,7 @@ const DELETION_FINALIZERS: Names = {
 
 const LOAD_BALANCER_FINALIZER = "service.kubernetes.io/load-balancer-cleanup";
 
-const STAMPED_FINALIZERS: Names = {
+const SYSTEM_FINALIZERS: Names = {
   PersistentVolume: ["kubernetes.io/pv-controller", "external-provisioner.volume.kubernetes.io/finalizer"],
   PersistentVolumeClaim: [
     "provisioner.storage.kubernetes.io/cloning-protection",
@@ -141,14 +141,15 @@ function lists(names: Names, { object }: RuleContext, name: unknown): boolean {
   return typeof name === "string" && (!!names["*"]?.includes(name) || !!own?.includes(name));
 }
 
-function isStamp(names: Names, found: RuleContext, name: unknown): boolean {
+function isSystemMetadata(names: Names, found: RuleContext, name: unknown): boolean {
   if (!lists(names, found, name)) return false;
   return chosenByKubernetes(found) || found.owners().every(({ manager }) => STORAGE_SIDECAR.test(manager));
 }
 
 /**
- * Where the source is silent the writer does not matter, because an object is handed over to Helm by annotating it
- * with kubectl. A declared value may be overwritten by the tool, but not removed, nor changed with kubectl.
+ * If the source does not set the key, the writer does not matter, because an object is handed over to Helm by
+ * annotating it with kubectl. A declared value may be overwritten by the tool, but not removed, nor changed with
+ * kubectl.
  */
 function isTracking(names: string[], found: RuleContext): boolean {
   if (!names.includes(found.key)) return false;
@@ -184,7 +185,9 @@ function isOwnFinalizer(found: RuleContext): boolean {
   if (lists(DELETION_FINALIZERS, found, live)) return dig(object.live, "metadata", "deletionTimestamp") !== undefined;
   if (live === LOAD_BALANCER_FINALIZER && dig(object.live, "spec", "type") === "LoadBalancer") return true;
   return (
-    lists(CERTAIN_FINALIZERS, found, live) || isStamp(STAMPED_FINALIZERS, found, live) || isAttacherFinalizer(found)
+    lists(UNCONDITIONAL_FINALIZERS, found, live) ||
+    isSystemMetadata(SYSTEM_FINALIZERS, found, live) ||
+    isAttacherFinalizer(found)
   );
 }
 
@@ -197,7 +200,7 @@ function mirrorsAppArmorField({ key, live, object }: RuleContext): boolean {
   return profile !== undefined && equal(profile, appArmorProfileOf(live));
 }
 
-/** `buildMetadata: [managedByLabel]` stamps the version of whichever kustomize builds the source. */
+/** `buildMetadata: [managedByLabel]` sets this label to the version of whichever kustomize builds the source. */
 function isKustomizeVersion({ key, declared, live }: RuleContext): boolean {
   const isVersion = (value: unknown) =>
     typeof value === "string" && /^kustomize-(?:v?\d|unknown$|\(devel\)$)/.test(value);
@@ -206,16 +209,16 @@ function isKustomizeVersion({ key, declared, live }: RuleContext): boolean {
 
 export const labelRule: Rule = {
   ignored: (found) =>
-    lists(KEPT_LABELS, found, found.key) ||
+    lists(OVERWRITTEN_LABELS, found, found.key) ||
     isTracking(TRACKING_LABELS, found) ||
     isSharedTrackingLabel(found) ||
     isKustomizeVersion(found),
-  setByKubernetes: (found) => isStamp(STAMPED_LABELS, found, found.key),
+  setByKubernetes: (found) => isSystemMetadata(SYSTEM_LABELS, found, found.key),
 };
 
 export const annotationRule: Rule = {
-  ignored: (found) => lists(KEPT_ANNOTATIONS, found, found.key) || isTracking(TRACKING_ANNOTATIONS, found),
-  setByKubernetes: (found) => isStamp(STAMPED_ANNOTATIONS, found, found.key) || mirrorsAppArmorField(found),
+  ignored: (found) => lists(OVERWRITTEN_ANNOTATIONS, found, found.key) || isTracking(TRACKING_ANNOTATIONS, found),
+  setByKubernetes: (found) => isSystemMetadata(SYSTEM_ANNOTATIONS, found, found.key) || mirrorsAppArmorField(found),
 };
 
 export const finalizerRule: Rule = { setByKubernetes: isOwnFinalizer };
