@@ -59,3 +59,23 @@ test("a list replaces its own namespace, and no other", () => {
   eventHandler.listing().complete("30");
   expect([store.get("a/r"), store.get("ab/r")]).toEqual([undefined, report(5, "ab")]);
 });
+
+test("after a restore, a list replaces other content of the same resourceVersion", () => {
+  const { store, eventHandler, onChange } = setUp();
+  const listing = eventHandler.listing();
+  listing.add({ ...report(9), status: { verdict: "Clean" } });
+  listing.complete("9");
+  expect(store.get("a/r").status).toEqual({ verdict: "Clean" });
+  expect(onChange).toHaveBeenCalledOnce();
+});
+
+test("after a restore, a list that arrives during a failing write still replaces the newer version", async () => {
+  const { store, write } = setUp((eventHandler) => {
+    const listing = eventHandler.listing();
+    listing.add(report(5));
+    listing.complete("6");
+    throw new KubeError("reset", "reset");
+  });
+  await expect(write()).rejects.toThrow("reset");
+  expect(store.get("a/r")).toEqual(report(5));
+});

@@ -1,6 +1,7 @@
 import type { KubeObject } from "../api/object.ts";
-import type { JsonObject } from "../json/value.ts";
+import { equal, type JsonObject } from "../json/value.ts";
 import { failedWith } from "../kube/errors.ts";
+import { isOlderRevision } from "../kube/object-version.ts";
 import { createObject, getObject, replaceObject } from "../kube/objects.ts";
 import type { EventHandler } from "../kube/informer/reflector.ts";
 import type { Address, Resource } from "../kube/resource.ts";
@@ -10,6 +11,8 @@ import type { Transport } from "../kube/transport.ts";
 interface VersionedObject {
   object: KubeObject | undefined;
   version: string | undefined;
+  /** It comes from a list, not from an event. */
+  listed?: boolean;
 }
 
 export type OnChange = (key: string, before: KubeObject | undefined, after: KubeObject | undefined) => void;
@@ -40,7 +43,7 @@ export class Store {
     return this.#objects.get(key);
   }
 
-  /** The feed for one namespace, or for all. */
+  /** The event handler for one namespace, or for all. */
   eventHandler(namespace: string | undefined): Pick<EventHandler, "listing" | "changed" | "deleted"> {
     return {
       listing: () => {
@@ -73,53 +76,62 @@ export class Store {
     const address = { resource: this.resource, namespace: object.metadata.namespace, name: object.metadata.name };
     const deferred: VersionedObject[] = [];
     this.#deferred.set(key, deferred);
+    let refreshed = false;
     try {
       const written = await send(address);
+      refreshed = true;
       this.#keep(key, written);
       return written;
     } catch (error) {
       // The copy was out of date. Its watch may be down, so the retry cannot count on that.
-      if (failedWith(error, "conflict", "not-found")) this.#set(key, await getObject(this.#transport, address, signal));
+      if (failedWith(error, "conflict", "not-found")) {
+        this.#set(key, await getObject(this.#transport, address, signal));
+        refreshed = true;
+      }
       throw error;
     } finally {
       this.#deferred.delete(key);
-      for (const observedState of deferred) this.#see(key, observedState);
+      for (const each of deferred) {
+        if (each.listed && !refreshed) this.#set(key, each.object);
+        else this.#see(key, each);
+      }
     }
   }
 
-  /** A list overrides even newer versions: after etcd is restored, those are of a future that is not to be. */
+  /** A list overrides even newer versions: after etcd is restored, the server no longer has those. */
   #replace(namespace: string | undefined, listed: Map<string, KubeObject>, version: string): void {
     for (const key of new Set([...this.#objects.keys(), ...listed.keys()])) {
       if (namespace !== undefined && !key.startsWith(`${namespace}/`)) continue;
       const deferred = this.#deferred.get(key);
       const object = listed.get(key);
-      if (deferred) deferred.push({ object, version: object?.metadata.resourceVersion ?? version });
+      if (deferred) deferred.push({ object, version: object?.metadata.resourceVersion ?? version, listed: true });
       else this.#set(key, object);
     }
   }
 
-  #see(key: string, observedState: VersionedObject): void {
+  #see(key: string, versioned: VersionedObject): void {
     const deferred = this.#deferred.get(key);
-    if (deferred) deferred.push(observedState);
-    else if (!isBefore(observedState.version, this.get(key)?.metadata.resourceVersion))
-      this.#set(key, observedState.object);
+    if (deferred) deferred.push(versioned);
+    else if (!isOlderRevision(versioned.version, this.get(key)?.metadata.resourceVersion))
+      this.#set(key, versioned.object);
   }
 
   #set(key: string, object: KubeObject | undefined): void {
     const before = this.get(key);
-    if (before?.metadata.resourceVersion === object?.metadata.resourceVersion) return;
+    // After etcd is restored, the same resourceVersion can stand for other content.
+    const sameVersion = before?.metadata.resourceVersion === object?.metadata.resourceVersion;
+    if (sameVersion && equal(before, object && withoutManagedFields(object))) return;
     this.#keep(key, object);
     this.#onChange(key, before, this.get(key));
   }
 
-  /** An update without managedFields leaves the server's as they are. */
   #keep(key: string, object: KubeObject | undefined): void {
-    if (object) this.#objects.set(key, { ...object, metadata: { ...object.metadata, managedFields: undefined } });
+    if (object) this.#objects.set(key, withoutManagedFields(object));
     else this.#objects.delete(key);
   }
 }
 
-/** The resourceVersions of a custom resource are etcd's revisions: decimal, and rising. */
-function isBefore(a: string | undefined, b: string | undefined): boolean {
-  return a !== undefined && b !== undefined && (a.length === b.length ? a < b : a.length < b.length);
+/** An update without managedFields leaves the server's as they are. */
+function withoutManagedFields(object: KubeObject): KubeObject {
+  return { ...object, metadata: { ...object.metadata, managedFields: undefined } };
 }

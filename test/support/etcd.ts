@@ -17,6 +17,7 @@ export function etcdAt(url: string) {
       const { header } = await call("range", { key: encode("/") });
       await call("compaction", { revision: header.revision, physical: true });
     },
+    put: (key: string, value: string) => call("put", { key: encode(key), value: encode(value) }),
     /** Changes a stored object, as another API server would. */
     async edit(key: string, change: (object) => void) {
       const object = decode((await call("range", { key: encode(key) })).kvs[0].value);
