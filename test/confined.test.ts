@@ -7,6 +7,7 @@ import { findProgram, tool } from "../hack/cluster/tools.ts";
 import { buildConfined, offlineEnvironment } from "../src/sources/kustomize/confined.ts";
 import { readManifests } from "../src/sources/manifest/read.ts";
 import { runProgram } from "../src/sources/program.ts";
+import { SourceParser } from "../src/sources/parser.ts";
 import { readTree } from "../src/sources/tree.ts";
 import { tempDir, tempFile } from "./support/files.ts";
 import { httpServer } from "./support/http-server.ts";
@@ -15,7 +16,7 @@ import { brokenSources, leaksIn, marker } from "./support/markers.ts";
 const never = new AbortController().signal;
 const map = (name) => `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: ${name}}\ndata: {a: b}\n`;
 const builtin = (kind, fields) => JSON.stringify({ apiVersion: "builtin", kind, metadata: { name: "x" }, ...fields });
-const at = (root, path = ".") => ({ root, path, origin: "repo" });
+const at = (root, path = ".") => ({ root, path, origin: "repo", parser: new SourceParser(never) });
 const names = (declarations) => declarations.map(({ object }) => object.metadata.name);
 const failure = (work) => work.then(() => "no failure", String);
 

@@ -19,15 +19,23 @@ const INPUTS = ["object", "substitution", "decryption", "createOnly"] as const;
  */
 export class ComparisonCache {
   #comparisons = new WeakMap<KubeObject, Comparison>();
+  /** Those of the check before, while a check runs. */
+  #previous = new WeakMap<KubeObject, Comparison>();
   #policy?: Exceptions;
   #expiry?: number;
 
   /** Forgets everything if the policy is another, or if a baseline entry has expired since. */
   keepFor(policy: Exceptions, now: Date): void {
     const expiry = nextExpiry(policy, now)?.getTime();
-    if (policy !== this.#policy || expiry !== this.#expiry) this.#comparisons = new WeakMap();
+    this.#previous = policy === this.#policy && expiry === this.#expiry ? this.#comparisons : new WeakMap();
+    this.#comparisons = new WeakMap();
     this.#policy = policy;
     this.#expiry = expiry;
+  }
+
+  /** A live object can stay in the informer long after its declaration, perhaps a Secret's, has left the source. */
+  dropUnused(): void {
+    this.#previous = new WeakMap();
   }
 
   recall(
@@ -36,8 +44,9 @@ export class ComparisonCache {
     shape: StructShape | undefined,
     compare: () => ObjectFindings,
   ): ObjectFindings {
-    const last = this.#comparisons.get(live);
+    const last = this.#comparisons.get(live) ?? this.#previous.get(live);
     if (last && last.shape === shape && INPUTS.every((key) => last.declaration[key] === declaration[key])) {
+      this.#comparisons.set(live, last);
       return last.result;
     }
     const result = compare();

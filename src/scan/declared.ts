@@ -4,6 +4,7 @@ import { equal } from "../json/value.ts";
 import type { KindLookup } from "../kube/discovery/discovery.ts";
 import type { Unlisted } from "../kube/read/list-kinds.ts";
 import { hasGeneratedName } from "../sources/manifest/generated-name.ts";
+import { PolicyTooLarge } from "../sources/policy-budget.ts";
 import { withSopsRecognised } from "../sources/sops.ts";
 import {
   AbsentSource,
@@ -42,7 +43,7 @@ export interface Declared {
 interface Loaded {
   status: SourceStatus;
   declared: DeclaredObject[];
-  absent?: boolean;
+  error?: SourceError;
   carriers?: readonly ObjectId[];
   namespaces?: readonly string[];
   unlisted?: readonly Unlisted[];
@@ -58,7 +59,7 @@ export async function readDeclared(
   kinds: Kinds,
   signal: AbortSignal,
 ): Promise<Declared> {
-  const loaded = await loadAll(sources, namespace, kinds, signal);
+  const loaded = failAllIfTooLarge(await loadAll(sources, namespace, kinds, signal));
   const objects = new Map<string, DeclaredObject>();
   for (const { status, declared } of loaded) {
     const repeats: string[] = [];
@@ -75,13 +76,19 @@ export async function readDeclared(
   return {
     sources: loaded.map(({ status }) => status),
     empty: loaded.flatMap(({ status, declared }) => (declared.length === 0 ? status : [])),
-    absent: loaded.flatMap(({ status, absent }) => (absent ? status : [])),
+    absent: loaded.flatMap(({ status, error }) => (error instanceof AbsentSource ? status : [])),
     objects: [...objects.values()],
     carriers: loaded.flatMap(({ carriers = [] }) => carriers),
     namespaces: loaded.flatMap(({ namespaces = [] }) => namespaces),
     unlisted: loaded.flatMap(({ unlisted = [] }) => unlisted),
     passedOver: loaded.flatMap(({ passedOver = [] }) => passedOver),
   };
+}
+
+function failAllIfTooLarge(loaded: Loaded[]): Loaded[] {
+  const error = loaded.find((each) => each.error instanceof PolicyTooLarge)?.error;
+  if (!error) return loaded;
+  return loaded.map(({ status: { type, name } }) => ({ status: { type, name, error: error.message }, declared: [] }));
 }
 
 async function loadAll(
@@ -103,7 +110,7 @@ async function loadAll(
       return [{ status, declared, ...reach }];
     } catch (error) {
       if (!(error instanceof SourceError)) throw error;
-      return [{ status: { type, name, error: error.message }, declared: [], absent: error instanceof AbsentSource }];
+      return [{ status: { type, name, error: error.message }, declared: [], error }];
     }
   };
   return (await Promise.all(sources.map(load))).flat();

@@ -28,6 +28,7 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
   if (request.pruning === "do") for (const source of declared.empty) source.error ??= `${source.name} declares nothing`;
 
   const { results, shapes, readIn, warnings } = await compareAll(request, objects, kinds, cluster, signal);
+  request.comparisons?.dropUnused();
   const resultOf = (object: DeclaredObject) =>
     attribute(object, results.get(object) ?? compareObject(request, object, NO_ANSWER));
   const inOrder = objects.flatMap(resultOf);

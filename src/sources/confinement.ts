@@ -1,6 +1,7 @@
 import { readFile, realpath, stat } from "node:fs/promises";
 import { isAbsolute, join, relative, sep } from "node:path";
 import { MAX_BYTES } from "../yaml/limits.ts";
+import type { SourceParser } from "./parser.ts";
 import { errorAt, type Place } from "./source.ts";
 
 /** A file or directory in an untrusted checkout. `origin` names the checkout in messages. */
@@ -8,6 +9,7 @@ export interface TreePath {
   root: string;
   path: string;
   origin: string;
+  parser: SourceParser;
 }
 
 /** What is really there, links resolved. `path` is relative to the root, and "." for the root itself. */

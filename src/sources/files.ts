@@ -3,7 +3,7 @@ import { readdir, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { addAbortSignal, type Readable } from "node:stream";
 import { getSystemErrorMap } from "node:util";
-import { TimeSlicedReader } from "./time-sliced-reader.ts";
+import { SourceParser } from "./parser.ts";
 import { MAX_BYTES } from "../yaml/limits.ts";
 import { type Declaration, errorAt, requireObjects, type Source } from "./source.ts";
 
@@ -58,17 +58,18 @@ async function parse(
   signal: AbortSignal,
   parsed?: (declarations: readonly Declaration[]) => void,
 ): Promise<Declaration[]> {
-  const manifests = new TimeSlicedReader();
-  const { declarations } = manifests;
+  const parser = new SourceParser(signal);
+  const budget = parser.newBudget();
+  const declarations: Declaration[] = [];
   let told = 0;
   const tell = () => {
     parsed?.(declarations.slice(told));
     told = declarations.length;
   };
-  // It fires between the parser's turns.
+  // It fires whenever the parser yields.
   const timer = setInterval(tell);
   try {
-    for (const [origin, content] of contents) await manifests.read(content, origin, signal);
+    for (const [origin, content] of contents) await parser.manifests(content, origin, budget, declarations);
   } finally {
     clearInterval(timer);
   }

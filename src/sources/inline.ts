@@ -1,4 +1,3 @@
-import { TimeSlicedReader } from "./time-sliced-reader.ts";
 import { ParsedSources } from "./parsed.ts";
 import { requireObjects, type Source } from "./source.ts";
 
@@ -10,8 +9,10 @@ export function inlineSource(text: string, index: number, parsed = new ParsedSou
     type: "inline",
     name,
     async load(signal) {
-      const parse = async () => requireObjects(await new TimeSlicedReader().read(text, origin, signal), origin);
-      return { declarations: await parsed.reuse(origin, text, parse) };
+      const declarations = await parsed.reuse({ key: origin, revision: text }, signal, async (parser) =>
+        requireObjects(await parser.manifests(text, origin), origin),
+      );
+      return { declarations };
     },
   };
 }

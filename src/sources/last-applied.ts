@@ -7,6 +7,8 @@ import type { Discovery } from "../kube/discovery/discovery.ts";
 import { everyKind, hasController, type KindList, namedKinds, listAcrossNamespaces } from "../kube/read/list-kinds.ts";
 import { NAMESPACES } from "../kube/core-kinds.ts";
 import { type Observer, observeOne, type Unobserved } from "../kube/read/observation.ts";
+import { TimeSlice } from "../async/time-slice.ts";
+import { newBudget } from "../yaml/limits.ts";
 import { readManifests } from "./manifest/read.ts";
 import type { SourceScope } from "./scope.ts";
 import { type Declaration, errorAt, type Source, type SourceContent, SourceError } from "./source.ts";
@@ -32,7 +34,7 @@ export function lastAppliedSource(spec: LastAppliedSpec & { namespace?: string }
             namespaces,
             signal,
           );
-          return { ...declareAll(objects), unlisted };
+          return { ...(await declareAll(objects, signal)), unlisted };
         }),
       );
       if (namespace !== undefined && parts.every(({ declarations }) => declarations.length === 0)) {
@@ -60,11 +62,13 @@ async function usualKinds(discovery: Discovery, namespace: string | undefined, s
   };
 }
 
-function declareAll(objects: readonly KubeObject[]) {
+async function declareAll(objects: readonly KubeObject[], signal: AbortSignal) {
+  const slice = new TimeSlice();
   const declarations: Declaration[] = [];
   const unannotated: KubeObject[] = [];
   let appliedAt = "";
   for (const listed of objects) {
+    if (slice.isOver) await slice.yield(signal);
     const applied = appliedTo(listed);
     if (applied) {
       declarations.push(declare(listed, applied));
@@ -74,7 +78,7 @@ function declareAll(objects: readonly KubeObject[]) {
   return { declarations, unannotated, appliedAt };
 }
 
-function contentOf(parts: ReturnType<typeof declareAll>[], unlisted: KindList["unlisted"]): SourceContent {
+function contentOf(parts: Awaited<ReturnType<typeof declareAll>>[], unlisted: KindList["unlisted"]): SourceContent {
   const declarations = parts.flatMap((part) => part.declarations);
   const unannotated = parts.flatMap((part) => part.unannotated);
   const notes = [
@@ -152,7 +156,8 @@ function readAnnotation(live: KubeObject): Applied | undefined {
 function parse(text: string): KubeObject | undefined {
   if (!text.trimStart().startsWith("{")) return undefined;
   try {
-    const [only, ...others] = readManifests(text, "annotation");
+    // kubectl writes JSON, so there is no allowance for YAML aliases.
+    const [only, ...others] = readManifests(text, "annotation", { ...newBudget(), aliasedValues: Infinity });
     return others.length === 0 ? only?.object : undefined;
   } catch (error) {
     if (error instanceof SourceError) return undefined;

@@ -1,44 +1,72 @@
-import { type Declaration, SourceError } from "./source.ts";
+import { SourceParser } from "./parser.ts";
+import { type ParseCost, PolicyBudget, PolicyTooLarge } from "./policy-budget.ts";
+import { SourceError } from "./source.ts";
 
-type Declarations = readonly Declaration[];
+interface CachedParse {
+  revision: string | undefined;
+  result: unknown;
+  cost: ParseCost;
+}
 
-/** The last parse of each of one policy's sources, so that an unchanged source gives the very same objects again. */
+export interface ParseRequest {
+  /** Names everything but the revision that the result depends on. One key always has one type of result. */
+  key: string;
+  /** Without one, the result is never reused. */
+  revision: string | undefined;
+  /** The work includes a download or a subprocess, so the same revision may succeed next time. */
+  retryErrors?: boolean;
+}
+
+/**
+ * The last parse of each of one policy's sources, so that an unchanged source gives the very same objects again.
+ * A `SourceError` is kept too, since a policy with a broken source is checked again and again.
+ */
 export class ParsedSources {
-  readonly #latest = new Map<string, { revision: string | undefined; result: Declarations | SourceError }>();
+  readonly #parses = new Map<string, CachedParse>();
+  readonly #used = new Set<string>();
+  #budget: PolicyBudget | undefined;
 
-  /**
-   * `source` names everything but the revision that the result depends on. A `SourceError` is kept too, since a
-   * policy with a broken source is checked again and again.
-   */
-  async reuse(
-    source: string,
-    revision: string | undefined,
-    parse: () => Declarations | Promise<Declarations>,
-  ): Promise<Declarations> {
-    const latest = this.#latest.get(source);
-    const stands = latest && revision !== undefined && latest.revision === revision;
-    const result = stands ? latest.result : await attempt(parse);
-    this.#latest.set(source, { revision, result });
-    if (result instanceof SourceError) throw result;
-    return result;
+  /** From here on, the sources share a new budget. */
+  beginCheck(namespace: string): void {
+    this.#budget = new PolicyBudget(namespace);
+    this.#used.clear();
   }
-}
 
-/** One more map for each policy, which lasts as long as its parses do. Without those, it is empty each time. */
-export function keptWithParses<T>(): (parsed: ParsedSources | undefined) => Map<string, T> {
-  const maps = new WeakMap<ParsedSources, Map<string, T>>();
-  return (parsed) => {
-    const map = (parsed && maps.get(parsed)) ?? new Map<string, T>();
-    if (parsed) maps.set(parsed, map);
-    return map;
-  };
-}
+  /** Drops what the check did not use, which may be the plaintext of a Secret that the policy no longer names. */
+  endCheck(): void {
+    for (const key of this.#parses.keys()) if (!this.#used.has(key)) this.#parses.delete(key);
+  }
 
-async function attempt(parse: () => Declarations | Promise<Declarations>): Promise<Declarations | SourceError> {
-  try {
-    return await parse();
-  } catch (error) {
-    if (error instanceof SourceError) return error;
-    throw error;
+  newParser(signal: AbortSignal): SourceParser {
+    return new SourceParser(signal, this.#budget);
+  }
+
+  /** Undefined unless this revision is cached. Throws a cached error. */
+  get<T>({ key, revision }: ParseRequest): T | undefined {
+    const cached = this.#parses.get(key);
+    if (!cached || revision === undefined || cached.revision !== revision) return undefined;
+    this.#used.add(key);
+    this.#budget?.spend(cached.cost);
+    if (cached.result instanceof SourceError) throw cached.result;
+    return cached.result as T;
+  }
+
+  async reuse<T>(request: ParseRequest, signal: AbortSignal, parse: (parser: SourceParser) => Promise<T>): Promise<T> {
+    const cached = this.get<T>(request);
+    if (cached !== undefined) return cached;
+    const { key, revision, retryErrors } = request;
+    const parser = this.newParser(signal);
+    const keep = (result: unknown) => {
+      this.#parses.set(key, { revision, result, cost: parser.cost });
+      this.#used.add(key);
+    };
+    try {
+      const result = await parse(parser);
+      keep(result);
+      return result;
+    } catch (error) {
+      if (error instanceof SourceError && !(error instanceof PolicyTooLarge) && !retryErrors) keep(error);
+      throw error;
+    }
   }
 }

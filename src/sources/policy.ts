@@ -9,12 +9,13 @@ import { secretSource } from "./secret.ts";
 import { errorAt, type Source, type SourceGroup } from "./source.ts";
 import type { SourceScope } from "./scope.ts";
 
-/** The sources of a policy, in its order. */
+/** The sources of a policy, in its order, for one check. */
 export function policySources(
   policy: Pick<PolicySpec, "sources" | "targetNamespace">,
   scope: SourceScope,
 ): (Source | SourceGroup)[] {
   const { sources, targetNamespace = scope.namespace } = policy;
+  scope.parsed?.beginCheck(scope.namespace);
   return sources.map((spec, index) => {
     if (spec.inline !== undefined) return inlineSource(spec.inline, index, scope.parsed);
     if (spec.configMap) return configMapSource(spec.configMap, scope);

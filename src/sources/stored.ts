@@ -1,10 +1,10 @@
 import type { KubeObject } from "../api/object.ts";
 import { entriesOf, type Json } from "../json/value.ts";
 import type { Resource } from "../kube/resource.ts";
-import { TimeSlicedReader } from "./time-sliced-reader.ts";
+import type { SourceParser } from "./parser.ts";
 import { ParsedSources } from "./parsed.ts";
 import { requireObject, type SourceScope } from "./scope.ts";
-import { errorAt, requireObjects, type Source } from "./source.ts";
+import { type Declaration, errorAt, requireObjects, type Source } from "./source.ts";
 
 /** A kind of object whose keys hold files. */
 export interface Store {
@@ -22,16 +22,16 @@ export interface StoreRef {
 export function storedSource(store: Store, { name, keys }: StoreRef, scope: SourceScope): Source {
   const { namespace, observer, parsed = new ParsedSources() } = scope;
   const origin = `${store.type} ${name}`;
-  const parse = async (object: KubeObject, signal: AbortSignal) => {
+  const parse = async (object: KubeObject, parser: SourceParser) => {
     const files = new Map(store.files(object));
     const present = [...files.keys()].sort();
-    const manifests = new TimeSlicedReader();
+    const parts: Declaration[][] = [];
     for (const key of keys?.length ? new Set(keys) : present) {
       const content = files.get(key);
       if (content === undefined) throw errorAt({ origin }, `has no key ${key}. Its keys: ${listKeys(present)}`);
-      await manifests.read(content, `${origin}, key ${key}`, signal);
+      parts.push(await parser.manifests(content, `${origin}, key ${key}`));
     }
-    return requireObjects(manifests.declarations, origin);
+    return requireObjects(parts.flat(), origin);
   };
   return {
     type: store.type,
@@ -39,7 +39,8 @@ export function storedSource(store: Store, { name, keys }: StoreRef, scope: Sour
     async load(signal) {
       const object = await requireObject(observer, { resource: store.resource, namespace, name }, origin, signal);
       const revision = object.metadata.resourceVersion;
-      const declarations = await parsed.reuse(JSON.stringify([origin, keys]), revision, () => parse(object, signal));
+      const key = JSON.stringify([origin, keys]);
+      const declarations = await parsed.reuse({ key, revision }, signal, (parser) => parse(object, parser));
       return { revision, declarations, carriers: [{ apiVersion: "v1", kind: store.resource.kind, namespace, name }] };
     },
   };

@@ -1,6 +1,6 @@
 import { readdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { stringifyJson } from "../json/text.ts";
+import { runInSlices, type Steps } from "../async/time-slice.ts";
 import { dig, isObject, type Json, textAt } from "../json/value.ts";
 import {
   contentOf,
@@ -17,13 +17,12 @@ import { buildConfined } from "./kustomize/confined.ts";
 import { KUSTOMIZATION_FILES } from "./kustomize/fields.ts";
 import { kustomizationIn } from "./kustomize/kustomization.ts";
 import { stage } from "./kustomize/stage.ts";
-import { type Budget, newBudget, spend } from "../yaml/limits.ts";
-import { declarationsOf } from "./manifest/objects.ts";
-import { documentsOf, readManifests } from "./manifest/read.ts";
+import { type Budget, spend } from "../yaml/limits.ts";
 import { type Declaration, errorAt, requireObjects } from "./source.ts";
 
 const MAX_ENTRIES = 50_000;
 const MAX_KUSTOMIZATIONS = 100;
+const SEARCH_BYTES = 2 ** 18;
 
 /** Tools whose settings look like Kubernetes objects, and are never sent to a cluster. */
 const TOOL_API =
@@ -46,23 +45,21 @@ export async function readTree(tree: TreePath, signal: AbortSignal): Promise<Dec
   if (start.isDirectory) return requireObjects(await readDirectory(tree, start.path, signal), origin);
   if (KUSTOMIZATION_FILES.includes(basename(start.path)))
     return readTree({ ...tree, path: dirname(start.path) }, signal);
-  return requireObjects(readManifests(await contentOf(tree, start), origin), origin);
+  return requireObjects(await tree.parser.manifests(await contentOf(tree, start), origin), origin);
 }
 
 async function readDirectory(tree: TreePath, directory: string, signal: AbortSignal): Promise<Declaration[]> {
   const search: Search = { tree, signal, seen: new Set([directory]), entries: 0, files: [], kustomizations: [] };
   await visit(directory, search);
   if (search.kustomizations[0] === directory) return buildConfined({ ...tree, path: directory }, signal);
-  const budget = newBudget();
+  const budget = tree.parser.newBudget();
   const parts: Declaration[][] = [];
   for (const file of search.files) {
     signal.throwIfAborted();
     parts.push(await manifestsOf(tree, file, budget));
   }
   for (const path of await outermost(search)) {
-    const built = await buildConfined({ ...tree, path }, signal);
-    for (const { object, place } of built) spend(budget, "bytes", stringifyJson(object).length, place);
-    parts.push(built);
+    parts.push(await buildConfined({ ...tree, path }, signal, budget));
   }
   return parts.flat();
 }
@@ -104,7 +101,7 @@ async function outermost({ tree, kustomizations, signal }: Search): Promise<stri
   const parts = new Set<string>();
   for (const directory of kustomizations) {
     if (parts.has(directory)) continue;
-    const found = await kustomizationIn(tree, directory, newBudget());
+    const found = await kustomizationIn(tree, directory, tree.parser.newBudget());
     if (found?.fields.kind === "Component") parts.add(directory);
     else for (const part of (await stage(tree, directory, signal)).directories) if (part !== directory) parts.add(part);
   }
@@ -113,12 +110,25 @@ async function outermost({ tree, kustomizations, signal }: Search): Promise<stri
 
 async function manifestsOf(tree: TreePath, file: Entry, budget: Budget): Promise<Declaration[]> {
   const place = placeIn(tree, file.path);
-  spend(budget, "bytes", file.size, place);
   const content = await contentOf(tree, file);
-  // Other tools' files need not even parse. Dropping NULs finds the words in UTF-16 too.
-  if (!/\b(?:apiVersion|kind)["']?\s*:/.test(content.toString("latin1").replaceAll("\0", ""))) return [];
-  const documents = [...documentsOf(content, place.origin, budget)];
-  return documents.filter(({ value }) => isMeantForCluster(value)).flatMap(declarationsOf);
+  const declarations: Declaration[][] = [];
+  // Other tools' files need not even parse.
+  if (await runInSlices(mentionsKind(content), tree.parser.signal)) {
+    await tree.parser.eachDocument(content, place.origin, budget, (document) => {
+      if (isMeantForCluster(document.value)) declarations.push(tree.parser.declarationsOf(document));
+    });
+  } else spend(budget, "bytes", file.size, place);
+  return declarations.flat();
+}
+
+function* mentionsKind(content: Buffer): Steps<boolean> {
+  for (let at = 0; at < content.length; at += SEARCH_BYTES) {
+    // The windows overlap. Dropping NULs finds the words in UTF-16 too.
+    const text = content.toString("latin1", at, at + 2 * SEARCH_BYTES).replaceAll("\0", "");
+    if (/\b(?:apiVersion|kind)["']?\s*:/.test(text)) return true;
+    yield;
+  }
+  return false;
 }
 
 /** Two of the three keys are enough, so that a manifest with a slip is an error and is not passed over. */

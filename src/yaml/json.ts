@@ -2,7 +2,16 @@ import { endOfString, parseJson } from "../json/text.ts";
 import { isObject, type Json, listAt } from "../json/value.ts";
 import { errorAt } from "./place.ts";
 import type { Document, Passage } from "./document.ts";
-import { type Budget, INTEGER_KEY_WEIGHT, MAX_DEPTH, spend, tooDeep } from "./limits.ts";
+import {
+  type Budget,
+  checkDocumentLength,
+  startDocument,
+  MAX_DOCUMENT_LENGTH,
+  INTEGER_KEY_WEIGHT,
+  MAX_DEPTH,
+  spend,
+  tooDeep,
+} from "./limits.ts";
 import { yamlDocuments } from "./documents.ts";
 
 const INTEGER_KEY = /"\d+"\s*:/y;
@@ -12,8 +21,12 @@ const SURROGATE_ESCAPES = /\\\\|\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(\\ud[89
 
 /** Objects one after another. As in kubectl, the rest is YAML when the first or second turns out not to be JSON. */
 export function* jsonDocuments({ text, origin, line }: Passage, budget: Budget): Generator<Document, void> {
+  let lastEnd = 0;
   for (let start = 0, count = 0; ; count++) {
-    for (; /\s/.test(text.charAt(start)); start++) if (text[start] === "\n") line++;
+    for (; /\s/.test(text.charAt(start)); start++) {
+      if (text[start] === "\n") line++;
+      checkDocumentLength(budget, start - lastEnd, { origin, line });
+    }
     if (start >= text.length) return;
     // An empty YAML document, converted to JSON.
     if (/^null(?:\s|$)/.test(text.slice(start, start + 5))) {
@@ -21,6 +34,7 @@ export function* jsonDocuments({ text, origin, line }: Passage, budget: Budget):
       continue;
     }
     const rest = { text: text.slice(start), origin, line };
+    startDocument(budget);
     const before = { ...budget };
     const extent = rest.text.startsWith("{") ? measure(rest, budget) : undefined;
     const value = extent && tryParse(rest.text.slice(0, extent.length));
@@ -33,6 +47,7 @@ export function* jsonDocuments({ text, origin, line }: Passage, budget: Budget):
     const itemLines = new Map(items.map((item, i) => [item, extent.itemLines[i] ?? line]));
     yield { value, place: { origin, line }, itemLines };
     start += extent.length;
+    lastEnd = start;
     line = extent.lastLine;
   }
 }
@@ -43,14 +58,15 @@ function measure({ text, origin, line }: Passage, budget: Budget) {
   const itemLines: number[] = [];
   let inItems = false;
   let depth = 0;
-  for (let at = 0; at < text.length; at++) {
+  const scanned = budget.limitDocuments ? text.slice(0, MAX_DOCUMENT_LENGTH) : text;
+  for (let at = 0; at < scanned.length; at++) {
     const char = text[at];
     if (char === " ") continue;
     if (char === '"') {
       if (depth === 1) inItems = text.startsWith('"items"', at);
       INTEGER_KEY.lastIndex = at;
       if (INTEGER_KEY.test(text)) spend(budget, "collections", INTEGER_KEY_WEIGHT, place);
-      at = endOfString(text, at) - 1;
+      at = endOfString(scanned, at) - 1;
     } else if (char === "{" || char === "[") {
       if (inItems && depth === 2 && char === "{") itemLines.push(line);
       if (++depth > MAX_DEPTH) throw tooDeep({ origin, line });
@@ -64,6 +80,7 @@ function measure({ text, origin, line }: Passage, budget: Budget) {
       throw errorAt({ origin, line }, "a number is too large");
     else if (char === "'" || char === "#") return undefined;
   }
+  checkDocumentLength(budget, text.length, place);
   return undefined;
 }
 

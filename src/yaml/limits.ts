@@ -7,6 +7,11 @@ const MAX_VALUES = 5_000_000;
 const MAX_COLLECTIONS = 1_600_000;
 const MAX_ALIASED_VALUES = 1_000_000;
 
+// A document is parsed in one go, so these bound how long it blocks the event loop. The API server takes 3 MiB at most.
+export const MAX_DOCUMENT_LENGTH = 4 * 2 ** 20;
+const MAX_DOCUMENT_VALUES = 150_000;
+const SPLIT_DOCUMENT = "If it is a List, put --- between its objects instead";
+
 /** JavaScript keeps an object's integer keys in a table of their own, which weighs as much as this many mappings. */
 export const INTEGER_KEY_WEIGHT = 3;
 
@@ -29,15 +34,49 @@ const limits = {
 };
 
 /** What one source has used of each limit, over all its files or keys. */
-export type Budget = Record<keyof typeof limits, number>;
-
-export function newBudget(): Budget {
-  return { bytes: 0, values: 0, collections: 0, aliasedValues: 0, aliasedText: 0 };
+export interface Budget extends Record<keyof typeof limits, number> {
+  /** Set where other work shares the event loop. */
+  limitDocuments: boolean;
+  /** Of the document that is being parsed, with aliases expanded. */
+  documentValues: number;
+  /** The text that its aliases expand to. */
+  documentText: number;
 }
 
-export function spend(budget: Budget, limit: keyof Budget, amount: number, place: Place): void {
+export function newBudget({ limitDocuments = false } = {}): Budget {
+  return {
+    bytes: 0,
+    values: 0,
+    collections: 0,
+    aliasedValues: 0,
+    aliasedText: 0,
+    limitDocuments,
+    documentValues: 0,
+    documentText: 0,
+  };
+}
+
+export function spend(budget: Budget, limit: keyof typeof limits, amount: number, place: Place): void {
   budget[limit] += amount;
   if (budget[limit] > limits[limit].most) throw errorAt(place, limits[limit].cause);
+  if (!budget.limitDocuments) return;
+  if (limit === "aliasedText") checkDocumentLength(budget, (budget.documentText += amount), place);
+  if (limit !== "values" && limit !== "aliasedValues") return;
+  budget.documentValues += amount;
+  if (budget.documentValues <= MAX_DOCUMENT_VALUES) return;
+  const cause = `the document has more than the operator's limit of 150,000 values, with YAML aliases expanded`;
+  throw errorAt(place, `${cause}. ${SPLIT_DOCUMENT}`);
+}
+
+export function startDocument(budget: Budget): void {
+  budget.documentValues = 0;
+  budget.documentText = 0;
+}
+
+export function checkDocumentLength(budget: Budget, length: number, place: Place): void {
+  if (!budget.limitDocuments || length <= MAX_DOCUMENT_LENGTH) return;
+  const cause = `the document is larger than the operator's limit of ${MAX_DOCUMENT_LENGTH / 2 ** 20} MiB, with YAML aliases expanded`;
+  throw errorAt(place, `${cause}. ${SPLIT_DOCUMENT}`);
 }
 
 export function tooDeep(place: Place): SourceError {

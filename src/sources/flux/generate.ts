@@ -5,7 +5,7 @@ import { join, posix } from "node:path";
 import { equal, type Json, type JsonObject, listAt, textAt } from "../../json/value.ts";
 import { KUSTOMIZATION_FILES } from "../kustomize/fields.ts";
 import { mappingsOf, unambiguous } from "../kustomize/kustomization.ts";
-import { newBudget } from "../../yaml/limits.ts";
+import type { SourceParser } from "../parser.ts";
 import { errorAt, type Place } from "../source.ts";
 import { writeNamedFile } from "../write-file.ts";
 import { type ImageRule, overlayImages } from "./images.ts";
@@ -27,7 +27,12 @@ export interface Generated {
   write(rule: ImageRule): Promise<void>;
 }
 
-export async function generateKustomization(root: string, spec: JsonObject, place: Place): Promise<Generated> {
+export async function generateKustomization(
+  root: string,
+  spec: JsonObject,
+  place: Place,
+  parser: SourceParser,
+): Promise<Generated> {
   // As in Flux, `..` stops at the root.
   const path = posix.join("/", textAt(spec, "path") ?? "").slice(1) || ".";
   const directory = join(root, path);
@@ -37,7 +42,12 @@ export async function generateKustomization(root: string, spec: JsonObject, plac
   const name = kustomizationIn(directory);
   const file = join(directory, name ?? "kustomization.yaml");
   const [base = {}] = name
-    ? mappingsOf(await readFile(file), { origin: `${place.origin}, ${posix.join(path, name)}` }, newBudget())
+    ? await mappingsOf(
+        await readFile(file),
+        { origin: `${place.origin}, ${posix.join(path, name)}` },
+        parser,
+        parser.newBudget(),
+      )
     : [{ resources: await resourcesUnder(directory, ".") }];
   const components = listAt(spec, "components").filter(
     (component) => !spec.ignoreMissingComponents || isPresent(root, path, component),

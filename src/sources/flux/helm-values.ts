@@ -1,11 +1,12 @@
 // A chart can put a value anywhere, so what `valuesFrom` took from a Secret is found by searching the manifests.
 import type { KubeObject } from "../../api/object.ts";
+import { TimeSlice } from "../../async/time-slice.ts";
 import { objectMarks, quotesAny } from "../../drift/mask/substitution.ts";
 import { dig, entriesOf, isObject, type Json, listAt, textAt } from "../../json/value.ts";
 import { CONFIG_MAPS, SECRETS } from "../../kube/core-kinds.ts";
 import { decodeRecord } from "../helm/record.ts";
-import { newBudget } from "../../yaml/limits.ts";
-import { documentsOf } from "../manifest/read.ts";
+import { SourceParser } from "../parser.ts";
+import { PolicyTooLarge } from "../policy-budget.ts";
 import { requireObject } from "../scope.ts";
 import { type Declaration, errorAt, type SourceContent, SourceError } from "../source.ts";
 import { copyFinder } from "./copies.ts";
@@ -18,46 +19,59 @@ export async function withSecretValues(
 ): Promise<readonly Declaration[]> {
   const references = listAt(helmRelease, "spec", "valuesFrom");
   if (!references.some(isSecretReference)) return content.declarations;
+  const parser = reading.scope.parsed?.newParser(reading.signal) ?? new SourceParser(reading.signal);
   const open = new Set(textsIn(dig(helmRelease, "spec", "values")));
   const secret = new Set<string>();
   for (const reference of references) {
-    const texts = await textsOf(reference, helmRelease, reading);
+    const texts = await textsOf(reference, helmRelease, reading, parser);
     for (const text of texts) (isSecretReference(reference) ? secret : open).add(text);
   }
   // The Secret may have changed since the release was made, so any value of no other origin counts.
-  for (const text of textsIn(await deployedValues(content, reading))) if (!open.has(text)) secret.add(text);
+  for (const text of textsIn(await deployedValues(content, reading, parser))) if (!open.has(text)) secret.add(text);
   const values = [...secret].flatMap((text) => [text, Buffer.from(text).toString("base64")]);
   const hasCopy = copyFinder(values, reading);
   const quotes = (text: string) =>
     secret.has(text) || hasCopy(text) || text.split(/\W+/).some((word) => secret.has(word));
-  return content.declarations.map((declaration) => {
+  const slice = new TimeSlice();
+  const declarations: Declaration[] = [];
+  for (const declaration of content.declarations) {
+    if (slice.isOver) await slice.yield(reading.signal);
     const { apiVersion, kind } = declaration.object;
     const metadata = { name: "", ...blankEntries(declaration.object.metadata, quotes) };
     const stencil = { ...blankEntries(declaration.object, quotes), apiVersion, kind, metadata };
-    return { ...declaration, substitution: { values, marks: objectMarks(declaration.object, stencil) } };
-  });
+    declarations.push({ ...declaration, substitution: { values, marks: objectMarks(declaration.object, stencil) } });
+  }
+  return declarations;
 }
 
-async function textsOf(reference: Json, { metadata }: KubeObject, reading: Reading): Promise<string[]> {
+async function textsOf(
+  reference: Json,
+  { metadata }: KubeObject,
+  reading: Reading,
+  parser: SourceParser,
+): Promise<string[]> {
   const files = new Map(await readReference(reference, metadata.namespace, reading));
   const key = textAt(reference, "valuesKey") || "values.yaml";
   const text = files.get(key) ?? "";
   if (textAt(reference, "targetPath")) return textsIn(text);
   try {
-    return [...documentsOf(text, key, newBudget())].flatMap(({ value }) => textsIn(value));
+    const texts: string[][] = [];
+    await parser.eachDocument(text, key, parser.newBudget(), ({ value }) => texts.push(textsIn(value)));
+    return texts.flat();
   } catch (error) {
-    if (!(error instanceof SourceError)) throw error;
+    if (!(error instanceof SourceError) || error instanceof PolicyTooLarge) throw error;
     throw errorAt(reading, `the key ${key} of ${textAt(reference, "kind")} ${textAt(reference, "name")} is not YAML`);
   }
 }
 
-async function deployedValues({ carriers = [], revision }: SourceContent, reading: Reading) {
+async function deployedValues({ carriers = [], revision }: SourceContent, reading: Reading, parser: SourceParser) {
   const { scope, origin, signal } = reading;
   const stored = carriers.find(({ name }) => name.startsWith("sh.helm.release.") && name.endsWith(`.v${revision}`));
   if (!stored) throw errorAt(reading, `cannot find the values of revision ${revision}, which masking needs`);
   const { kind, namespace, name } = stored;
   const address = { resource: kind === "Secret" ? SECRETS : CONFIG_MAPS, namespace, name };
-  return decodeRecord(await requireObject(scope.cluster.observer, address, origin, signal), origin).config;
+  return (await decodeRecord(await requireObject(scope.cluster.observer, address, origin, signal), origin, parser))
+    .config;
 }
 
 function textsIn(value: Json | undefined): string[] {

@@ -2,7 +2,8 @@ import type { KubeObject, ObjectId } from "../../api/object.ts";
 import { canonicalJson } from "../../json/text.ts";
 import { dig, listAt, objectAt, textAt } from "../../json/value.ts";
 import { buildConfinedText } from "../kustomize/confined.ts";
-import { keptWithParses, ParsedSources } from "../parsed.ts";
+import { ParsedSources } from "../parsed.ts";
+import type { SourceParser } from "../parser.ts";
 import { hasUnknownHash } from "../sops.ts";
 import { type Declaration, errorAt, type SourceContent } from "../source.ts";
 import { newDirectory, remove } from "../workspace.ts";
@@ -20,26 +21,24 @@ interface Built {
   replacing?: string;
 }
 
-/** The last build of each Kustomization of a policy. */
-const builds = keptWithParses<{ inputs: string; built: Built }>();
-
 export async function loadKustomization(kustomization: KubeObject, reading: Reading): Promise<SourceContent> {
-  const { origin, scope } = reading;
+  const { origin, scope, signal } = reading;
   const { parsed = new ParsedSources() } = scope;
   const artifact = await artifactOf(kustomization, reading);
   const variables = await variablesOf(kustomization, reading);
 
   const inputs = canonicalJson([artifact.digest, objectAt(kustomization, "spec")]);
-  const known = builds(parsed);
-  const last = known.get(origin);
-  const built = last?.inputs === inputs ? last.built : await build(artifact, kustomization, reading);
-  known.set(origin, { inputs, built });
+  const built = await parsed.reuse(
+    { key: `${origin} as built`, revision: inputs, retryErrors: true },
+    signal,
+    (parser) => build(artifact, kustomization, reading, parser),
+  );
   const rule = built.replacing === undefined ? "merge" : await installedImageRule(reading);
-  const stamp = JSON.stringify([inputs, rule, [...variables.values], [...variables.open], variables.secrets]);
-  const rendered = await parsed.reuse(origin, stamp, () => {
+  const revision = JSON.stringify([inputs, rule, [...variables.values], [...variables.open], variables.secrets]);
+  const rendered = await parsed.reuse({ key: origin, revision }, signal, async (parser) => {
     const { text, replacing = text } = built;
-    const of = (each: string) => render(each, kustomization, variables, origin);
-    return rule ? of(rule === "merge" ? text : replacing) : eitherRendering(of(text), of(replacing));
+    const of = (each: string) => render(each, kustomization, variables, origin, parser);
+    return rule ? of(rule === "merge" ? text : replacing) : eitherRendering(await of(text), await of(replacing));
   });
 
   const lag = lagOf(kustomization, artifact);
@@ -56,7 +55,12 @@ export async function loadKustomization(kustomization: KubeObject, reading: Read
   };
 }
 
-async function build(artifact: Artifact, kustomization: KubeObject, reading: Reading): Promise<Built> {
+async function build(
+  artifact: Artifact,
+  kustomization: KubeObject,
+  reading: Reading,
+  parser: SourceParser,
+): Promise<Built> {
   const { origin, signal } = reading;
   const archive = await download(artifact, reading);
   const unwritable = (error: unknown): never => {
@@ -66,11 +70,13 @@ async function build(artifact: Artifact, kustomization: KubeObject, reading: Rea
   const root = await newDirectory().catch(unwritable);
   try {
     await unpack(archive, root, { origin }, signal);
-    const generated = await generateKustomization(root, objectAt(kustomization, "spec"), { origin }).catch(unwritable);
+    const generated = await generateKustomization(root, objectAt(kustomization, "spec"), { origin }, parser).catch(
+      unwritable,
+    );
     const buildBy = async (rule: ImageRule) => {
       await generated.write(rule).catch(unwritable);
       return (
-        await buildConfinedText({ root, path: generated.path, origin, anyFileInRoot: true }, signal)
+        await buildConfinedText({ root, path: generated.path, origin, parser, anyFileInRoot: true }, signal)
       ).text.toString();
     };
     const text = await buildBy("merge");

@@ -1,7 +1,7 @@
 import { describeObject, type KubeObject } from "../../api/object.ts";
+import { TimeSlice } from "../../async/time-slice.ts";
 import { dig, type JsonObject, objectAt, textAt } from "../../json/value.ts";
-import { newBudget } from "../../yaml/limits.ts";
-import { readManifests } from "../manifest/read.ts";
+import type { SourceParser } from "../parser.ts";
 import { type Declaration, requireObjects } from "../source.ts";
 import { substitute, type Variables } from "./substitute.ts";
 
@@ -13,27 +13,36 @@ const LEFT_ALONE = [
 ] as const;
 
 /** What Flux applies, from the text that kustomize built. */
-export function render(built: string, kustomization: KubeObject, variables: Variables, origin: string): Declaration[] {
-  const [before, after] = [newBudget(), { ...newBudget(), steps: 0 }];
+export async function render(
+  built: string,
+  kustomization: KubeObject,
+  variables: Variables,
+  origin: string,
+  parser: SourceParser,
+): Promise<Declaration[]> {
+  const [before, after] = [parser.newBudget(), { ...parser.newBudget(), steps: 0 }];
   const always = dig(kustomization, "spec", "postBuild", "substituteStrategy") === "Always";
-  const substituted = built.split(/^---\n/m).flatMap((text) =>
-    readManifests(text, origin, before).map(({ object }): Declaration => {
-      const place = { origin: `${origin}, ${describeObject({ kind: object.kind, ...object.metadata })}` };
-      const wanted = (always || variables.values.size > 0) && !settingsOf(object, "substitute").includes("disabled");
-      return wanted ? substitute(text, variables, place, after) : { object, place };
-    }),
-  );
   const decrypts = dig(kustomization, "spec", "decryption") !== undefined;
-  const declarations = substituted.map((declaration) => {
-    const object = stamp(declaration.object, kustomization);
-    const skips = textAt(object.metadata, "annotations", `${GROUP}/decrypt`)?.toLowerCase() === "disabled";
-    return asApplied({ ...declaration, object, decryption: decrypts && !skips ? "decrypted" : "none" });
-  });
+  const slice = new TimeSlice();
+  const declarations: Declaration[] = [];
+  for (const text of built.split(/^---\n/m)) {
+    for (const { object: plain } of await parser.manifests(text, origin, before)) {
+      if (slice.isOver) await slice.yield(parser.signal);
+      const place = { origin: `${origin}, ${describeObject({ kind: plain.kind, ...plain.metadata })}` };
+      const wanted = (always || variables.values.size > 0) && !settingsOf(plain, "substitute").includes("disabled");
+      const declaration = wanted
+        ? parser.metered(after, () => substitute(text, variables, place, after))
+        : { object: plain, place };
+      const object = withFluxMetadata(declaration.object, kustomization);
+      const skips = textAt(object.metadata, "annotations", `${GROUP}/decrypt`)?.toLowerCase() === "disabled";
+      declarations.push(asApplied({ ...declaration, object, decryption: decrypts && !skips ? "decrypted" : "none" }));
+    }
+  }
   return requireObjects(declarations, origin);
 }
 
 /** This comes after substitution, and touches no pod template or selector. */
-function stamp(object: KubeObject, { metadata: owner, spec }: KubeObject): KubeObject {
+function withFluxMetadata(object: KubeObject, { metadata: owner, spec }: KubeObject): KubeObject {
   const merged = (key: string): JsonObject => ({
     ...objectAt(object.metadata, key),
     ...objectAt(spec, "commonMetadata", key),

@@ -51,14 +51,19 @@ export function substitute(text: string, variables: Variables, place: Place, bud
   if (!variables.secrets) return { object, place };
   // An unset variable counts, since it may have been in a Secret when the live object was written.
   const secret = parts.map((part) => variablesIn(part).some((name) => !variables.open.has(name)));
-  return { object, place, substitution: { values: variables.secrets, marks: marksIn(object, pieces, secret) } };
+  return { object, place, substitution: { values: variables.secrets, marks: marksIn(object, pieces, secret, budget) } };
 }
 
-function marksIn(object: KubeObject, pieces: string[], secret: boolean[]): Marks | undefined {
+function marksIn(
+  object: KubeObject,
+  pieces: string[],
+  secret: boolean[],
+  { limitDocuments }: Budget,
+): Marks | undefined {
   if (!secret.includes(true)) return undefined;
   const placeholder = `x${crypto.randomUUID()}`;
   const stencil = pieces.map((piece, index) => (secret[index] ? `${placeholder}x${index}` : piece)).join("");
-  return objectMarks(object, objectIn(stencil, newBudget()));
+  return objectMarks(object, objectIn(stencil, newBudget({ limitDocuments })));
 }
 
 function at<T>(place: Place, step: () => T): T {

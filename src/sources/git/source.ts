@@ -2,7 +2,8 @@ import { posix } from "node:path";
 import type { GitSpec } from "../../api/sources.ts";
 import { SECRETS } from "../../kube/core-kinds.ts";
 import { NetError } from "../../net/resolve.ts";
-import { keptWithParses } from "../parsed.ts";
+import { ParsedSources } from "../parsed.ts";
+import type { SourceParser } from "../parser.ts";
 import { requireObject, type SourceScope } from "../scope.ts";
 import { errorAt, type Source, type SourceContent } from "../source.ts";
 import { base64Files } from "../stored.ts";
@@ -18,8 +19,6 @@ const FETCH_SECONDS = 120;
 const SUBMODULES_NAMED = 5;
 
 const commits = new CommitCache();
-/** What each policy last read from each of its Git sources. */
-const lastRead = keptWithParses<SourceContent>();
 
 export function gitSource(spec: GitSpec, scope: SourceScope): Source {
   const path = posix.join(".", spec.path ?? "").replace(/\/$/, "");
@@ -53,7 +52,7 @@ interface Subtree {
 }
 
 async function load(spec: GitSpec, at: Subtree, scope: SourceScope, signal: AbortSignal): Promise<SourceContent> {
-  const { namespace, observer, parsed, addresses: rule } = scope;
+  const { namespace, observer, parsed = new ParsedSources(), addresses: rule } = scope;
   const remote = parseRemote(spec.url);
   const address = spec.secretRef && { resource: SECRETS, namespace, name: spec.secretRef.name };
   const secret = address && (await requireObject(observer, address, at.origin, signal));
@@ -62,20 +61,18 @@ async function load(spec: GitSpec, at: Subtree, scope: SourceScope, signal: Abor
   await requireRecentGit(signal);
   const tip = await findTip({ remote, credentials, rule }, spec.ref ?? "HEAD", signal);
 
-  const known = lastRead(parsed);
-  const key = JSON.stringify([remote.url, spec.ref, at.path]);
-  const last = known.get(key);
-  const content = last?.revision === tip.commit ? last : await read(tip, at, signal);
-  known.set(key, content);
+  const request = { key: JSON.stringify([remote.url, spec.ref, at.path]), revision: tip.commit, retryErrors: true };
+  const content = await parsed.reuse(request, signal, (parser) => read(tip, at, parser));
   return { ...content, carriers: address && [{ apiVersion: "v1", kind: "Secret", namespace, name: address.name }] };
 }
 
-function read(tip: Tip, at: Subtree, signal: AbortSignal): Promise<SourceContent> {
+function read(tip: Tip, at: Subtree, parser: SourceParser): Promise<SourceContent> {
+  const { signal } = parser;
   return withDirectory(async (directory) => {
     const { root, submodules } = await within(FETCH_SECONDS, "the commit was not fetched", signal, (limited) =>
       commits.checkOut(tip, directory, limited),
     );
-    const declarations = await readTree({ root, ...at }, signal);
+    const declarations = await readTree({ root, ...at, parser }, signal);
     const unread = submodules.filter((each) => at.path === "." || each.startsWith(`${at.path}/`));
     const named = unread.slice(0, SUBMODULES_NAMED).join(", ") + (unread.length > SUBMODULES_NAMED ? ", ..." : "");
     return { revision: tip.commit, declarations, ...(named && { message: `submodules are not read: ${named}` }) };

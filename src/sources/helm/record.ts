@@ -1,13 +1,22 @@
 import { gunzipSync } from "node:zlib";
 import { z } from "zod";
 import type { KubeObject } from "../../api/object.ts";
+import { FairLimit } from "../../async/fair-limit.ts";
+import { runInSlices, type Steps } from "../../async/time-slice.ts";
 import { type Json, textAt } from "../../json/value.ts";
 import { MAX_DEPTH } from "../../yaml/limits.ts";
+import type { SourceParser } from "../parser.ts";
 import { errorAt } from "../source.ts";
 
 // Kubernetes stores at most 1 MiB, which gzip can expand a thousandfold; charts expand about tenfold.
 const MAX_BYTES = 32 * 2 ** 20;
 const MAX_VALUES = 2_000_000;
+/** The JSON is parsed in one go, which blocks the event loop. */
+const MAX_VALUES_IN_OPERATOR = 200_000;
+const BYTES_A_STEP = 2 ** 18;
+
+/** One unpacked record is in memory at a time. */
+const decoding = new FairLimit(1);
 
 // Go writes an empty list as null or not at all, and an unset time as "", as the year 1 or not at all.
 const list = <T extends z.ZodType>(item: T) =>
@@ -43,16 +52,27 @@ export type ReleaseRecord = z.infer<typeof recordSchema>;
 export type Hook = z.infer<typeof hookSchema>;
 
 /** Helm writes base64 of gzipped JSON, and a Secret adds its own base64. No error quotes the content. */
-export function decodeRecord(stored: KubeObject, origin: string): ReleaseRecord {
+export function decodeRecord(
+  stored: KubeObject,
+  origin: string,
+  { signal, policy }: SourceParser,
+): Promise<ReleaseRecord> {
+  const maxValues = policy ? MAX_VALUES_IN_OPERATOR : MAX_VALUES;
+  return decoding.run(signal, () => runInSlices(decode(stored, origin, maxValues), signal));
+}
+
+function* decode(stored: KubeObject, origin: string, maxValues: number): Steps<ReleaseRecord> {
   const refuse = (cause: string) => errorAt({ origin }, `${stored.kind} ${stored.metadata.name} ${cause}`);
   const text = textAt(stored, "data", "release");
   if (!text) throw refuse("is corrupt: it has no key release");
   const packed = Buffer.from(stored.kind === "Secret" ? Buffer.from(text, "base64").toString() : text, "base64");
   const json = unpack(packed, refuse);
-  const { values, depth } = measure(json);
+  const { values, depth } = yield* measure(json);
   if (depth > MAX_DEPTH) throw refuse(`is nested deeper than the limit of ${MAX_DEPTH} levels`);
-  if (values > MAX_VALUES) throw refuse(`holds more than the limit of ${MAX_VALUES / 1e6} million values`);
-  const record = recordSchema.safeParse(parse(json, refuse));
+  if (values > maxValues) throw refuse(`holds more than the limit of ${maxValues / 1e6} million values`);
+  const value = parse(json, refuse);
+  yield;
+  const record = recordSchema.safeParse(value);
   if (!record.success) throw refuse("is corrupt: its JSON is not a Helm release");
   return record.data;
 }
@@ -82,10 +102,14 @@ const LEVELS = new Map(
 );
 
 /** Upper bounds, taken before parsing: three bytes of JSON can cost sixty of heap. */
-function measure(json: Buffer): { values: number; depth: number } {
+function* measure(json: Buffer): Steps<{ values: number; depth: number }> {
   let [values, depth, level] = [0, 0, 0];
   let quoted = false;
-  for (let at = 0; at < json.length; at++) {
+  for (let at = 0, pauseAt = 0; at < json.length; at++) {
+    if (at >= pauseAt) {
+      pauseAt += BYTES_A_STEP;
+      yield;
+    }
     const byte = json[at] ?? 0;
     if (byte === QUOTE) quoted = !quoted;
     else if (byte === BACKSLASH) at++;

@@ -1,30 +1,11 @@
 import type { KubeObject } from "../../api/object.ts";
-import { newBudget } from "../../yaml/limits.ts";
-import { keptWithParses } from "../parsed.ts";
+import { ParsedSources } from "../parsed.ts";
 import { requireObject, type SourceScope } from "../scope.ts";
-import { AbsentSource, errorAt, type SourceContent, SourceError } from "../source.ts";
+import { AbsentSource, errorAt, type SourceContent } from "../source.ts";
 import { contentOf, neededRevisions, type ReleaseContent } from "./content.ts";
-import {
-  DRIVERS,
-  type History,
-  listHistories,
-  notFound,
-  originOf,
-  type ReleaseQuery,
-  type StoredRevision,
-} from "./history.ts";
+import { DRIVERS, type History, listHistories, notFound, originOf, type StoredRevision } from "./history.ts";
 import { appliedVariants } from "./relabelled.ts";
-import { readRevision } from "./revision.ts";
-
-/** A failure is kept too, so that an oversized release is unpacked once. */
-interface Parse {
-  history: History;
-  stamp: string;
-  result: ReleaseContent | SourceError;
-}
-
-/** The last parse of each release of a policy. */
-const parses = keptWithParses<Parse>();
+import { readRevision, type Revision } from "./revision.ts";
 
 /** What one release declares. `namespace` is where Helm stores it. Rejects with a `SourceError`, or on abort. */
 export async function loadRelease(
@@ -54,39 +35,24 @@ export async function loadHistory(history: History, scope: SourceScope, signal: 
   if (history.latest.status === "uninstalled") {
     throw new AbsentSource(`${origin}: was uninstalled at revision ${history.latest.number}; only its history is kept`);
   }
-  const needed = neededRevisions(history);
-  const known = parses(scope.parsed);
-  const last = known.get(origin);
-  const parse = last?.stamp === stampOf(needed) ? last : await readParse(history, needed, scope, signal);
-  known.set(origin, parse);
-  if (parse.result instanceof SourceError) throw parse.result;
+  const release = await readContent(history, scope, signal);
   const stored = history.revisions.map(({ address: { resource, namespace, name } }) => ({
     apiVersion: resource.apiVersion,
     kind: resource.kind,
     namespace,
     name,
   }));
-  const { relabelled, declarations, carriers = [], ...content } = parse.result;
+  const { relabelled, declarations, carriers = [], ...content } = release;
   const applied = relabelled.length > 0 ? await appliedVariants(relabelled, scope.cluster, signal) : [];
   return { ...content, declarations: [...declarations, ...applied], carriers: [...stored, ...carriers] };
 }
 
-/** Drops the parses of the releases that `query` no longer finds. */
-export function forgetOthers(found: readonly History[], query: ReleaseQuery, scope: SourceScope): void {
-  const known = parses(scope.parsed);
-  const origins = new Set(found.map(originOf));
-  for (const [origin, { history }] of known) {
-    const { name = history.name, namespace = history.namespace } = query;
-    if (origin === originOf({ name, namespace }) && !origins.has(origin)) known.delete(origin);
-  }
-}
-
-async function readParse(
-  history: History,
-  needed: StoredRevision[],
-  { cluster }: SourceScope,
-  signal: AbortSignal,
-): Promise<Parse> {
+async function readContent(history: History, scope: SourceScope, signal: AbortSignal): Promise<ReleaseContent> {
+  const { cluster, parsed = new ParsedSources() } = scope;
+  const key = originOf(history);
+  const needed = neededRevisions(history);
+  const cached = parsed.get<ReleaseContent>({ key, revision: versionOf(needed) });
+  if (cached) return cached;
   const read = await Promise.all(
     needed.map(async (stored): Promise<StoredRevision & { object: KubeObject }> => {
       const object = await requireObject(cluster.observer, stored.address, originOf(history), signal);
@@ -94,16 +60,13 @@ async function readParse(
       return { ...stored, resourceVersion: object.metadata.resourceVersion, object };
     }),
   );
-  const stamp = stampOf(read);
-  const budget = newBudget();
-  try {
-    return { history, stamp, result: contentOf(read.map((each) => readRevision(history, each, each.object, budget))) };
-  } catch (error) {
-    if (!(error instanceof SourceError)) throw error;
-    return { history, stamp, result: error };
-  }
+  return parsed.reuse({ key, revision: versionOf(read) }, signal, async (parser) => {
+    const revisions: Revision[] = [];
+    for (const each of read) revisions.push(await readRevision(history, each, each.object, parser));
+    return contentOf(revisions);
+  });
 }
 
-function stampOf(revisions: StoredRevision[]): string {
+function versionOf(revisions: StoredRevision[]): string {
   return revisions.map(({ number, status, resourceVersion }) => `${number} ${status} ${resourceVersion}`).join();
 }

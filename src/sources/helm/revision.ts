@@ -1,7 +1,7 @@
 import { type KubeObject, type ObjectId, objectKey } from "../../api/object.ts";
 import { dig, equal } from "../../json/value.ts";
-import { type Budget, newBudget } from "../../yaml/limits.ts";
-import { readManifests } from "../manifest/read.ts";
+import type { SourceParser } from "../parser.ts";
+import { PolicyTooLarge } from "../policy-budget.ts";
 import { type Declaration, SourceError } from "../source.ts";
 import { type History, originOf, type StoredRevision } from "./history.ts";
 import { decodeRecord, type Hook, type ReleaseRecord } from "./record.ts";
@@ -32,21 +32,26 @@ export function declaredId({ object: { apiVersion, kind, metadata }, namespace }
   return { apiVersion, kind, namespace: metadata.namespace || namespace, name: metadata.name };
 }
 
-/** The revisions of one release share a `budget`. */
-export function readRevision(history: History, stored: StoredRevision, object: KubeObject, budget: Budget): Revision {
+/** The revisions of one release share a `parser`, and so its limits. */
+export async function readRevision(
+  history: History,
+  stored: StoredRevision,
+  object: KubeObject,
+  parser: SourceParser,
+): Promise<Revision> {
   const origin = `${originOf(history)}, revision ${stored.number}`;
-  const record = decodeRecord(object, origin);
+  const record = await decodeRecord(object, origin, parser);
   const common = { namespace: record.namespace || history.namespace, release: history.name };
-  const read = (text: string, part: string) =>
-    readManifests(text, `${origin}, ${part}`, budget).map((declaration) => ({ ...declaration, ...common }));
+  const read = async (text: string, part: string) =>
+    (await parser.manifests(text, `${origin}, ${part}`)).map((declaration) => ({ ...declaration, ...common }));
   return {
     number: stored.number,
     status: stored.status,
     uninstalled: record.info.deleted > 0,
     rollbackTo: /^Rollback to (\d+)$/.exec(record.info.description)?.[1],
-    objects: withoutRepeats(read(record.manifest, "manifest")),
-    hooks: hooksOf(record, read),
-    crds: crdsOf(record, origin),
+    objects: withoutRepeats(await read(record.manifest, "manifest")),
+    hooks: await hooksOf(record, read),
+    crds: await crdsOf(record, origin, parser),
   };
 }
 
@@ -66,7 +71,10 @@ function withoutRepeats(declarations: Declaration[]): Map<string, Declaration> {
   return objects;
 }
 
-function hooksOf(record: ReleaseRecord, read: (text: string, part: string) => Declaration[]): Map<string, HookObject> {
+async function hooksOf(
+  record: ReleaseRecord,
+  read: (text: string, part: string) => Promise<Declaration[]>,
+): Promise<Map<string, HookObject>> {
   const started = (hook: Hook) => hook.last_run?.started_at ?? 0;
   const hooks = new Map<string, HookObject>();
   // Of the hooks for one object, the last to run decides. One with only a generateName cannot be looked up.
@@ -76,7 +84,7 @@ function hooksOf(record: ReleaseRecord, read: (text: string, part: string) => De
     const left = ran && !hook.delete_policies.includes("hook-succeeded");
     const test = hook.events.includes("test");
     const parse = () => read(hook.manifest, "hook");
-    for (const each of left ? parse() : ifReadable(parse)) {
+    for (const each of await (left ? parse() : ifReadable(parse))) {
       const declaration = { ...each, optional: test || isCollected(each.object) };
       hooks.set(objectKey(declaredId(each)), { declaration, left, test });
     }
@@ -89,19 +97,21 @@ function isCollected(object: KubeObject): boolean {
   return object.kind === "Pod" || typeof dig(object, "spec", "ttlSecondsAfterFinished") === "number";
 }
 
-function crdsOf({ chart }: ReleaseRecord, origin: string): Declaration[] {
-  const budget = newBudget();
-  return (chart?.files ?? [])
-    .filter(({ name }) => CRD_FILE.test(name))
-    .flatMap(({ data }) => ifReadable(() => readManifests(Buffer.from(data ?? "", "base64"), origin, budget)));
+async function crdsOf({ chart }: ReleaseRecord, origin: string, parser: SourceParser): Promise<Declaration[]> {
+  const budget = parser.newBudget();
+  const crds: Declaration[][] = [];
+  for (const { data } of chart?.files.filter(({ name }) => CRD_FILE.test(name)) ?? []) {
+    crds.push(await ifReadable(() => parser.manifests(Buffer.from(data ?? "", "base64"), origin, budget)));
+  }
+  return crds.flat();
 }
 
 /** For text that is not compared, and that Helm may never have sent: a fault in it is not the release's. */
-function ifReadable(parse: () => Declaration[]): Declaration[] {
+async function ifReadable(parse: () => Promise<Declaration[]>): Promise<Declaration[]> {
   try {
-    return parse();
+    return await parse();
   } catch (error) {
-    if (error instanceof SourceError) return [];
+    if (error instanceof SourceError && !(error instanceof PolicyTooLarge)) return [];
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 import type { SourceScope } from "../scope.ts";
 import { type Source, SourceError, type SourceGroup } from "../source.ts";
 import { DRIVERS, type History, listHistories, notFound, originOf, type ReleaseQuery } from "./history.ts";
-import { forgetOthers, loadHistory, loadRelease, requireContent } from "./release.ts";
+import { loadHistory, loadRelease, requireContent } from "./release.ts";
 
 const type = "helmRelease";
 
@@ -22,7 +22,6 @@ async function membersOf(query: ReleaseQuery, scope: SourceScope, signal: AbortS
     .filter(({ latest }) => latest.status !== "uninstalled");
   // Reversed, so that the first driver wins.
   const histories = [...new Map(installed.reverse().map((history) => [originOf(history), history])).values()];
-  forgetOthers(histories, query, scope);
   if (histories.length === 0) throw notFound(query, lists);
 
   // A driver that cannot be listed may hold more releases.

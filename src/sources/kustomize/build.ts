@@ -1,5 +1,5 @@
-import { MAX_BYTES } from "../../yaml/limits.ts";
-import { readManifests } from "../manifest/read.ts";
+import { type Budget, MAX_BYTES } from "../../yaml/limits.ts";
+import { SourceParser } from "../parser.ts";
 import { findProgram, ProgramError, type ProgramOptions, runProgram } from "../program.ts";
 import { type Declaration, errorAt } from "../source.ts";
 
@@ -48,7 +48,7 @@ export interface Build {
 }
 
 export async function build(request: Build, signal: AbortSignal): Promise<Declaration[]> {
-  return builtObjects(await buildText(request, signal), request.origin);
+  return builtObjects(await buildText(request, signal), request.origin, new SourceParser(signal));
 }
 
 /** Runs kustomize, or the copy inside kubectl where only that is installed. Plugins and Helm are off by default in both. */
@@ -69,7 +69,13 @@ export async function buildText(request: Build, signal: AbortSignal): Promise<Bu
   return result.stdout;
 }
 
-export function builtObjects(text: Buffer, origin: string): Declaration[] {
+export async function builtObjects(
+  text: Buffer,
+  origin: string,
+  parser: SourceParser,
+  budget?: Budget,
+): Promise<Declaration[]> {
+  const declarations = await parser.manifests(text, `${origin} as built`, budget);
   // A line of the output is in no file that anybody could open.
-  return readManifests(text, `${origin} as built`).map(({ object }) => ({ object, place: { origin } }));
+  return declarations.map(({ object }) => ({ object, place: { origin } }));
 }

@@ -2,6 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
 import { untilAborted } from "../../async/abort.ts";
+import type { Budget } from "../../yaml/limits.ts";
 import { placeIn, startOf } from "../confinement.ts";
 import { type Declaration, errorAt } from "../source.ts";
 import { newDirectory, remove } from "../workspace.ts";
@@ -35,9 +36,9 @@ export function offlineEnvironment(empty: string): NodeJS.ProcessEnv {
 }
 
 /** Builds the kustomization at `path` of an untrusted checkout, with nothing from outside `root`. It may give no object. */
-export async function buildConfined(tree: ConfinedTree, signal: AbortSignal): Promise<Declaration[]> {
+export async function buildConfined(tree: ConfinedTree, signal: AbortSignal, budget?: Budget): Promise<Declaration[]> {
   const { text, origin } = await buildConfinedText(tree, signal);
-  return builtObjects(text, origin);
+  return builtObjects(text, origin, tree.parser, budget);
 }
 
 interface Built {

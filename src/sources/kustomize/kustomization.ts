@@ -3,8 +3,8 @@ import { closest } from "fastest-levenshtein";
 import { stringifyJson } from "../../json/text.ts";
 import { isObject, type Json, type JsonObject } from "../../json/value.ts";
 import { contentOf, type Entry, entryAt, placeIn, type TreePath } from "../confinement.ts";
-import { type Budget, spend } from "../../yaml/limits.ts";
-import { documentsOf } from "../manifest/read.ts";
+import type { Budget } from "../../yaml/limits.ts";
+import type { SourceParser } from "../parser.ts";
 import { errorAt, type Place } from "../source.ts";
 import { HELM_FIELDS, INERT_FIELDS, KUSTOMIZATION_FILES, KUSTOMIZATION_LOADS, sameField } from "./fields.ts";
 
@@ -33,7 +33,7 @@ export async function kustomizationIn(
   if (!found[0]) return undefined;
   const [file, entry] = found[0];
   const place = placeIn(tree, file);
-  const [fields = {}] = mappingsOf(await contentOf(tree, entry), place, budget);
+  const [fields = {}] = await mappingsOf(await contentOf(tree, entry), place, tree.parser, budget);
   for (const field of Object.keys(fields)) checkField(field, place);
   return { file, fields };
 }
@@ -45,12 +45,18 @@ function checkField(field: string, place: Place): void {
   throw errorAt(place, `has a field that is not known. The nearest known one is ${nearest}`);
 }
 
-export function mappingsOf(content: Uint8Array | string, place: Place, budget: Budget): JsonObject[] {
-  spend(budget, "bytes", Buffer.byteLength(content), place);
-  return [...documentsOf(content, place.origin, budget)].flatMap(({ value, place: at }) => {
-    if (value !== null && !isObject(value)) throw errorAt(at, "expected a mapping");
-    return value === null ? [] : [value];
+export async function mappingsOf(
+  content: Uint8Array | string,
+  { origin }: Place,
+  parser: SourceParser,
+  budget: Budget,
+): Promise<JsonObject[]> {
+  const mappings: JsonObject[] = [];
+  await parser.eachDocument(content, origin, budget, ({ value, place }) => {
+    if (isObject(value)) mappings.push(value);
+    else if (value !== null) throw errorAt(place, "expected a mapping");
   });
+  return mappings;
 }
 
 /** JSON that YAML reads alike: YAML takes some of these characters for line breaks, and refuses the others. */

@@ -2,15 +2,18 @@
 // kustomization and plugin configuration is written anew, so that it cannot read one differently from this code.
 import { randomUUID } from "node:crypto";
 import { basename, isAbsolute, join, relative } from "node:path";
+import { TimeSlice } from "../../async/time-slice.ts";
 import { entriesOf, isObject, type Json, type JsonObject, textAt } from "../../json/value.ts";
 import { contentOf, type Entry, entryAt, leavesDirectory, NOT_INSIDE, placeIn, type TreePath } from "../confinement.ts";
-import { type Budget, newBudget, spend } from "../../yaml/limits.ts";
+import { type Budget, spend } from "../../yaml/limits.ts";
 import { errorAt, type SourceError } from "../source.ts";
 import { BUILTIN_LOADS, KUSTOMIZATION_LOADS, type Loads, REMOTE, type Reference, sameField } from "./fields.ts";
 import { kustomizationIn, mappingsOf, NO_HELM, unambiguous } from "./kustomization.ts";
 
 const MAX_REFERENCES = 20_000;
 const MAX_NESTING = 50;
+
+const slice = new TimeSlice();
 
 export interface ConfinedTree extends TreePath {
   /** Lifts kustomize's rule that a file must lie under its kustomization. The root still holds. */
@@ -50,7 +53,7 @@ export async function stage(tree: ConfinedTree, directory: string, signal: Abort
     files: new Map(),
     directories: new Set(),
     staged: new Set(),
-    budget: newBudget(),
+    budget: tree.parser.newBudget(),
     references: 0,
   };
   await stageDirectory(directory, { walk, directory, chain: [], file: directory, field: "the path" });
@@ -77,6 +80,7 @@ async function stageDirectory(directory: string, from: Site): Promise<void> {
 }
 
 async function rewrite(value: Json, loads: Loads, site: Site): Promise<Json> {
+  if (slice.isOver) await slice.yield(site.walk.signal);
   if (value === null || value === "") return value;
   if (Array.isArray(value)) return rewriteList(value, loads, site);
   if (typeof loads === "string") {
@@ -126,7 +130,7 @@ const follow: Record<Reference, (text: string, site: Site) => Promise<string>> =
   },
   // For the same reason this ends in a comment, with which no file's name ends.
   async plugins(text, site) {
-    const found = isInline(text) ? pluginsIn(text, site) : await pluginsAt(text, site);
+    const found = isInline(text) ? await pluginsIn(text, site) : await pluginsAt(text, site);
     const documents: string[] = [];
     for (const { config, file } of found) documents.push(unambiguous(await builtin(config, { ...site, file })));
     return documents.length === 0 ? "" : `${documents.join("\n---\n")}\n# ${randomUUID()}`;
@@ -135,8 +139,9 @@ const follow: Record<Reference, (text: string, site: Site) => Promise<string>> =
 
 type Plugin = { config: JsonObject; file: string };
 
-function pluginsIn(content: Uint8Array | string, { walk, file }: Site): Plugin[] {
-  return mappingsOf(content, placeIn(walk.tree, file), walk.budget).map((config) => ({ config, file }));
+async function pluginsIn(content: Uint8Array | string, { walk, file }: Site): Promise<Plugin[]> {
+  const configs = await mappingsOf(content, placeIn(walk.tree, file), walk.tree.parser, walk.budget);
+  return configs.map((config) => ({ config, file }));
 }
 
 async function pluginsAt(text: string, from: Site): Promise<Plugin[]> {
