@@ -44,7 +44,7 @@ test("each new result is a snapshot, which history lists, shows and compares", a
     history("app", "--at", "2h"),
     history("app", "--from", "now", "--to", first.metadata.name),
   ]);
-  expect(list.stdout).toMatch(/Clean .* first snapshot\n.*Drifted .* 1 moved, 1 unchanged\n/);
+  expect(list.stdout).toMatch(/Clean .* first snapshot\n.*Drifted .* 1 changed, 1 unchanged\n/);
   expect(JSON.parse(past.stdout)).toMatchObject({ version: 1, verdict: "Clean", findings: [] });
   expect(present).toMatchObject({ code: 0, stdout: expect.stringContaining(".data.colour: blue → red") });
   expect(between.stdout).toContain(".data.colour: no finding → red");

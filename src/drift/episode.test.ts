@@ -20,7 +20,7 @@ test.each([
   ["a moving value or another order is no change", "ab ba ab -", "started . . ended"],
   ["the set changes both ways", "a ab b", "started changed changed"],
   ["Incomplete neither starts nor ends drift", "? a ? a ? -", ". started . . . ended"],
-  ["what is out of sight has not gone", "ab a? ab", "started . ."],
+  ["drift that was not observed has not ended", "ab a? ab", "started . ."],
   ["a partial view adds to what is known", "ab c? a? abc", "started changed . ."],
   ["drift can come back", "a - a", "started ended started"],
 ])("%s", (_, checks, expected) => {

@@ -91,7 +91,7 @@ describe("baseline", () => {
     expect((await reportOn(withContainer({}), live, { baseline })).summary).toMatchObject({ accepted: 3, drifted: 0 });
   });
 
-  test("does not take a value for one that has a stamp of a person in it", async () => {
+  test("does not accept a value to which a person has added", async () => {
     const live = withContainer({ securityContext: { runAsUser: 1, privileged: true } });
     const report = await reportOn(
       withContainer({}),

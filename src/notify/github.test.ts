@@ -157,7 +157,7 @@ test.each([
   expect(hub.open).toHaveLength(1);
 });
 
-test("a refusal says what to mend, quotes nothing, and never passes for having no issue", async () => {
+test("a refusal says what to fix, quotes nothing, and is never mistaken for a missing issue", async () => {
   const { hub, line, lineOf } = await scene();
   await expect(lineOf({}, "wrong").tell("started")).rejects.toThrow("401; the token is wrong or has expired");
   await expect(lineOf({}, "two\nlines").tell("started")).rejects.toThrow("not one word");

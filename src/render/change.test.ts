@@ -110,7 +110,7 @@ test("a change that is too large to print says how much is left out", () => {
   );
 });
 
-test("a cut counts the changes that found no room, and gives no line numbers", () => {
+test("a cut counts the changes that did not fit, and gives no line numbers", () => {
   const declared = numbered(3000).join("\n");
   const { lines, notes } = view(cutValues({ declared, live: declared.replaceAll("00\n", "00!\n") }, 1024));
   expect(textOf(lines, "+").match(/!/g)).toHaveLength(21);

@@ -2,17 +2,41 @@ import { expect, test } from "vitest";
 import { changeRemarks } from "./changes.ts";
 import { markdownFormatter } from "./formatter.ts";
 
-test("a field that was only held or accepted is not shown as moving to its own value", () => {
+test("a field that was only held or accepted is not shown as changing to its own value", () => {
   const attributes = [
     { name: ".spec.replicas", finding: "changed", before: 5, after: 5 },
     { name: ".spec.minReadySeconds", finding: "changed", before: 5, after: 6 },
   ];
   const drifted = [{ apiVersion: "apps/v1", kind: "Deployment", name: "web", attributes }];
-  const [moved] = changeRemarks({ newlyObserved: [], disappeared: [], drifted, unchanged: 0 }, markdownFormatter);
-  expect(moved.details).toEqual([
-    "`.spec.replicas`: `5`, now in another category",
+  const [changed] = changeRemarks({ newlyObserved: [], disappeared: [], drifted, unchanged: 0 }, markdownFormatter);
+  expect(changed.details).toEqual([
+    "`.spec.replicas`: `5`, its category changed",
     "`.spec.minReadySeconds`: `5` → `6`",
   ]);
+});
+
+test.each([
+  ["changed", "held", "was drift, now held"],
+  ["accepted", "undeclared", "was accepted, now drift"],
+  ["changed", "undeclared", "was changed, now undeclared"],
+  [undefined, "held", "now held"],
+  [undefined, "changed", "now drift (changed)"],
+])("a finding that went from %s to %s reads: %s", (was, now, text) => {
+  const id = { apiVersion: "apps/v1", kind: "Deployment", namespace: "shop", name: "web" };
+  const path = ".spec.replicas";
+  const drifted = [{ ...id, attributes: [{ name: path, finding: "changed", before: 5, after: 5 }] }];
+  const findings = {
+    earlier: was && [{ ...id, path, category: was }],
+    later: [
+      { ...id, name: "other", path, category: "absent" },
+      { ...id, path, category: now },
+    ],
+  };
+  const changes = { newlyObserved: [], disappeared: [], drifted, unchanged: 0 };
+  expect(changeRemarks(changes, markdownFormatter, findings)[0]).toEqual({
+    text: "changed: `Deployment shop/web`",
+    details: [`\`.spec.replicas\`: \`5\`, ${text}`],
+  });
 });
 
 test.each([
@@ -24,6 +48,6 @@ test.each([
   const drifted = [
     { apiVersion: "v1", kind: "Pod", name: "web", attributes: [{ name: ".a", finding: "appeared", after }] },
   ];
-  const [moved] = changeRemarks({ newlyObserved: [], disappeared: [], drifted, unchanged: 0 }, markdownFormatter);
-  expect(moved.details).toEqual([`\`.a\`: no finding → \`${text}\``]);
+  const [changed] = changeRemarks({ newlyObserved: [], disappeared: [], drifted, unchanged: 0 }, markdownFormatter);
+  expect(changed.details).toEqual([`\`.a\`: no finding → \`${text}\``]);
 });

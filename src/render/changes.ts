@@ -1,5 +1,7 @@
-import type { ArtifactChanges, Attribute, Changes } from "../api/changes.ts";
-import { describeObject } from "../api/object.ts";
+import { isDrift } from "../api/category.ts";
+import type { ArtifactChanges, Changes } from "../api/changes.ts";
+import { describeObject, objectKey } from "../api/object.ts";
+import type { Finding } from "../api/report.ts";
 import { maskedRemark } from "../drift/mask/differs.ts";
 import { equal, type Json } from "../json/value.ts";
 import { compactValue, diffValues } from "./change.ts";
@@ -8,13 +10,19 @@ import { counted, type Formatter } from "./formatter.ts";
 
 const REASONS = { deleted: "deleted", untracked: "no longer declared or listed" };
 
-export function changeRemarks(changes: Changes, formatter: Formatter): Remark[] {
+/** The findings of the two results, as far as the caller has them. `Changes` itself records no categories. */
+interface ComparedFindings {
+  earlier?: readonly Finding[];
+  later?: readonly Finding[];
+}
+
+export function changeRemarks(changes: Changes, formatter: Formatter, findings: ComparedFindings = {}): Remark[] {
   const { newlyObserved, disappeared, drifted, artifacts, omitted } = changes;
   const named = (id: Parameters<typeof describeObject>[0]) => formatter.quote(describeObject(id));
   return [
     ...newlyObserved.map((each) => ({ text: `newly observed: ${named(each)} (${each.status})` })),
     ...disappeared.map((each) => ({ text: `disappeared: ${named(each)} (${REASONS[each.reason]})` })),
-    ...drifted.map((each) => ({ text: `moved: ${named(each)}`, details: attributeLines(each.attributes, formatter) })),
+    ...drifted.map((each) => ({ text: `changed: ${named(each)}`, details: attributeLines(each, formatter, findings) })),
     ...(artifacts ? releaseLines(artifacts, formatter).map((text) => ({ text })) : []),
     ...(omitted ? [{ text: `${omitted} more did not fit`, loud: true }] : []),
     { text: changeTally(changes) },
@@ -26,7 +34,7 @@ export function changeTally({ newlyObserved, disappeared, drifted, unchanged, un
   const counts: [number, string][] = [
     [newlyObserved.length, `${newlyObserved.length} new`],
     [disappeared.length, `${disappeared.length} disappeared`],
-    [drifted.length, `${drifted.length} moved`],
+    [drifted.length, `${drifted.length} changed`],
     [releases, `${counted(releases, "release")} changed`],
     [unchanged, `${unchanged} unchanged`],
     [uncompared, `${uncompared} not compared`],
@@ -34,7 +42,12 @@ export function changeTally({ newlyObserved, disappeared, drifted, unchanged, un
   return counts.flatMap(([count, text]) => (count > 0 ? text : [])).join(", ") || "no objects";
 }
 
-function attributeLines(attributes: Attribute[], formatter: Formatter): string[] {
+function attributeLines(
+  object: Changes["drifted"][number],
+  formatter: Formatter,
+  findings: ComparedFindings,
+): string[] {
+  const { attributes } = object;
   const value = (side: Json | undefined) =>
     side === undefined ? "(unset)" : formatter.quote(compactValue(side) ?? "(long; see -o yaml)");
   const hasFields = attributes.some(({ finding }) => finding);
@@ -42,9 +55,9 @@ function attributeLines(attributes: Attribute[], formatter: Formatter): string[]
     if (name === "digest") return hasFields ? [] : "content changed";
     if (name === "uid") return "deleted and created again";
     if (maskedDiffers && equal(before, after)) return `${formatter.quote(name)}: a masked part changed`;
-    // With equal values, only the category can have made the finding differ, as when a field is accepted.
+    // The values are equal, so only the category changed, as when a field is accepted.
     if (finding === "changed" && equal(before, after))
-      return `${formatter.quote(name)}: ${value(after)}, now in another category`;
+      return `${formatter.quote(name)}: ${value(after)}, ${categoryChange(objectKey(object), name, findings)}`;
     if (before !== undefined && after !== undefined && [before, after].some((side) => !compactValue(side))) {
       const lines = diffValues(before, after, !truncated).map(({ sign, text }) => formatter.quote(`${sign} ${text}`));
       return [`${formatter.quote(name)}${truncated ? " (cut to fit)" : ""}:`, ...lines];
@@ -52,6 +65,16 @@ function attributeLines(attributes: Attribute[], formatter: Formatter): string[]
     const from = finding === "appeared" ? "no finding" : value(before);
     return `${formatter.quote(name)}: ${from} → ${finding === "ended" ? "no finding" : value(after)}${maskedRemark({ maskedDiffers })}`;
   });
+}
+
+function categoryChange(key: string, path: string, { earlier = [], later = [] }: ComparedFindings): string {
+  const [before, after] = [earlier, later].map((all) =>
+    all.find((each) => each.path === path && objectKey(each) === key),
+  );
+  if (!after) return "its category changed";
+  if (!before) return `now ${isDrift(after) ? `drift (${after.category})` : after.category}`;
+  const label = (one: Finding, other: Finding) => (isDrift(one) && !isDrift(other) ? "drift" : one.category);
+  return `was ${label(before, after)}, now ${label(after, before)}`;
 }
 
 function releaseLines({ added, removed, changed }: ArtifactChanges, formatter: Formatter): string[] {

@@ -70,12 +70,12 @@ export function outlineReport(report: ReportStatus, formatter: Formatter): Outli
 }
 
 /** Without an earlier snapshot every object is new, so the section is left out. */
-function changeSection({ changes }: ReportStatus, formatter: Formatter): Outline["remarks"] {
+function changeSection({ changes, findings }: ReportStatus, formatter: Formatter): Outline["remarks"] {
   if (!changes?.from) return [];
   return [
     {
       heading: `Changes since the snapshot taken ${formatter.when(changes.from)}`,
-      remarks: changeRemarks(changes, formatter),
+      remarks: changeRemarks(changes, formatter, { later: findings }),
     },
   ];
 }

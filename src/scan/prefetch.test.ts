@@ -32,7 +32,7 @@ async function tally(observer, wanted) {
   return states;
 }
 
-test("a list begun ahead is read once, and answers for objects that were named later", async () => {
+test("a prefetched list is read once, and also serves objects that are requested later", async () => {
   const { calls, observer } = serving(1200);
   observer.expect(addresses(0, 100), never);
   await settled();
@@ -44,7 +44,7 @@ test("a list begun ahead is read once, and answers for objects that were named l
   expect(calls).toHaveLength(6);
 });
 
-test("it pauses where the objects known so far are not worth more, and is no proof of absence", async () => {
+test("it pauses when the objects requested so far justify no further page, and does not prove absence", async () => {
   const { calls, observer } = serving(3000);
   observer.expect(addresses(0, 5), never);
   await settled();

@@ -9,7 +9,7 @@ import { paintFor } from "./colour.ts";
 import { dataText } from "./data.ts";
 import { reportText } from "./text.ts";
 
-/** The past is told in absolute times. */
+/** History prints absolute times. */
 const formatter: Formatter = { quote: escapeControls, when: (timestamp) => `at ${escapeControls(timestamp)}` };
 
 export function renderSnapshots(snapshots: NamedSnapshot[], format: PlainFormat): string {
@@ -50,10 +50,12 @@ export function renderDifference(from: NamedSnapshot, to: NamedSnapshot, format:
   const changes = changesBetween(from, to);
   if (format !== "text") return dataText(changes, format);
   const side = ({ name, takenAt, verdict }: NamedSnapshot) => `${takenAt}  ${name}  ${verdict}`;
-  const lines = changeRemarks(changes, formatter).flatMap(({ text, details = [] }) => [text, ...indented(2, details)]);
+  const lines = changeRemarks(changes, formatter, { earlier: from.findings, later: to.findings }).flatMap(
+    ({ text, details = [] }) => [text, ...indented(2, details)],
+  );
   const cut =
     from.omitted + to.omitted > 0
-      ? ["Some findings did not fit in these snapshots, so more fields may have moved."]
+      ? ["Some findings did not fit in these snapshots, so more fields may have changed."]
       : [];
   return `${[`From ${side(from)}`, `to   ${side(to)}`, "", ...lines, ...cut].join("\n")}\n`;
 }

@@ -33,7 +33,7 @@ async function digestOf(declared, live, more = {}) {
   return digest;
 }
 
-test("objects are new, gone, moved or unchanged", async () => {
+test("objects are new, gone, changed or unchanged", async () => {
   const names = ["same", "edited", "recreated", "deleted", "late"];
   const first = await take(
     [declaring(...names, "dropped")],
@@ -64,7 +64,7 @@ test("objects are new, gone, moved or unchanged", async () => {
 test.each([
   ["a failed read", [declaring("a", "b")], { ...clusterOf([]), observer: { observe: async () => {} } }],
   ["a failed source", [broken], []],
-])("over %s nothing disappears, and what moved meanwhile is found afterwards", async (_, sources, cluster) => {
+])("over %s nothing disappears, and what changed meanwhile is found afterwards", async (_, sources, cluster) => {
   const first = await take([declaring("a", "b")], [map("a"), map("b")]);
   const gap = await take(sources, cluster, await take(sources, cluster, first));
   expect(changesBetween(first, gap)).toMatchObject({ disappeared: [], drifted: [], unchanged: 0, uncompared: 2 });
@@ -72,7 +72,7 @@ test.each([
   expect(changesBetween(gap, after)).toMatchObject({ newlyObserved: [], drifted: [{ name: "b" }], unchanged: 1 });
 });
 
-test("a declared object that was never there has not disappeared, and is news once", async () => {
+test("a declared object that was never there has not disappeared, and is listed as a change once", async () => {
   const first = await take([declaring("a")], [map("a")]);
   const next = await take([declaring("a", "b")], [map("a")], first);
   const drifted = [{ name: "b", attributes: [{ name: "status", after: "missing" }] }];
@@ -100,7 +100,7 @@ test("releases are added, removed, changed or unchanged, and one that was not re
   expect(changesBetween(first, await take([broken], [], first)).artifacts.removed).toEqual([]);
 });
 
-test("a status update is no new result, also where it raises the generation", async () => {
+test("a status update is not a new result, also where it raises the generation", async () => {
   const at = (generation) => {
     const live = { ...map("a"), status: { generation } };
     live.metadata = { ...live.metadata, generation, resourceVersion: String(generation) };

@@ -28,7 +28,7 @@ export function readMask({ target, path }: MaskEntry, shape: Shape): { pattern: 
   const namesKind = target.kind !== undefined && !target.kind.includes("*");
   const loose = namesKind ? checked : checkPath(path, ANY.shape);
   if ("pattern" in loose) return { ...loose, ...checked };
-  return { pattern: [], problem: `${checked.problem}; until that is mended, every value of the target is masked` };
+  return { pattern: [], problem: `${checked.problem}; until that is fixed, every value of the target is masked` };
 }
 
 /** A selector may match either side's labels. */

@@ -29,7 +29,7 @@ describe("maskedDiffers", () => {
     expect(findings.map(({ maskedDiffers }) => maskedDiffers)).toEqual([undefined]);
   });
 
-  test("a change of only the masked part is news, and is in the history", async () => {
+  test("a change of only the masked part causes a notice, and is in the history", async () => {
     const check = (password, time) =>
       reportOn(conf(1, "a"), writtenBy(conf(2, password), "kubectl", '{"f:data":{"f:conf":{}}}', { time }));
     const reports = await Promise.all(["a", "b", "c"].map((each, at) => check(each, `2026-01-01T00:00:0${at}Z`)));
@@ -96,7 +96,7 @@ describe("a baseline", () => {
     }
   });
 
-  test("that spells out a value which is masked only in doubt still accepts it", async () => {
+  test("that holds in plain text a value masked only as a precaution still accepts it", async () => {
     const baseline = [{ target: {}, path: ".data.conf", value: "APP_KEY=hush" }];
     const { findings } = await reportOn(file("APP_KEY=old"), file("APP_KEY=hush"), { baseline });
     expect(findings).toMatchObject([{ category: "accepted", live: "APP_KEY=[REDACTED]" }]);

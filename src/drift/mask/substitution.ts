@@ -33,8 +33,8 @@ function marksOf(value: Json | undefined, stencil: Json | undefined): Marks | un
     value.forEach((item, at) => void note(String(at), marksOf(item, stencil[at])));
   } else if (isObject(value) && isObject(stencil)) {
     for (const [key, item] of entriesOf(value)) {
-      const twin = member(stencil, key);
-      note(key, twin === undefined ? { whole: true, key: true } : marksOf(item, twin));
+      const counterpart = member(stencil, key);
+      note(key, counterpart === undefined ? { whole: true, key: true } : marksOf(item, counterpart));
     }
   }
   return under.size > 0 ? { under } : { whole: true };

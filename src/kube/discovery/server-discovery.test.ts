@@ -23,7 +23,7 @@ async function catalogOf(routes) {
   return { discovery: new ServerDiscovery(transport), calls };
 }
 
-test("a broken group spoils only its own kinds, and only while it is broken", async () => {
+test("a broken group affects only its own kinds, and only while it is broken", async () => {
   const routes = {
     "/apis": groups("a.io/v1", "b.io/v1"),
     "/api/v1": resources("Pod"),
