@@ -1,8 +1,7 @@
-import { describeObject } from "../api/object.ts";
+import { REDACTED } from "../api/names.ts";
+import { describeObject, isSecret } from "../api/object.ts";
 import type { Finding } from "../api/report.ts";
 import { maskedRemark } from "../drift/mask/differs.ts";
-import { REDACTED } from "../drift/mask/names.ts";
-import { isSecret } from "../drift/secret.ts";
 import { stringifyJson } from "../json/text.ts";
 import type { Json } from "../json/value.ts";
 import type { EventInput } from "../engine/event-recorder.ts";

@@ -18,3 +18,6 @@ export const EVERY = "*";
 
 /** The annotation in which a client-side `kubectl apply` keeps the manifest, secrets included. */
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
+/** Stands in for a masked value. */
+export const REDACTED = "[REDACTED]";

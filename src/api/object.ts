@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, listAt, textAt } from "../json/value.ts";
+import { type Json, type JsonObject, listAt, member, textAt } from "../json/value.ts";
 
 /** Any Kubernetes object, declared or live, as raw JSON. Only its identity is known to be well formed. */
 export interface KubeObject extends JsonObject {
@@ -40,6 +40,10 @@ export function objectKey({ apiVersion, kind, namespace, name }: ObjectId): stri
 /** `Deployment shop/web`, for a message. */
 export function describeObject({ kind, namespace, name }: Omit<ObjectId, "apiVersion">): string {
   return namespace ? `${kind} ${namespace}/${name}` : `${kind} ${name}`;
+}
+
+export function isSecret(object: Json | undefined): boolean {
+  return member(object, "kind") === "Secret" && (member(object, "apiVersion") ?? "v1") === "v1";
 }
 
 export function conditionOf(object: Json, type: string): Json | undefined {

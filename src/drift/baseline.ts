@@ -1,4 +1,6 @@
 import { createHash } from "node:crypto";
+import { REDACTED } from "../api/names.ts";
+import { isSecret } from "../api/object.ts";
 import type { BaselineEntry } from "../api/policy.ts";
 import { printPath } from "../fieldpath/print.ts";
 import { canonicalJson } from "../json/text.ts";
@@ -6,11 +8,10 @@ import type { Json } from "../json/value.ts";
 import { type Difference, isLiveValue } from "./compare.ts";
 import type { Applicable, Outcome } from "./exceptions.ts";
 import type { Subject } from "./kubernetes-own.ts";
-import { plainlyHoldsSecret, REDACTED } from "./mask/names.ts";
+import { plainlyHoldsSecret } from "./mask/names.ts";
 import { type MaskedPlace, maskAt, maskPlace } from "./mask/place.ts";
 import { pairsFromRoot, type Pair, pathOf, placeOf } from "./pair.ts";
 import { resolvePattern } from "./resolve-pattern.ts";
-import { isSecret } from "./secret.ts";
 
 /** The `digest` of a baseline entry for this value. */
 export function digestOf(value: Json): string {

@@ -1,4 +1,4 @@
-import type { KubeObject, ObjectId } from "../api/object.ts";
+import { isSecret, type KubeObject, type ObjectId } from "../api/object.ts";
 import type { BaselineEntry, HeldEntry } from "../api/policy.ts";
 import type { Finding } from "../api/report.ts";
 import { type ManagedFields, managedFieldsOf, ownersOf } from "../fieldpath/owners.ts";
@@ -18,7 +18,7 @@ import type { Substitution } from "./mask/substitution.ts";
 import { maskKey } from "./mask/value.ts";
 import { pairsFromRoot, nameOf, ownedPathOf, type Pair, pathOf, placeOf, rootPair } from "./pair.ts";
 import { resolvePattern } from "./resolve-pattern.ts";
-import { isSecret, withStringDataMerged } from "./secret.ts";
+import { withStringDataMerged } from "./secret.ts";
 import { isData, ownerPathAliases } from "./owner-path-aliases.ts";
 
 export interface Inspection {

@@ -1,7 +1,6 @@
 // `managedFields` records a field under the name that its writer used, which need not be the name that is compared.
-import type { KubeObject } from "../api/object.ts";
+import { isSecret, type KubeObject } from "../api/object.ts";
 import { fieldPath, type Path, pathId } from "../fieldpath/path.ts";
-import { isSecret } from "./secret.ts";
 
 const annotation = (name: string) => fieldPath("metadata", "annotations", `autoscaling.alpha.kubernetes.io/${name}`);
 

@@ -1,10 +1,6 @@
 import type { KubeObject } from "../api/object.ts";
 import { stringifyJson } from "../json/text.ts";
-import { entriesOf, type Json, member } from "../json/value.ts";
-
-export function isSecret(object: Json | undefined): boolean {
-  return member(object, "kind") === "Secret" && (member(object, "apiVersion") ?? "v1") === "v1";
-}
+import { entriesOf, type Json } from "../json/value.ts";
 
 /** A declared Secret as the server stores it, with `stringData` merged into `data`. */
 export function withStringDataMerged(secret: KubeObject): KubeObject {

@@ -1,5 +1,5 @@
 // kubedrift does not decrypt. An encrypted value is unknown, and the rest of its object is compared as usual.
-import type { KubeObject } from "../api/object.ts";
+import { isSecret, type KubeObject } from "../api/object.ts";
 import type { Finding } from "../api/report.ts";
 import { includesDecoded, someText } from "../json/search.ts";
 import { dig, entriesOf, equal, isObject, type Json, listAt, member } from "../json/value.ts";
@@ -7,7 +7,7 @@ import type { StructShape } from "../schema/shape.ts";
 import type { Inspection } from "./findings.ts";
 import type { Marks } from "./mask/substitution.ts";
 import { fieldPair, identify, itemPairs, type Pair, pathOf, rootPair } from "./pair.ts";
-import { isSecret, withStringDataMerged } from "./secret.ts";
+import { withStringDataMerged } from "./secret.ts";
 import { isData } from "./owner-path-aliases.ts";
 
 /** How SOPS starts each value that it encrypts, in every file format. */

@@ -1,8 +1,8 @@
 import { ValidationError } from "../api/validate.ts";
 import { isObject, type JsonObject, textAt } from "../json/value.ts";
-import { type Credential, REREAD_MS } from "../kube/config/credentials.ts";
+import { REREAD_MS } from "../kube/config/credentials.ts";
 import { parseKubeconfig } from "../kube/config/kubeconfig.ts";
-import { contextTarget, type Target } from "../kube/config/target.ts";
+import { contextTarget, type Credential, type Target } from "../kube/config/target.ts";
 import { surroundings } from "../kube/connect.ts";
 import { KubeError } from "../kube/errors.ts";
 import type { KubeConfigLike } from "./transport.ts";

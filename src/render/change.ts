@@ -1,4 +1,4 @@
-import { REDACTED } from "../drift/mask/names.ts";
+import { REDACTED } from "../api/names.ts";
 import { entriesOf, isObject, type Json } from "../json/value.ts";
 import { type DiffLine, diffLines } from "./line-diff.ts";
 import { isBlock, yamlLines, yamlScalar } from "./yaml.ts";

@@ -5,7 +5,7 @@ import type { Finding } from "../api/report.ts";
 import { maskedRemark } from "../drift/mask/differs.ts";
 import { equal, type Json } from "../json/value.ts";
 import { compactValue, diffValues } from "./change.ts";
-import type { Remark } from "./outline.ts";
+import type { Remark } from "./finding.ts";
 import { counted, type Formatter } from "./formatter.ts";
 
 const REASONS = { deleted: "deleted", untracked: "no longer declared or listed" };

@@ -10,6 +10,10 @@ export interface Note {
   lines?: DiffLine[];
 }
 
+export interface Remark extends Note {
+  details?: string[];
+}
+
 /** One finding, ready to print as text or Markdown. */
 export interface FindingView {
   /** Short values, not yet quoted; long ones are in `lines` instead. */

@@ -1,5 +1,5 @@
 // A line diff that shows every change. It leaves out unchanged text, and says so where one change is too large to print.
-import { REDACTED } from "../drift/mask/names.ts";
+import { REDACTED } from "../api/names.ts";
 import { type Change, changedCharacters, changedLines, sliceWhole, type Span } from "./align.ts";
 import { escapeControls } from "./controls.ts";
 import { counted } from "./formatter.ts";

@@ -1,8 +1,8 @@
 import type { Finding, ReportStatus } from "../api/report.ts";
 import type { DiffLine } from "./change.ts";
 import { conclusion } from "./conclusion.ts";
-import { type Note, viewFinding, wholeObjectText } from "./finding.ts";
-import { type ObjectFindings, outlineReport, type Remark } from "./outline.ts";
+import { type Note, type Remark, viewFinding, wholeObjectText } from "./finding.ts";
+import { type ObjectFindings, outlineReport } from "./outline.ts";
 import { backticksBeyond, markdownFormatter as formatter, shortenBackticks } from "./formatter.ts";
 
 /** For a pull request: the verdict comes first, and untrusted text is only ever in a code span or a fence. */

@@ -4,7 +4,7 @@ import { describeObject, objectKey } from "../api/object.ts";
 import type { Finding, ReportStatus, UnusedException } from "../api/report.ts";
 import { changeRemarks } from "./changes.ts";
 import { enforcementRemarks } from "./enforcement.ts";
-import type { Note } from "./finding.ts";
+import type { Remark } from "./finding.ts";
 import { coverageRemarks, sourceRemarks } from "./scope.ts";
 import { counted, type Formatter } from "./formatter.ts";
 
@@ -15,10 +15,6 @@ export interface ObjectFindings {
   /** Already quoted. */
   title: string;
   findings: Finding[];
-}
-
-export interface Remark extends Note {
-  details?: string[];
 }
 
 /** The sections of a report, in order and without the empty ones. Drift comes first, and has no heading. */

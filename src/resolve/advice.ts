@@ -1,8 +1,8 @@
 import { hasFailedSource } from "../api/failed-source.ts";
+import { REDACTED } from "../api/names.ts";
 import { namingOf, printObjectName } from "../api/object-name.ts";
 import type { Finding, Naming, ReportStatus } from "../api/report.ts";
 import { masksUndeclared } from "../drift/mask/differs.ts";
-import { REDACTED } from "../drift/mask/names.ts";
 
 /** A command that fits a report. Words in capitals are for the reader to fill in. */
 export interface Advice {

@@ -1,10 +1,9 @@
 // The server's refusals quote values, declared and live, in any spelling. So its words are passed on only where the
 // object is known to hold no secret; otherwise the text is built from the parts that cannot be a value.
-import { idOf, type KubeObject } from "../api/object.ts";
+import { idOf, isSecret, type KubeObject } from "../api/object.ts";
 import { entriesFor } from "../drift/mask/paths.ts";
 import { maskText } from "../drift/mask/text.ts";
 import { maskValue, Secrecy } from "../drift/mask/value.ts";
-import { isSecret } from "../drift/secret.ts";
 import { KubeError } from "../kube/errors.ts";
 import { equal, type Json, listAt, textAt } from "../json/value.ts";
 import type { ScanDetails } from "../scan/details.ts";

@@ -1,6 +1,6 @@
 // Only a value that the source really holds is written. Plans ask here, and so does each write as it is sent.
+import { REDACTED } from "../api/names.ts";
 import type { KubeObject } from "../api/object.ts";
-import { REDACTED } from "../drift/mask/names.ts";
 import { isCiphertext, isSopsObject, isStoredEncrypted } from "../drift/sops.ts";
 import { includesDecoded, someText } from "../json/search.ts";
 import { type Json, member } from "../json/value.ts";

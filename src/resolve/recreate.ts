@@ -1,5 +1,6 @@
+import { isSecret } from "../api/object.ts";
 import { rootPair } from "../drift/pair.ts";
-import { isSecret, withStringDataMerged } from "../drift/secret.ts";
+import { withStringDataMerged } from "../drift/secret.ts";
 import { entriesOf, type JsonObject, objectAt } from "../json/value.ts";
 import { kindKey } from "../kube/read/list-kinds.ts";
 import { createObject } from "../kube/objects.ts";

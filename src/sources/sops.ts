@@ -1,6 +1,5 @@
 // What SOPS means for a source as a whole. Encrypted values are left to the comparison, in drift/sops.ts.
-import { idOf, type KubeObject, type ObjectId } from "../api/object.ts";
-import { isSecret } from "../drift/secret.ts";
+import { idOf, isSecret, type KubeObject, type ObjectId } from "../api/object.ts";
 import { holdsCiphertext, isCiphertext, isSopsObject } from "../drift/sops.ts";
 import { someText } from "../json/search.ts";
 import { type Declaration, describePlace, type SourceContent } from "./source.ts";

@@ -1,7 +1,7 @@
 // A deployer that takes an object over from `kubectl apply` leaves the last-applied annotation behind, out of date.
 import { LAST_APPLIED } from "../api/names.ts";
-import type { KubeObject } from "../api/object.ts";
-import { isSecret, withStringDataMerged } from "../drift/secret.ts";
+import { isSecret, type KubeObject } from "../api/object.ts";
+import { withStringDataMerged } from "../drift/secret.ts";
 import { type FieldSet, reaches } from "../fieldpath/fieldset.ts";
 import { type ManagedFields, managedFieldsOf } from "../fieldpath/owners.ts";
 import { type Element, fieldPath } from "../fieldpath/path.ts";

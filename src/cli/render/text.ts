@@ -1,9 +1,9 @@
 import type { Finding, ReportStatus, Verdict } from "../../api/report.ts";
 import type { DiffLine } from "../../render/change.ts";
 import { conclusion } from "../../render/conclusion.ts";
-import { type Note, viewFinding, wholeObjectText } from "../../render/finding.ts";
+import { type Note, type Remark, viewFinding, wholeObjectText } from "../../render/finding.ts";
 import { indented } from "../../render/lines.ts";
-import { type ObjectFindings, outlineReport, type Remark } from "../../render/outline.ts";
+import { type ObjectFindings, outlineReport } from "../../render/outline.ts";
 import { terminalFormatter, type Formatter } from "../../render/formatter.ts";
 import { type Colour, type Paint, paintFor } from "./colour.ts";
 

@@ -1,11 +1,11 @@
 import type { Artifact } from "../../api/changes.ts";
 import { hasFailedSource } from "../../api/failed-source.ts";
+import { REDACTED } from "../../api/names.ts";
 import { objectKey } from "../../api/object.ts";
 import type { ReportStatus } from "../../api/report.ts";
 import { type ObjectRecord, SNAPSHOT_VERSION, type Snapshot } from "../../api/snapshot.ts";
 import { canonicalJson } from "../../json/text.ts";
 import { maskedWriteTime } from "../mask/differs.ts";
-import { REDACTED } from "../mask/names.ts";
 import { shortDigest } from "./trace.ts";
 
 /** The objects and Helm releases that a check observed, with secret names masked. */

@@ -1,17 +1,21 @@
 import { createHash } from "node:crypto";
 import { LAST_APPLIED } from "../../api/names.ts";
 import type { KubeObject } from "../../api/object.ts";
+import type { Finding } from "../../api/report.ts";
 import type { ObjectRecord } from "../../api/snapshot.ts";
 import { canonicalJson } from "../../json/text.ts";
 import { entriesOf, isObject, type Json, listAt, member, objectAt, textAt } from "../../json/value.ts";
-import type { Field, Inspection } from "../findings.ts";
+import type { StructShape } from "../../schema/shape.ts";
 import type { Masks } from "../mask/paths.ts";
 import { maskAt } from "../mask/place.ts";
-import type { Marks } from "../mask/substitution.ts";
-import { rootPair } from "../pair.ts";
+import type { Marks, Substitution } from "../mask/substitution.ts";
+import { type Pair, rootPair } from "../pair.ts";
 
 /** What history keeps of a live object. */
 export type Trace = Pick<ObjectRecord, "uid" | "generation" | "digest">;
+
+type Compared = { live: KubeObject; shape: StructShape; substitution?: Substitution };
+type Fields = readonly { finding: Finding; pair: Pair }[];
 
 const LEFT_OUT_ANNOTATIONS = new Set([
   // A copy of the manifest, secrets included.
@@ -27,7 +31,7 @@ export function identityTrace(live: KubeObject): Trace {
 }
 
 /** The digest covers only what a finding would show, so it cannot be used to test guesses at a secret. */
-export function traceOf({ live, shape, substitution }: Inspection, fields: readonly Field[], masks?: Masks): Trace {
+export function traceOf({ live, shape, substitution }: Compared, fields: Fields, masks?: Masks): Trace {
   const content = unmarked(contentOf(asShown(live, fields)), substitution?.marks) ?? null;
   const root = { ...rootPair(shape, {}, {}), masks, substitution: substitution && { values: substitution.values } };
   return { ...identityTrace(live), digest: shortDigest(canonicalJson(maskAt(root, content))) };
@@ -51,7 +55,7 @@ function contentOf(live: Json): Json {
 }
 
 /** The live object with each finding's masked value, which also hides what only the declared side marks as secret. */
-function asShown(live: KubeObject, fields: readonly Field[]): Json {
+function asShown(live: KubeObject, fields: Fields): Json {
   const shown = new Map<Json | undefined, Map<string, Json | undefined>>();
   for (const { finding, pair } of fields) {
     const { parent, element } = pair;

@@ -1,5 +1,6 @@
 // Finds `name: value` and its relatives in one line. Every pattern runs in linear time.
-import { isUpstream, REDACTED, readName } from "./names.ts";
+import { REDACTED } from "../../api/names.ts";
+import { isUpstream, readName } from "./names.ts";
 
 /** A name, and what joins it to its value: `name: `, `"name"=`, `name[0] => `, `"name", `, or a space. */
 const ASSIGNMENT =

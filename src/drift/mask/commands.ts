@@ -1,6 +1,6 @@
 // Where common clients take a password, in a list of arguments or on a shell's line. It all runs in linear time.
+import { REDACTED } from "../../api/names.ts";
 import { isPlaceholder } from "./looks.ts";
-import { REDACTED } from "./names.ts";
 
 interface Client {
   programs: RegExp;

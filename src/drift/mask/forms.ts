@@ -1,6 +1,7 @@
 // Secrets recognised by their syntax, anywhere in a text. Every pattern runs in linear time.
+import { REDACTED } from "../../api/names.ts";
 import { maskCommands } from "./commands.ts";
-import { REDACTED, saysSecret } from "./names.ts";
+import { saysSecret } from "./names.ts";
 import { maskTokens } from "./tokens.ts";
 import { maskUrls } from "./urls.ts";
 

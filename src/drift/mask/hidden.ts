@@ -1,7 +1,7 @@
 // Compares the masked parts of two values. The parts never leave this file: only a boolean is returned.
+import { REDACTED } from "../../api/names.ts";
 import { parseJson } from "../../json/text.ts";
 import { entriesOf, equal, isObject, type Json, member, textAt } from "../../json/value.ts";
-import { REDACTED } from "./names.ts";
 
 /** A value, and what is shown of it. */
 type Side = [value: Json, shown: Json | undefined];

@@ -1,8 +1,8 @@
+import { REDACTED } from "../../api/names.ts";
 import type { KubeObject } from "../../api/object.ts";
 import type { MaskEntry } from "../../api/policy.ts";
 import type { Finding } from "../../api/report.ts";
 import { textAt } from "../../json/value.ts";
-import { REDACTED } from "./names.ts";
 import { marksAt, quotesAny, type Substitution } from "./substitution.ts";
 
 const IDENTITY = [["apiVersion"], ["kind"], ["metadata", "namespace"], ["metadata", "name"]];

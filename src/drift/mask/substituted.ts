@@ -1,8 +1,8 @@
 // Masks values substituted from a Secret by their position, since neither name nor form may show them to be secret.
+import { REDACTED } from "../../api/names.ts";
 import type { Element } from "../../fieldpath/path.ts";
 import { entriesOf, equal, isObject, type Json, listAt, member, type Scalar } from "../../json/value.ts";
 import { identify, pairsFromRoot, type Pair } from "../pair.ts";
-import { REDACTED } from "./names.ts";
 import { type Marks, quotesAny } from "./substitution.ts";
 
 export interface Cover {

@@ -1,6 +1,6 @@
-import type { KubeObject } from "../../api/object.ts";
+import { isSecret, type KubeObject } from "../../api/object.ts";
 import { entriesOf, equal, isObject, type Json, member } from "../../json/value.ts";
-import { isSecret, withStringDataMerged } from "../secret.ts";
+import { withStringDataMerged } from "../secret.ts";
 
 /** Which parts of a declared value came from a Secret. A value without any has no marks. */
 export interface Marks {

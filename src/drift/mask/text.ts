@@ -1,7 +1,8 @@
 // Finds secrets inside text: a configuration file, a command line, a URL. Every pattern runs in linear time.
+import { REDACTED } from "../../api/names.ts";
 import { type MaskedLine, maskAssignments } from "./assignments.ts";
 import { maskForms } from "./forms.ts";
-import { isKeySection, isSecretFlag, REDACTED, readName, saysSecret } from "./names.ts";
+import { isKeySection, isSecretFlag, readName, saysSecret } from "./names.ts";
 import { maskRandom } from "./tokens.ts";
 
 const NAMED_ITEM = /(?<![\w-])(?:name|key|path)["']?[ \t]*[:=][ \t]*["']?([\w./-]+)/gi;

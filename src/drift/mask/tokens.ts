@@ -1,6 +1,7 @@
 // Tokens, hashes and keys recognised by their own text. Every pattern runs in linear time.
+import { REDACTED } from "../../api/names.ts";
 import { isRandom } from "./looks.ts";
-import { REDACTED, readName } from "./names.ts";
+import { readName } from "./names.ts";
 
 /** How each issuer's tokens begin. The length of the rest is not checked, since issuers change that. */
 const PREFIXES = {

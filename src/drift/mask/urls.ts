@@ -1,5 +1,6 @@
+import { REDACTED } from "../../api/names.ts";
+
 // Secrets in URLs. Every pattern runs in linear time.
-import { REDACTED } from "./names.ts";
 
 /** Addresses whose path is the credential. The first group stays. */
 const HOOKS = [

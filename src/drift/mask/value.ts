@@ -1,9 +1,10 @@
+import { REDACTED } from "../../api/names.ts";
+import { isSecret } from "../../api/object.ts";
 import { parseJson, stringifyJson } from "../../json/text.ts";
 import { entriesOf, equal, isObject, type Json, type JsonObject, listAt, member, textAt } from "../../json/value.ts";
-import { isSecret } from "../secret.ts";
 import { secretArguments } from "./commands.ts";
 import { isPlaceholder } from "./looks.ts";
-import { isKeySection, isSecretFlag, REDACTED, readName, saysSecret } from "./names.ts";
+import { isKeySection, isSecretFlag, readName, saysSecret } from "./names.ts";
 import { hidesAll, type Masks, masksUnderField, masksUnderItem } from "./paths.ts";
 import { maskNamedAndKnown, maskText } from "./text.ts";
 

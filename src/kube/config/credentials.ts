@@ -3,26 +3,10 @@ import { KubeError } from "../errors.ts";
 import { type Entry, readReferenced } from "./kubeconfig.ts";
 import { isOidc, oidcProvider } from "./oidc.ts";
 import { execPlugin, providerCommand } from "./plugin.ts";
-import type { Target } from "./target.ts";
+import type { Credential, CredentialSource, Target } from "./target.ts";
 
 /** Files are read again this often, as kubectl does, and after any 401. */
 export const REREAD_MS = 60_000;
-
-export interface Credential {
-  token?: string;
-  /** `user:password` */
-  basic?: string;
-  /** PEM, as is the key. */
-  certificate?: string;
-  key?: string;
-  /** When to fetch it again, in epoch milliseconds. */
-  goodUntil: number;
-}
-
-export interface CredentialSource {
-  kind: "service-account" | "token" | "client-certificate" | "basic" | "exec-plugin" | "auth-provider" | "none";
-  fetch(signal: AbortSignal): Promise<Credential>;
-}
 
 const ANONYMOUS: CredentialSource = { kind: "none", fetch: async () => ({ goodUntil: Number.POSITIVE_INFINITY }) };
 

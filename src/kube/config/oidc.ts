@@ -1,10 +1,10 @@
 import { type JsonObject, objectAt, textAt } from "../../json/value.ts";
-import type { CredentialSource } from "./credentials.ts";
 import { KubeError } from "../errors.ts";
 import { tokenExpiry } from "./jwt.ts";
 import type { Entry } from "./kubeconfig.ts";
 import { tokenRefresher } from "./oidc-issuer.ts";
 import { tokenStoreOf } from "./oidc-store.ts";
+import type { CredentialSource } from "./target.ts";
 
 /** As in kubectl, a token is replaced this long before it expires. */
 const MARGIN_MS = 10_000;

@@ -2,11 +2,10 @@ import { spawn } from "node:child_process";
 import { basename, resolve } from "node:path";
 import { dig, type Json, type JsonObject, listAt, member, objectAt, textAt } from "../../json/value.ts";
 import { AbortScope } from "../../async/abort.ts";
-import type { CredentialSource } from "./credentials.ts";
 import { codeOf, KubeError } from "../errors.ts";
 import type { Entry } from "./kubeconfig.ts";
 import { permittedCommand } from "./kuberc.ts";
-import type { Target } from "./target.ts";
+import type { CredentialSource, Target } from "./target.ts";
 
 const DEADLINE_MS = 60_000;
 /** Long enough for a person to log in through a browser. */

@@ -3,7 +3,6 @@ import { readFile } from "node:fs/promises";
 import { isIPv6, type LookupFunction } from "node:net";
 import { delimiter, join } from "node:path";
 import { type Json, listAt, member, textAt } from "../../json/value.ts";
-import type { CredentialSource } from "./credentials.ts";
 import { KubeError } from "../errors.ts";
 import { type Entry, type Kubeconfig, readKubeconfigs, readReferenced } from "./kubeconfig.ts";
 import { findKuberc, type Kuberc } from "./kuberc.ts";
@@ -31,6 +30,22 @@ export interface Cluster {
   execConfig: Json | undefined;
   /** In place of the system's resolver. */
   lookup?: LookupFunction;
+}
+
+export interface Credential {
+  token?: string;
+  /** `user:password` */
+  basic?: string;
+  /** PEM, as is the key. */
+  certificate?: string;
+  key?: string;
+  /** When to fetch it again, in epoch milliseconds. */
+  goodUntil: number;
+}
+
+export interface CredentialSource {
+  kind: "service-account" | "token" | "client-certificate" | "basic" | "exec-plugin" | "auth-provider" | "none";
+  fetch(signal: AbortSignal): Promise<Credential>;
 }
 
 /** One server and one user, chosen from the configuration. */

@@ -2,7 +2,7 @@ import { request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders 
 import { request as httpsRequest } from "node:https";
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { REDACTED } from "../../drift/mask/names.ts";
+import { REDACTED } from "../../api/names.ts";
 import { stringifyJson, tryParseJson } from "../../json/text.ts";
 import type { Json } from "../../json/value.ts";
 import { onAbort } from "../../async/abort.ts";

@@ -1,10 +1,9 @@
 import { X509Certificate } from "node:crypto";
 import type { Agent } from "node:http";
 import { createSecureContext } from "node:tls";
-import type { Credential, CredentialSource } from "../config/credentials.ts";
 import { tokenExpiry } from "../config/jwt.ts";
 import { codeOf, KubeError } from "../errors.ts";
-import type { Cluster } from "../config/target.ts";
+import type { Cluster, Credential, CredentialSource } from "../config/target.ts";
 import { agentFor } from "./agent.ts";
 
 /** A certificate authority in a file is read again this often, and after any TLS failure. */

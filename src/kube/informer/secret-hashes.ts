@@ -1,7 +1,6 @@
 import { createHmac, randomBytes } from "node:crypto";
 import { LAST_APPLIED } from "../../api/names.ts";
-import type { KubeObject } from "../../api/object.ts";
-import { isSecret } from "../../drift/secret.ts";
+import { isSecret, type KubeObject } from "../../api/object.ts";
 import { parseJson, stringifyJson } from "../../json/text.ts";
 import { entriesOf, isObject, type Json, type JsonObject, objectAt, textAt } from "../../json/value.ts";
 

@@ -1,10 +1,9 @@
-import type { KubeObject } from "../../api/object.ts";
+import { isSecret, type KubeObject } from "../../api/object.ts";
 import type { NameMask } from "../../drift/mask/identity.ts";
 import { masksOf } from "../../drift/mask/paths.ts";
 import { maskPlace } from "../../drift/mask/place.ts";
 import { maskKey, maskValue, Secrecy } from "../../drift/mask/value.ts";
 import { fieldPair, itemPairs, nameOf, type Pair, rootPair } from "../../drift/pair.ts";
-import { isSecret } from "../../drift/secret.ts";
 import { entriesOf, isObject, type Json, type JsonObject, listAt, member, objectAt } from "../../json/value.ts";
 import type { StructShape } from "../../schema/shape.ts";
 import { minimalManifest } from "./minimal-manifest.ts";

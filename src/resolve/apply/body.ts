@@ -1,6 +1,6 @@
 // What a server-side apply sends. The server deletes a field that its only owner stops sending.
 import { STACK_LABEL } from "../../api/names.ts";
-import type { KubeObject, ObjectId } from "../../api/object.ts";
+import { isSecret, type KubeObject, type ObjectId } from "../../api/object.ts";
 import type { Subject } from "../../drift/kubernetes-own.ts";
 import {
   fieldPair,
@@ -14,7 +14,7 @@ import {
   placeOf,
   rootPair,
 } from "../../drift/pair.ts";
-import { isSecret, withStringDataMerged } from "../../drift/secret.ts";
+import { withStringDataMerged } from "../../drift/secret.ts";
 import { entriesOf, equal, isObject, type Json, type JsonObject, objectAt } from "../../json/value.ts";
 import type { StructShape } from "../../schema/shape.ts";
 import { isApplier } from "./stack.ts";

@@ -1,6 +1,5 @@
-import type { KubeObject } from "../../api/object.ts";
+import { isSecret, type KubeObject } from "../../api/object.ts";
 import { pathOf, placeOf } from "../../drift/pair.ts";
-import { isSecret } from "../../drift/secret.ts";
 import type { JsonObject } from "../../json/value.ts";
 import { failedWith } from "../../kube/errors.ts";
 import { patchObject } from "../../kube/objects.ts";

@@ -1,10 +1,9 @@
 // A client-side apply removes only the fields that its annotation lists, so the annotation must list what kubedrift wrote.
 import { LAST_APPLIED } from "../../api/names.ts";
-import type { KubeObject } from "../../api/object.ts";
+import { isSecret, type KubeObject } from "../../api/object.ts";
 import { compare } from "../../drift/compare.ts";
 import { pairsFromRoot, type Pair, pathOf, rootPair } from "../../drift/pair.ts";
 import { resolvePattern } from "../../drift/resolve-pattern.ts";
-import { isSecret } from "../../drift/secret.ts";
 import { ownerPathAliases } from "../../drift/owner-path-aliases.ts";
 import { managedFieldsOf, ownersOf } from "../../fieldpath/owners.ts";
 import { fieldPath, type Path, pathId } from "../../fieldpath/path.ts";

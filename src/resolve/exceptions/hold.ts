@@ -1,6 +1,6 @@
 import { isExcepted } from "../../api/category.ts";
+import { REDACTED } from "../../api/names.ts";
 import type { HeldEntry } from "../../api/policy.ts";
-import { REDACTED } from "../../drift/mask/names.ts";
 import { pairsFromRoot, placeOf } from "../../drift/pair.ts";
 import { printPath } from "../../fieldpath/print.ts";
 import { equal } from "../../json/value.ts";

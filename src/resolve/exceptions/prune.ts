@@ -1,7 +1,7 @@
+import { REDACTED } from "../../api/names.ts";
 import type { ObjectId } from "../../api/object.ts";
 import type { BaselineEntry } from "../../api/policy.ts";
 import type { Finding, UnusedException } from "../../api/report.ts";
-import { REDACTED } from "../../drift/mask/names.ts";
 import { rootPair } from "../../drift/pair.ts";
 import { isTarget } from "../../drift/target.ts";
 import type { ScannedObject } from "../../scan/details.ts";
