@@ -1,6 +1,6 @@
 import { dump } from "js-yaml";
-import pLimit from "p-limit";
 import type { KubeObject } from "../../src/api/object.ts";
+import { mapLimited } from "../../src/async/fair-limit.ts";
 import type { Transport } from "../../src/kube/transport.ts";
 
 export const OBJECTS_PER_APP = 4;
@@ -71,7 +71,7 @@ export async function applyAll(transport: Transport, objects: readonly KubeObjec
     query: { fieldManager: "kubectl", force: true },
     contentType: "application/apply-patch+yaml",
   } as const;
-  await pLimit(WRITES_IN_FLIGHT).map(objects, async (body) => {
+  await mapLimited(objects, WRITES_IN_FLIGHT, async (body) => {
     await transport.request({ ...patch, path: pathOf(body), body }, signal);
   });
 }

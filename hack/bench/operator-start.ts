@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import pLimit from "p-limit";
 import type { KubeObject } from "../../src/api/object.ts";
+import { mapLimited } from "../../src/async/fair-limit.ts";
 import { listAt, objectAt, textAt } from "../../src/json/value.ts";
 import { createObject, listPages, replaceObject } from "../../src/kube/objects.ts";
 import { POLICIES, REPORTS, SNAPSHOTS } from "../../src/kube/own-kinds.ts";
@@ -83,7 +83,7 @@ export async function writesAlone(bench: Bench): Promise<number> {
     return replaceObject(transport, { resource, namespace, name }, { object: sent, subresource: "status" }, signal);
   };
   const started = performance.now();
-  await pLimit(WRITES_IN_FLIGHT).map(policies, async (policy) => {
+  await mapLimited(policies, WRITES_IN_FLIGHT, async (policy) => {
     const { namespace, name } = policy.metadata;
     const report = reports.get(name);
     const snapshot = snapshots.get(name);

@@ -36,3 +36,9 @@ export class FairLimit {
     start();
   }
 }
+
+/** Like `Promise.all` over `items.map(task)`, with at most `places` tasks running at once. */
+export function mapLimited<T, R>(items: readonly T[], places: number, task: (item: T) => Promise<R>): Promise<R[]> {
+  const limit = new FairLimit(places);
+  return Promise.all(items.map((item) => limit.run(items, () => task(item))));
+}

@@ -1,5 +1,5 @@
 // Node names no file when a write fails after the file was opened, as on a full disk. These functions do.
-import { open, rm, writeFile } from "node:fs/promises";
+import { type FileHandle, open, rename, rm, writeFile } from "node:fs/promises";
 import { getSystemErrorMap } from "node:util";
 import { codeOf } from "../kube/errors.ts";
 
@@ -28,4 +28,28 @@ export function createFile(path: string, content: string | Uint8Array): Promise<
       throw error;
     }
   });
+}
+
+/**
+ * Replaces `target` atomically, through the new private file `temporary` in the same directory. `beforeRename` runs
+ * once the content is on disk; if it throws, `target` stays as it is. It fails if `temporary` exists, and leaves that.
+ */
+export async function replaceFile(
+  target: string,
+  temporary: string,
+  content: string | Uint8Array,
+  beforeRename: (file: FileHandle) => Promise<void>,
+): Promise<void> {
+  const file = await open(temporary, "wx", 0o600);
+  try {
+    await file.writeFile(content);
+    await file.sync();
+    await beforeRename(file);
+    await rename(temporary, target);
+  } catch (error) {
+    await rm(temporary, { force: true });
+    throw error;
+  } finally {
+    await file.close();
+  }
 }

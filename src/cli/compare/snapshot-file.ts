@@ -1,4 +1,4 @@
-import { type FileHandle, open, readFile, realpath, rename, rm, stat } from "node:fs/promises";
+import { readFile, realpath, stat } from "node:fs/promises";
 import { API_VERSION } from "../../api/names.ts";
 import type { ReportStatus } from "../../api/report.ts";
 import { readSnapshot, type Snapshot, tooNew } from "../../api/snapshot.ts";
@@ -10,7 +10,7 @@ import { member } from "../../json/value.ts";
 import { codeOf } from "../../kube/errors.ts";
 import { SNAPSHOTS } from "../../kube/own-kinds.ts";
 import type { ScanResult } from "../../scan/request.ts";
-import { writeNamedFile, writing } from "../../sources/write-file.ts";
+import { replaceFile, writeNamedFile, writing } from "../../sources/write-file.ts";
 import { warn } from "../terminal.ts";
 
 const MAX_BYTES = 256 * 1024 * 1024;
@@ -52,14 +52,12 @@ export function compareWithFile(
   return { report: { ...report, changes }, save: () => writing(path, () => replace(file, { ...snapshot, changes })) };
 }
 
-/** The draft is also the lock, as in Git: only one writer can create it, and renaming it ends the write. */
+/** The temporary file is also the lock, as in Git: only one writer can create it, and renaming it ends the write. */
 async function replace({ path, content, corrupt }: SnapshotFile, spec: Snapshot): Promise<void> {
   const real = await realpath(path).catch(() => path);
   const lock = `${real}.lock`;
-  const draft = await takeLock(path, lock);
-  try {
-    await draft.writeFile(`${stringifyJson({ apiVersion: API_VERSION, kind: SNAPSHOTS.kind, spec }, 2)}\n`);
-    await draft.sync();
+  const text = `${stringifyJson({ apiVersion: API_VERSION, kind: SNAPSHOTS.kind, spec }, 2)}\n`;
+  await replaceFile(real, lock, text, async () => {
     const now = await contentOf(path);
     if (now && content ? !now.equals(content) : now !== content) {
       throw new Error(`${path} was changed by another writer meanwhile, and is left as it is; run the command again`);
@@ -68,26 +66,14 @@ async function replace({ path, content, corrupt }: SnapshotFile, spec: Snapshot)
       await writeNamedFile(`${real}.corrupt`, content, { mode: 0o600 });
       warn(`${path} was corrupt, so history starts again; its content is in ${real}.corrupt`);
     }
-    await rename(lock, real);
-  } catch (error) {
-    await rm(lock, { force: true });
-    throw error;
-  } finally {
-    await draft.close();
-  }
-}
-
-async function takeLock(path: string, lock: string): Promise<FileHandle> {
-  try {
-    return await open(lock, "wx", 0o600);
-  } catch (error) {
-    if (["ENOSPC", "EDQUOT"].includes(codeOf(error))) throw error;
+  }).catch((error: NodeJS.ErrnoException) => {
+    if (error.syscall !== "open" || ["ENOSPC", "EDQUOT"].includes(codeOf(error))) throw error;
     const cause =
       codeOf(error) === "EEXIST"
         ? `another writer holds ${lock}. If none is running, remove that file`
         : `${codeOf(error)}; check that its directory exists and is writable`;
     throw new Error(`${path} was not written: ${cause}`, { cause: error });
-  }
+  });
 }
 
 async function contentOf(path: string): Promise<Buffer | undefined> {

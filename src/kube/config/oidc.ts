@@ -1,3 +1,4 @@
+import { SingleFlight } from "../../async/single-flight.ts";
 import { type JsonObject, objectAt, textAt } from "../../json/value.ts";
 import { KubeError } from "../errors.ts";
 import { tokenExpiry } from "./jwt.ts";
@@ -12,7 +13,7 @@ const MARGIN_MS = 10_000;
 const SHORTEST_USE_MS = 1000;
 
 /** A refresh token may be good for one use, so the connections of a process share a refresh that is under way. */
-const refreshing = new Map<string, Promise<string>>();
+const refreshing = new SingleFlight<string>("while-loading");
 
 /** The `oidc` auth-provider: the user's id-token, refreshed and saved as kubectl does when it has expired. */
 export function oidcProvider(user: Entry, env: NodeJS.ProcessEnv): CredentialSource {
@@ -44,10 +45,7 @@ export function oidcProvider(user: Entry, env: NodeJS.ProcessEnv): CredentialSou
     if (!refreshToken) {
       throw new KubeError("credentials", `${user.label} has neither an id-token nor a refresh-token; log in again`);
     }
-    const key = JSON.stringify([user.label, refreshToken]);
-    const running = refreshing.get(key) ?? refresh(config, signal).finally(() => refreshing.delete(key));
-    refreshing.set(key, running);
-    return running;
+    return refreshing.get(JSON.stringify([user.label, refreshToken]), () => refresh(config, signal), signal);
   }
 
   return {

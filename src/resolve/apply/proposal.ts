@@ -1,4 +1,4 @@
-import pLimit from "p-limit";
+import { mapLimited } from "../../async/fair-limit.ts";
 import type { Observation } from "../../kube/read/observation.ts";
 import type { Transport } from "../../kube/transport.ts";
 import { addressOf, type ScannedObject, maskedId } from "../../scan/details.ts";
@@ -96,7 +96,7 @@ async function applyStage(applier: Applier, tasks: Task[], options: ApplyOptions
     if (!address) return [unobserved("its kind was not served within --timeout; see the status of its CRD")];
     return applyObject({ ...applier, plannedConflicts: task.plannedConflicts }, task, address, signal);
   };
-  await pLimit(options.concurrency).map(tasks, async (task) => (task.entries = await outcome(task)));
+  await mapLimited(tasks, options.concurrency, async (task) => (task.entries = await outcome(task)));
 }
 
 async function awaitReadiness({ observer }: Applier, tasks: Task[], timeoutMs: number, signal: AbortSignal) {

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { access, constants, open, readFile, realpath, rename, rm, stat } from "node:fs/promises";
+import { access, constants, readFile, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { parsePolicySpec } from "../../api/policy.ts";
 import { equal, listAt, objectAt } from "../../json/value.ts";
 import { messageOf } from "../../kube/errors.ts";
 import { isPolicy } from "../../kube/own-kinds.ts";
 import { readManifests } from "../../sources/manifest/read.ts";
-import { createFile, writing } from "../../sources/write-file.ts";
+import { createFile, replaceFile, writing } from "../../sources/write-file.ts";
 import { type ListChanges, edited, editOf, listOf, type PolicyStore } from "./list-changes.ts";
 import { splice } from "./splice.ts";
 
@@ -24,7 +24,7 @@ export function policyFile(path: string, content: Buffer, { isNew = false } = {}
     check: (changes) => void rewrite(changes),
     async write(changes) {
       const after = rewrite(changes);
-      await (isNew ? createFile(path, after) : writing(path, () => replaceFile(path, content, after)));
+      await (isNew ? createFile(path, after) : writing(path, () => saveEdit(path, content, after)));
       return [];
     },
   };
@@ -62,24 +62,17 @@ function decode(content: Buffer): { text: string; encode: (text: string) => Buff
 }
 
 /** A reader sees the old file or the new one. A symbolic link stays one, and the mode and the owner are kept. */
-async function replaceFile(path: string, before: Buffer, after: Buffer): Promise<void> {
+async function saveEdit(path: string, before: Buffer, after: Buffer): Promise<void> {
   const real = await realpath(path);
   await access(real, constants.W_OK);
   const { mode, uid, gid } = await stat(real);
   const temporary = join(dirname(real), `.${basename(real).slice(0, 50)}.${randomUUID()}`);
-  const file = await open(temporary, "wx", 0o600);
-  try {
-    await file.writeFile(after);
+  await replaceFile(real, temporary, after, async (file) => {
     // Only root may give a file away; anybody else's edit makes it theirs, as in an editor.
     await file.chown(uid, gid).catch(() => {});
     await file.chmod(mode);
-    await file.sync();
     if (!before.equals(await readFile(path))) {
       throw new Error(`${path} was changed meanwhile, and is left as it is; run the command again`);
     }
-    await rename(temporary, real);
-  } finally {
-    await file.close();
-    await rm(temporary, { force: true });
-  }
+  });
 }

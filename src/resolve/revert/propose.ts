@@ -1,5 +1,5 @@
-import pLimit from "p-limit";
 import type { Finding } from "../../api/report.ts";
+import { mapLimited } from "../../async/fair-limit.ts";
 import { isAboutEncryptedValues } from "../../drift/sops.ts";
 import { getObject } from "../../kube/objects.ts";
 import type { Transport } from "../../kube/transport.ts";
@@ -32,8 +32,7 @@ export async function proposeRevert(
   { concurrency, skip }: RevertOptions,
   signal: AbortSignal,
 ): Promise<Proposal> {
-  const limit = pLimit(concurrency);
-  const planned = await limit.map(selection.objects, async (object) => ({
+  const planned = await mapLimited(selection.objects, concurrency, async (object) => ({
     object: maskedId(selection, object.id),
     ...(await planObject({ selection, object, skip }, transport, signal)),
   }));
@@ -46,7 +45,7 @@ export async function proposeRevert(
   return {
     steps: all.map(({ object, entries }) => ({ object, entries })),
     carryOut: (writing) =>
-      limit.map(all, async ({ object, entries, objectPlan }) => ({
+      mapLimited(all, concurrency, async ({ object, entries, objectPlan }) => ({
         object,
         entries: objectPlan ? await new ObjectReverter(objectPlan, transport, writing).run() : entries,
       })),

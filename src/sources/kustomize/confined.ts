@@ -1,7 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import pLimit from "p-limit";
 import { untilAborted } from "../../async/abort.ts";
+import { FairLimit } from "../../async/fair-limit.ts";
 import type { Budget } from "../../yaml/limits.ts";
 import { placeIn, startOf } from "../confinement.ts";
 import { type Declaration, errorAt } from "../source.ts";
@@ -12,7 +12,7 @@ import { type ConfinedTree, type Stage, stage } from "./stage.ts";
 
 const TIMEOUT_MS = 60_000;
 const MAX_MEMORY_BYTES = 512 * 2 ** 20;
-const builds = pLimit(2);
+const builds = new FairLimit(2);
 
 /** No port has this number, so a request through this proxy fails before it has a socket. */
 const NO_SUCH_PROXY = "http://127.0.0.1:99999";
@@ -48,7 +48,7 @@ interface Built {
 
 /** The same build, as kustomize printed it. */
 export function buildConfinedText(tree: ConfinedTree, signal: AbortSignal): Promise<Built> {
-  const work = builds(async () => {
+  const work = builds.run(signal, async () => {
     signal.throwIfAborted();
     const start = await startOf(tree);
     if (!start.isDirectory) throw errorAt(tree, `the path ${tree.path} is a file, and kustomize needs a directory`);
