@@ -14,8 +14,8 @@ interface Comparison {
 const INPUTS = ["object", "substitution", "decryption", "createOnly"] as const;
 
 /**
- * One policy's latest comparisons. Inputs are told apart by identity: the cache and the sources give the same object
- * for as long as it is unchanged, so a check compares only what did change.
+ * One policy's latest comparisons. Inputs are matched by reference: informers and sources return the same object until
+ * it changes, so a check compares only what changed.
  */
 export class ComparisonCache {
   #comparisons = new WeakMap<KubeObject, Comparison>();
@@ -24,7 +24,7 @@ export class ComparisonCache {
   #policy?: Exceptions;
   #expiry?: number;
 
-  /** Forgets everything if the policy is another, or if a baseline entry has expired since. */
+  /** Clears the cache if the policy has changed, or a baseline entry has expired since the last call. */
   keepFor(policy: Exceptions, now: Date): void {
     const expiry = nextExpiry(policy, now)?.getTime();
     this.#previous = policy === this.#policy && expiry === this.#expiry ? this.#comparisons : new WeakMap();

@@ -32,11 +32,11 @@ export interface Declared {
   objects: DeclaredObject[];
   /** The objects that the sources were read from. */
   carriers: ObjectId[];
-  /** Those that a source covers as a whole. */
+  /** The namespaces that a source covers as a whole. */
   namespaces: string[];
   /** The kinds that a source could not list. */
   unlisted: Unlisted[];
-  /** The live objects for which a source that declares nothing had no declaration. */
+  /** The live objects that a source skipped for lack of a declaration, if that source declares nothing at all. */
   passedOver: KubeObject[];
 }
 
@@ -52,7 +52,7 @@ interface Loaded {
 
 const REPEATS_NAMED = 5;
 
-/** Reads every source. One that fails says so in its status, and costs the others nothing. */
+/** Reads every source. A failure is recorded in that source's status, and does not affect the others. */
 export async function readDeclared(
   sources: readonly (Source | SourceGroup)[],
   namespace: string,
@@ -101,13 +101,13 @@ async function loadAll(
     const { type, name } = source;
     try {
       if ("members" in source) return await loadAll(await source.members(signal), namespace, kinds, signal);
-      const { revision, message, declarations, unannotated, ...reach } = withSopsRecognised(await source.load(signal));
+      const { revision, message, declarations, unannotated, ...scope } = withSopsRecognised(await source.load(signal));
       const declared = await Promise.all(
         declarations.map(async (each) => locate(each, await kinds.lookup(each.object), each.namespace ?? namespace)),
       );
       const notes = { ...(revision && { revision }), ...(message && { message }) };
       const status = { type, name, ...notes, ...(unannotated !== undefined && { unannotated }) };
-      return [{ status, declared, ...reach }];
+      return [{ status, declared, ...scope }];
     } catch (error) {
       if (!(error instanceof SourceError)) throw error;
       return [{ status: { type, name, error: error.message }, declared: [], error }];
@@ -131,7 +131,7 @@ export function locate(declaration: Declaration, lookup: KindLookup, fallback: s
 
 /** Whether two declarations of one object can count as one. */
 function areCopies({ declaration: first }: DeclaredObject, { declaration: second }: DeclaredObject): boolean {
-  // The server gives each a name of its own.
+  // The API server generates a different name for each.
   if (hasGeneratedName(first.object)) return true;
   // Only one set of substituted secrets could be masked.
   if (first.substitution && second.substitution && first.substitution !== second.substitution) return false;
@@ -139,7 +139,9 @@ function areCopies({ declaration: first }: DeclaredObject, { declaration: second
   return equal(content(first), content(second));
 }
 
-/** What either copy forbids to show or to write stays forbidden. What only one of them lets pass is still drift. */
+/**
+ * The stricter copy wins: a value is masked or a write is blocked if either says so; drift is ignored only if both do.
+ */
 function mergeCopies(first: DeclaredObject, second: DeclaredObject): DeclaredObject {
   const [a, b] = [first.declaration, second.declaration];
   const declaration = {
