@@ -7,14 +7,14 @@ import { findingIdentity } from "./summary.ts";
 
 export type Transition = "started" | "changed" | "ended";
 
-export interface Step {
+export interface EpisodeStep {
   /** Unset when nothing changed. */
   transition?: Transition;
   /** What to remember for the next check. Unset when no drift is known. */
   episode?: Episode;
 }
 
-type Seen = Pick<ReportStatus, "verdict" | "complete" | "checkedAt" | "findings" | "summary">;
+type CheckResult = Pick<ReportStatus, "verdict" | "complete" | "checkedAt" | "findings" | "summary">;
 
 const MEMBER_LENGTH = 8;
 const MAX_MEMBERS = 256;
@@ -23,12 +23,12 @@ const MAX_MEMBERS = 256;
  * A digest of which objects and fields drifted, and their categories. It leaves out values, so that a value that keeps
  * changing causes no new notice.
  */
-function fingerprintOf({ findings, summary }: Pick<Seen, "findings" | "summary">): string {
+function fingerprintOf({ findings, summary }: Pick<CheckResult, "findings" | "summary">): string {
   return fingerprint(membersOf(findings), driftCount(summary));
 }
 
 /** The next state of an episode after a check. Only Clean ends it, since drift that was not observed may remain. */
-export function advance(known: Episode | undefined, report: Seen): Step {
+export function advance(known: Episode | undefined, report: CheckResult): EpisodeStep {
   if (report.verdict === "Clean") return known ? { transition: "ended" } : {};
   if (report.verdict === "Incomplete") return { episode: known };
   const members = membersOf(report.findings);

@@ -8,10 +8,10 @@ import type { ClusterOptions, Transport } from "./transport.ts";
 
 const CONNECTING = ["kubeconfig", "context", "as", "execPlugins", "requestTimeoutMs"] as const;
 
-type Session = Pick<Connection, "transport" | "provenance" | "namespace">;
+type ScanConnection = Pick<Connection, "transport" | "provenance" | "namespace">;
 
 /** Chooses the cluster and the credential, without sending a request. */
-export async function connectionFor(options: ClusterOptions, policy: PolicySpec): Promise<Session> {
+export async function connectionFor(options: ClusterOptions, policy: PolicySpec): Promise<ScanConnection> {
   const { transport, kubeconfig, context, as, requestTimeoutMs, execPlugins = [] } = options;
   if (policy.cluster?.kubeConfigSecretRef) {
     throw new ValidationError("spec.cluster.kubeConfigSecretRef: scan does not follow it; give kubeconfig instead");

@@ -4,7 +4,7 @@ import type { ObjectFindings } from "../drift/findings.ts";
 import type { StructShape } from "../schema/shape.ts";
 import type { Declaration } from "../sources/source.ts";
 
-interface Comparison {
+interface CachedComparison {
   declaration: Declaration;
   shape: StructShape | undefined;
   result: ObjectFindings;
@@ -18,9 +18,9 @@ const INPUTS = ["object", "substitution", "decryption", "createOnly"] as const;
  * it changes, so a check compares only what changed.
  */
 export class ComparisonCache {
-  #comparisons = new WeakMap<KubeObject, Comparison>();
+  #comparisons = new WeakMap<KubeObject, CachedComparison>();
   /** Those of the check before, while a check runs. */
-  #previous = new WeakMap<KubeObject, Comparison>();
+  #previous = new WeakMap<KubeObject, CachedComparison>();
   #policy?: Exceptions;
   #expiry?: number;
 

@@ -13,7 +13,7 @@ export interface TreePath {
 }
 
 /** What is really there, links resolved. `path` is relative to the root, and "." for the root itself. */
-export interface Entry {
+export interface TreeEntry {
   path: string;
   isDirectory: boolean;
   size: number;
@@ -31,7 +31,7 @@ export function leavesDirectory(relativePath: string): boolean {
 }
 
 /** The regular file or directory at `path`; undefined if there is none, or if it is outside `root` or in `.git`. */
-export async function entryAt(root: string, path: string): Promise<Entry | undefined> {
+export async function entryAt(root: string, path: string): Promise<TreeEntry | undefined> {
   if (isAbsolute(path) || leavesDirectory(join(path))) return undefined;
   try {
     const real = await realpath(join(root, path));
@@ -46,13 +46,13 @@ export async function entryAt(root: string, path: string): Promise<Entry | undef
 }
 
 /** Where a reading starts. A leading slash means the root. */
-export async function startOf(tree: TreePath): Promise<Entry> {
+export async function startOf(tree: TreePath): Promise<TreeEntry> {
   const entry = await entryAt(tree.root, join(".", tree.path.replace(/^\/+/, "")));
   if (entry) return entry;
   throw errorAt(tree, `the path ${tree.path} ${NOT_INSIDE}`);
 }
 
-export async function contentOf(tree: TreePath, file: Entry): Promise<Buffer> {
+export async function contentOf(tree: TreePath, file: TreeEntry): Promise<Buffer> {
   const place = placeIn(tree, file.path);
   if (file.size > MAX_BYTES) throw errorAt(place, `the file is larger than the limit of ${MAX_BYTES / 2 ** 20} MiB`);
   return readFile(join(tree.root, file.path)).catch(unreadable(place));

@@ -4,7 +4,7 @@ import { runInSlices, type Steps } from "../async/time-slice.ts";
 import { dig, isObject, type Json, textAt } from "../json/value.ts";
 import {
   contentOf,
-  type Entry,
+  type TreeEntry,
   entryAt,
   NOT_INSIDE,
   placeIn,
@@ -34,7 +34,7 @@ interface Search {
   /** Real paths, so that links neither loop nor declare a file twice. */
   seen: Set<string>;
   entries: number;
-  files: Entry[];
+  files: TreeEntry[];
   kustomizations: string[];
 }
 
@@ -108,7 +108,7 @@ async function outermost({ tree, kustomizations, signal }: Search): Promise<stri
   return kustomizations.filter((directory) => !parts.has(directory));
 }
 
-async function manifestsOf(tree: TreePath, file: Entry, budget: Budget): Promise<Declaration[]> {
+async function manifestsOf(tree: TreePath, file: TreeEntry, budget: Budget): Promise<Declaration[]> {
   const place = placeIn(tree, file.path);
   const content = await contentOf(tree, file);
   const declarations: Declaration[][] = [];

@@ -7,7 +7,7 @@ import { differsInMaskedPart, maskedWriteTime } from "../mask/differs.ts";
 import { recordKey } from "./snapshot.ts";
 
 /** A snapshot, indexed by object key. */
-interface Side {
+interface IndexedSnapshot {
   objects: Map<string, ObjectRecord>;
   /** Whether the snapshot would have this object, had the check seen it. */
   covers(key: string): boolean;
@@ -17,7 +17,7 @@ interface Side {
 
 /** The changes from one snapshot to a later one. What either did not observe or had to omit is not compared. */
 export function changesBetween(earlier: Snapshot | undefined, later: Snapshot): Changes {
-  const [before, after] = [sideOf(earlier), sideOf(later)];
+  const [before, after] = [indexSnapshot(earlier), indexSnapshot(later)];
   const changes: Changes = {
     from: earlier?.takenAt,
     to: later.takenAt,
@@ -38,7 +38,7 @@ export function changesBetween(earlier: Snapshot | undefined, later: Snapshot): 
   return { ...changes, uncompared: uncompared || undefined, artifacts: artifactChanges(earlier, later) };
 }
 
-function note(changes: Changes, now: ObjectRecord, before: Side, after: Side): void {
+function note(changes: Changes, now: ObjectRecord, before: IndexedSnapshot, after: IndexedSnapshot): void {
   const old = before.objects.get(recordKey(now));
   if (now.status === "missing") {
     if (wasLive(old)) changes.disappeared.push({ ...idOf(now), reason: "deleted" });
@@ -67,7 +67,7 @@ function changedProperties(old: ObjectRecord, now: ObjectRecord): Attribute[] {
     .filter(({ before, after }) => before !== undefined && after !== undefined && before !== after);
 }
 
-function changedFields(key: string, before: Side, after: Side, looksSame: boolean): Attribute[] {
+function changedFields(key: string, before: IndexedSnapshot, after: IndexedSnapshot, looksSame: boolean): Attribute[] {
   const [olds, news] = [before.fields.get(key), after.fields.get(key)];
   return [...new Set([...(news?.keys() ?? []), ...(olds?.keys() ?? [])])].flatMap((name): Attribute[] => {
     const [old, now] = [olds?.get(name), news?.get(name)];
@@ -91,7 +91,7 @@ function maskedPartChanged(old: Finding, now: Finding, looksSame: boolean): bool
   return looksSame && before !== undefined && after !== undefined && before !== after;
 }
 
-function sideOf(snapshot: Snapshot | undefined): Side {
+function indexSnapshot(snapshot: Snapshot | undefined): IndexedSnapshot {
   const objects = new Map(snapshot?.objects.map((record) => [recordKey(record), record]));
   const fields = new Map<string, Map<string, Finding>>();
   for (const finding of snapshot?.findings ?? []) {

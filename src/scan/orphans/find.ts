@@ -98,21 +98,21 @@ export async function findOrphans(
 }
 
 /** With `stack`, only objects that carry that stack's label. */
-type Scope = OrphansSpec & { stack?: string };
+type OrphanScope = OrphansSpec & { stack?: string };
 
-interface Listing extends ListedObjects {
+interface ScopeListing extends ListedObjects {
   /** The kinds that were requested but not searched, where that makes the result incomplete. */
   skipped: Unlisted[];
   warnings: string[];
 }
 
-function scopesOf({ pruning, policy }: ScanRequest, spec: OrphansSpec): Scope[] {
+function scopesOf({ pruning, policy }: ScanRequest, spec: OrphansSpec): OrphanScope[] {
   const marked = { ...spec, stack: policy.ownership?.stack };
   if (pruning === "do") return [marked];
   return pruning === "foresee" && marked.stack !== undefined && !spec.kinds ? [spec, marked] : [spec];
 }
 
-function mergeListings(first: Listing, second: Listing): Listing {
+function mergeListings(first: ScopeListing, second: ScopeListing): ScopeListing {
   const seen = new Set(first.objects.map((each) => objectKey(idOf(each))));
   const unseen = new Set(first.unlisted.map(({ id }) => objectKey(id)));
   return {
@@ -124,11 +124,11 @@ function mergeListings(first: Listing, second: Listing): Listing {
 }
 
 async function listScope(
-  { kinds, selector, exclude, stack }: Scope,
+  { kinds, selector, exclude, stack }: OrphanScope,
   { objects: declared, namespaces: covered }: Declared,
   { discovery, lister }: ClusterView,
   signal: AbortSignal,
-): Promise<Listing> {
+): Promise<ScopeListing> {
   const labelSelector = stack === undefined ? selectorText(selector) : markerSelector(stack, selector);
   // An unserved kind may be cluster-scoped, and its namespace only a fallback.
   const touched = declared.flatMap(({ id, lookup, declaration }) =>

@@ -17,10 +17,10 @@ const COMMON_KINDS = {
 };
 
 /** Kinds that programs write at run time, and that nobody declares. */
-const RECORDS = new Set([...EVENT_KINDS, "coordination.k8s.io/Lease"]);
+const RUNTIME_KINDS = new Set([...EVENT_KINDS, "coordination.k8s.io/Lease"]);
 
 export function isSearchedOnlyByName(kind: Pick<Resource, "apiVersion" | "kind">): boolean {
-  return RECORDS.has(kindKey(kind)) || groupOf(kind.apiVersion) === GROUP;
+  return RUNTIME_KINDS.has(kindKey(kind)) || groupOf(kind.apiVersion) === GROUP;
 }
 
 /** The declared kinds and the common ones. A kind that the server does not serve has no objects. */

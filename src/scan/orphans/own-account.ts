@@ -29,7 +29,7 @@ export interface OwnObjects {
   warnings: string[];
 }
 
-interface Account {
+interface PolicyAccount {
   namespace: string;
   name: string;
   enforces: boolean;
@@ -100,7 +100,7 @@ async function readBindings(
   return bindings;
 }
 
-function bindsOnly({ namespace, name }: Account, binding: KubeObject): boolean {
+function bindsOnly({ namespace, name }: PolicyAccount, binding: KubeObject): boolean {
   const subjects = listAt(binding, "subjects");
   const isAccount = (subject: Json) =>
     textAt(subject, "kind") === "ServiceAccount"
@@ -122,7 +122,7 @@ function roleKey(binding: KubeObject): string {
 }
 
 /** Kubernetes' own ClusterRoles are known by name, since most policies may not read them. Undefined for another role. */
-function fitsByName({ enforces }: Account, binding: KubeObject): boolean | undefined {
+function fitsByName({ enforces }: PolicyAccount, binding: KubeObject): boolean | undefined {
   const { resource, name } = roleOf(binding);
   if (resource !== CLUSTER_ROLES) return undefined;
   if (name === "view") return true;
@@ -131,7 +131,7 @@ function fitsByName({ enforces }: Account, binding: KubeObject): boolean | undef
 }
 
 /** Whether the role grants no more than a policy can use: reads, and writes of named kinds. */
-function fitsByRules({ declaredRbac }: Account, role: Observation): boolean | "unknown" {
+function fitsByRules({ declaredRbac }: PolicyAccount, role: Observation): boolean | "unknown" {
   if (role.state === "unobserved") return "unknown";
   // Whoever creates the role later decides what the binding grants.
   if (role.state === "gone") return false;

@@ -10,7 +10,7 @@ const MAX_BYTES = 128 * 2 ** 20;
 const MAX_ENTRIES = 50_000;
 const FILES = new Set(["File", "OldFile", "ContiguousFile"]);
 
-interface Entry {
+interface TarEntry {
   path: string;
   /** Unset for a directory. */
   content?: Buffer[];
@@ -44,9 +44,9 @@ async function inflate(archive: Buffer, place: Place): Promise<Buffer> {
   return tar;
 }
 
-function entriesOf(tar: Buffer, place: Place): Promise<Entry[]> {
+function entriesOf(tar: Buffer, place: Place): Promise<TarEntry[]> {
   return new Promise((resolve, reject) => {
-    const entries: Entry[] = [];
+    const entries: TarEntry[] = [];
     const onReadEntry = (entry: ReadEntry) => {
       const content: Buffer[] = [];
       if (FILES.has(entry.type)) entries.push({ path: entry.path, content });

@@ -6,7 +6,7 @@ import { TooLarge } from "./run.ts";
 import { newDirectory, remove } from "../workspace.ts";
 
 /** A fetched commit; or why it cannot be used, which another download would not change. */
-type Entry = { gitDir: string; bytes: number } | { refusal: TooLarge; bytes: 0 };
+type CachedRepository = { gitDir: string; bytes: number } | { refusal: TooLarge; bytes: 0 };
 
 const CAPACITY = { bytes: 512 * 2 ** 20, commits: 64 };
 
@@ -16,7 +16,7 @@ const CAPACITY = { bytes: 512 * 2 ** 20, commits: 64 };
  */
 export class CommitCache {
   /** The least recently used comes first. */
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new Map<string, CachedRepository>();
   readonly #turns = new Map<string, Promise<unknown>>();
   readonly #limits;
   readonly #capacity;

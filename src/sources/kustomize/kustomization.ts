@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { closest } from "fastest-levenshtein";
 import { stringifyJson } from "../../json/text.ts";
 import { isObject, type Json, type JsonObject } from "../../json/value.ts";
-import { contentOf, type Entry, entryAt, placeIn, type TreePath } from "../confinement.ts";
+import { contentOf, type TreeEntry, entryAt, placeIn, type TreePath } from "../confinement.ts";
 import type { Budget } from "../../yaml/limits.ts";
 import type { SourceParser } from "../parser.ts";
 import { errorAt, type Place } from "../source.ts";
@@ -24,7 +24,7 @@ export async function kustomizationIn(
   directory: string,
   budget: Budget,
 ): Promise<Kustomization | undefined> {
-  const found: [string, Entry][] = [];
+  const found: [string, TreeEntry][] = [];
   for (const file of KUSTOMIZATION_FILES.map((name) => join(directory, name))) {
     const entry = await entryAt(tree.root, file);
     if (entry && !entry.isDirectory) found.push([file, entry]);

@@ -4,7 +4,15 @@ import { randomUUID } from "node:crypto";
 import { basename, isAbsolute, join, relative } from "node:path";
 import { TimeSlice } from "../../async/time-slice.ts";
 import { entriesOf, isObject, type Json, type JsonObject, textAt } from "../../json/value.ts";
-import { contentOf, type Entry, entryAt, leavesDirectory, NOT_INSIDE, placeIn, type TreePath } from "../confinement.ts";
+import {
+  contentOf,
+  type TreeEntry,
+  entryAt,
+  leavesDirectory,
+  NOT_INSIDE,
+  placeIn,
+  type TreePath,
+} from "../confinement.ts";
 import { type Budget, spend } from "../../yaml/limits.ts";
 import { errorAt, type SourceError } from "../source.ts";
 import { BUILTIN_LOADS, KUSTOMIZATION_LOADS, type Loads, REMOTE, type Reference, sameField } from "./fields.ts";
@@ -173,7 +181,7 @@ function builtin(config: JsonObject, site: Site): Promise<Json> {
   throw errorAt(placeIn(site.walk.tree, site.file), kind === "HelmChartInflationGenerator" ? NO_HELM : cause);
 }
 
-async function locate(text: string, site: Site): Promise<Entry> {
+async function locate(text: string, site: Site): Promise<TreeEntry> {
   count(site);
   if (REMOTE.test(text)) throw refusal(site, "is remote, and nothing remote is loaded. Copy it into the source");
   const entry = isAbsolute(text) ? undefined : await entryAt(site.walk.tree.root, join(site.directory, text));
@@ -182,7 +190,7 @@ async function locate(text: string, site: Site): Promise<Entry> {
   return entry;
 }
 
-async function stageFile(entry: Entry, site: Site): Promise<string> {
+async function stageFile(entry: TreeEntry, site: Site): Promise<string> {
   const { tree, files, budget } = site.walk;
   if (entry.isDirectory) throw refusal(site, "is a directory, where a file is needed");
   checkRestriction(entry, site);
@@ -195,7 +203,7 @@ async function stageFile(entry: Entry, site: Site): Promise<string> {
   return pathTo(entry.path, site);
 }
 
-function checkRestriction(entry: Entry, site: Site): void {
+function checkRestriction(entry: TreeEntry, site: Site): void {
   if (site.walk.tree.anyFileInRoot || !leavesDirectory(pathTo(entry.path, site).slice(2))) return;
   throw refusal(site, "is a file outside the kustomization's directory, which kustomize does not load");
 }
