@@ -13,7 +13,7 @@ import { type Trace, traceOf } from "./history/trace.ts";
 import type { Subject } from "./kubernetes-own.ts";
 import { masksOf } from "./mask/paths.ts";
 import { maskPlace } from "./mask/place.ts";
-import { coverOf } from "./mask/substituted.ts";
+import { substitutionMaskOf } from "./mask/substituted.ts";
 import type { Substitution } from "./mask/substitution.ts";
 import { maskKey } from "./mask/value.ts";
 import { pairsFromRoot, nameOf, ownedPathOf, type Pair, pathOf, placeOf, rootPair } from "./pair.ts";
@@ -146,7 +146,7 @@ function explain({ pair, within, defaulted }: Difference): string | undefined {
   if (defaulted) return "the source leaves this to the schema's default, and this part of the default was removed";
   if (pair.slot.otherVersionOnly) return "only another version of its CRD has this field";
   const shape = pair.parent?.slot.shape;
-  if (shape?.type === "struct" && isUnknownField(pair) && !coverOf(pair)?.touched) {
+  if (shape?.type === "struct" && isUnknownField(pair) && !substitutionMaskOf(pair)?.touched) {
     return `likely a typo: the schema has ${noSuchField(shape, maskKey(nameOf(pair) ?? ""))}`;
   }
   if (nameOf(pair) === "deletionTimestamp") return "the object was deleted, and is kept until its finalizers are done";

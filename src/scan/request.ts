@@ -31,10 +31,10 @@ export interface ScanRequest {
   >;
   now: Date;
   /**
-   * Searches for orphans by the stack's label, in every kind, retained Secrets included. `do` (prune) searches for no
-   * others, and fails a source that declares nothing; `foresee` (plan) also searches for the usual orphans.
+   * Searches for orphans by the stack's label, in every kind, retained Secrets included. `prune` searches for no
+   * others, and fails a source that declares nothing; `plan` also searches for the usual orphans.
    */
-  pruning?: "do" | "foresee";
+  pruning?: "prune" | "plan";
   /** The findings of the last check; one that is found again keeps its `since`. */
   previous?: readonly Finding[];
   /** Kept from one check of a policy to the next. */

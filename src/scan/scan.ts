@@ -25,7 +25,8 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
   const kinds = kindsOf(cluster.discovery, signal);
   const declared = await readAndPrefetch(request, cluster, kinds, signal);
   const { sources, objects } = declared;
-  if (request.pruning === "do") for (const source of declared.empty) source.error ??= `${source.name} declares nothing`;
+  if (request.pruning === "prune")
+    for (const source of declared.empty) source.error ??= `${source.name} declares nothing`;
 
   const { results, shapes, readIn, warnings } = await compareAll(request, objects, kinds, cluster, signal);
   request.comparisons?.dropUnused();
@@ -48,7 +49,7 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
   if (naming) report.naming = { ...naming, ...(naming.withGroup && { withGroup: naming.withGroup.map(mask.message) }) };
   if (orphans.coverage) report.coverage = orphans.coverage;
   if (unlisted.length > 0) report.unlistedKinds = unlisted.length;
-  if (request.pruning === "foresee" && orphans.found.some(({ finding }) => finding.owned)) {
+  if (request.pruning === "plan" && orphans.found.some(({ finding }) => finding.owned)) {
     for (const { name } of declared.empty) warnings.add(`${name} declares nothing, so prune will refuse`);
   }
   for (const warning of orphans.warnings) warnings.add(warning);

@@ -24,7 +24,7 @@ async function plan({ compare, format, signal, words }: Run<object>): Promise<vo
   ]);
   const selection = await compare({
     orphanSearch: "also-for-a-stack",
-    pruning: "foresee",
+    pruning: "plan",
     onlyReads: true,
     everyMatch: true,
   });

@@ -22,7 +22,7 @@ async function prune(run: Run<object>): Promise<void> {
   ]);
   const { words, flags, session, signal } = run;
   if (!namesPolicy(flags)) requireStack(flags.stack);
-  const selection = await run.compare({ orphans: true, pruning: "do" });
+  const selection = await run.compare({ orphans: true, pruning: "prune" });
   const proposal = await proposePrune(selection, { transport: session.transport, named: words.length > 0 }, signal);
   if (!selection.request.policy.orphans?.selector) inform("Cluster-scoped objects are pruned only with --selector.");
   await proposeLoudly(proposal, run);

@@ -5,7 +5,7 @@ import { entriesOf, equal, type Json, listAt, member, objectAt } from "../../jso
 import { pairsFromRoot, nameOf, type Pair } from "../pair.ts";
 import { hiddenPartsDiffer } from "./hidden.ts";
 import { hidesAll, type Masks, masksUnderStep } from "./paths.ts";
-import { coverOf } from "./substituted.ts";
+import { substitutionMaskOf } from "./substituted.ts";
 import { maskKey, maskValue, Secrecy, secrecyOfField, secrecyOfItems, wordsBefore } from "./value.ts";
 
 const NAMES_ITEM = /^(?:name|type|protocol|port|containerPort)$/;
@@ -23,27 +23,27 @@ export interface MaskedPlace {
 export function maskPlace(pair: Pair): MaskedPlace {
   let secrecy: Secrecy = Secrecy.none;
   const path: Element[] = [];
-  const cover = coverOf(pair);
+  const substituted = substitutionMaskOf(pair);
   const line = pairsFromRoot(pair);
   let masks = (line[0]?.parent ?? pair).masks ?? [];
   for (const step of line) {
     masks = masksUnderStep(masks, step);
     secrecy = secrecyOfStep(secrecy, step);
-    if (step.element) path.push(maskElement(cover?.path[path.length] ?? step.element, secrecy, masks));
+    if (step.element) path.push(maskElement(substituted?.path[path.length] ?? step.element, secrecy, masks));
   }
-  const place: MaskedPlace = { path: printPath(path), ...(cover?.touched && { masked: true }) };
+  const place: MaskedPlace = { path: printPath(path), ...(substituted?.touched && { masked: true }) };
   for (const side of ["declared", "live"] as const) {
     const value = pair[side];
     if (value === undefined) continue;
-    // Mask by name first, before `cover` can hide the names. A plain string has no names, and goes through `cover`
+    // Mask by name first, before `substituted` can hide the names. A plain string has no names, and goes through `substituted`
     // first, since masking could split a copy of a Secret's value.
     const masked = maskValue(
-      cover && typeof value === "string" ? cover.hide(value) : value,
+      substituted && typeof value === "string" ? substituted.hide(value) : value,
       secrecy,
       masks,
       wordsBeforeList(pair),
     );
-    place[side] = cover ? cover.hide(masked) : masked;
+    place[side] = substituted ? substituted.hide(masked) : masked;
     if (!equal(value, place[side])) place.masked = true;
   }
   const { declared, live } = pair;

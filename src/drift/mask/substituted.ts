@@ -5,7 +5,7 @@ import { entriesOf, equal, isObject, type Json, listAt, member, type Scalar } fr
 import { identify, pairsFromRoot, type Pair } from "../pair.ts";
 import { type Marks, quotesAny } from "./substitution.ts";
 
-export interface Cover {
+export interface SubstitutionMask {
   path: Element[];
   /** Whether any part of this value, or of its path, came from a Secret. */
   touched: boolean;
@@ -14,32 +14,32 @@ export interface Cover {
 }
 
 /** A declared value with its marks. */
-interface Spot {
+interface MarkedValue {
   declared?: Json;
   marks?: Marks;
 }
 
-const WHOLE: Spot = { marks: { whole: true } };
-const WITH_KEY: Spot = { marks: { whole: true, key: true } };
+const WHOLE: MarkedValue = { marks: { whole: true } };
+const WITH_KEY: MarkedValue = { marks: { whole: true, key: true } };
 
 /** Undefined when the object's source took nothing from a Secret. */
-export function coverOf(pair: Pair): Cover | undefined {
+export function substitutionMaskOf(pair: Pair): SubstitutionMask | undefined {
   const line = pairsFromRoot(pair);
   const { substitution, declared } = line[0]?.parent ?? pair;
   if (!substitution) return undefined;
   const isCopy = (scalar: Scalar) => quotesAny(String(scalar), substitution.values);
   const path: Element[] = [];
-  let spot: Spot = { declared, marks: substitution.marks };
+  let marked: MarkedValue = { declared, marks: substitution.marks };
   let hidesPath = false;
   for (const { parent, element } of line) {
     if (!parent || !element) continue;
-    spot = stepDown(spot, parent, element);
-    const shown = hideElement(element, spot.marks?.key ? () => true : isCopy);
+    marked = stepDown(marked, parent, element);
+    const shown = hideElement(element, marked.marks?.key ? () => true : isCopy);
     hidesPath ||= shown !== element;
     path.push(shown);
   }
-  const { marks } = spot;
-  const unexplained = marks && unexplainedBy(spot);
+  const { marks } = marked;
+  const unexplained = marks && unexplainedBy(marked);
   const hidesValue = (scalar: Scalar) => isCopy(scalar) || !!unexplained?.(scalar);
   const hidesKey = marks && hasSecretKey(marks) ? hidesValue : isCopy;
   return {
@@ -49,7 +49,7 @@ export function coverOf(pair: Pair): Cover | undefined {
   };
 }
 
-function stepDown({ declared, marks }: Spot, parent: Pair, element: Element): Spot {
+function stepDown({ declared, marks }: MarkedValue, parent: Pair, element: Element): MarkedValue {
   if (!marks) return {};
   // The lists may have shifted, so an older secret can be at any position.
   if (element.type === "index") return WHOLE;
@@ -61,10 +61,10 @@ function stepDown({ declared, marks }: Spot, parent: Pair, element: Element): Sp
   return [...(marks.under?.values() ?? [])].some(({ key }) => key) ? WITH_KEY : {};
 }
 
-function stepToItem({ declared, marks }: Spot, { slot: { shape } }: Pair, element: Element): Spot {
+function stepToItem({ declared, marks }: MarkedValue, { slot: { shape } }: Pair, element: Element): MarkedValue {
   if (shape.type !== "list") return WITH_KEY;
   const items = listAt(declared).map((item, at) => ({ declared: item, marks: marks?.under?.get(String(at)) }));
-  const isNamedBySecret = ({ marks: own }: Spot) =>
+  const isNamedBySecret = ({ marks: own }: MarkedValue) =>
     !!own && (!!own.whole || typeof shape.identity === "string" || shape.identity.some((key) => own.under?.has(key)));
   const wanted = element.type === "key" ? element.key : element.type === "value" ? element.value : undefined;
   const same = items.filter((item) => equal(identify(shape, item.declared), wanted));
@@ -73,7 +73,7 @@ function stepToItem({ declared, marks }: Spot, { slot: { shape } }: Pair, elemen
 }
 
 /** In a value that contains a secret, only the literals of the source itself are known to be safe. */
-function unexplainedBy(spot: Spot): (scalar: Scalar) => boolean {
+function unexplainedBy(marked: MarkedValue): (scalar: Scalar) => boolean {
   const [open, secret] = [new Set<Scalar>(), new Set<Scalar>()];
   const sort = (value: Json | undefined, marks: Marks | undefined): void => {
     if (value === undefined) return;
@@ -84,7 +84,7 @@ function unexplainedBy(spot: Spot): (scalar: Scalar) => boolean {
       sort(item, own);
     }
   };
-  sort(spot.declared, spot.marks);
+  sort(marked.declared, marked.marks);
   return (scalar) => secret.has(scalar) || !open.has(scalar);
 }
 

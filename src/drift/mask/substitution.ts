@@ -19,21 +19,21 @@ export interface Substitution {
   values: readonly string[];
 }
 
-/** `stencil` is the same object, rendered with a placeholder for each secret. The marks fit the object as it is compared. */
-export function objectMarks(object: KubeObject, stencil: KubeObject | undefined): Marks | undefined {
-  if (!stencil || !isSecret(object)) return marksOf(object, stencil);
-  return marksOf(withStringDataMerged(object), withStringDataMerged(stencil));
+/** `blanked` is the same object with a placeholder for each secret. The marks fit the object as it is compared. */
+export function objectMarks(object: KubeObject, blanked: KubeObject | undefined): Marks | undefined {
+  if (!blanked || !isSecret(object)) return marksOf(object, blanked);
+  return marksOf(withStringDataMerged(object), withStringDataMerged(blanked));
 }
 
-function marksOf(value: Json | undefined, stencil: Json | undefined): Marks | undefined {
-  if (equal(value, stencil)) return undefined;
+function marksOf(value: Json | undefined, blanked: Json | undefined): Marks | undefined {
+  if (equal(value, blanked)) return undefined;
   const under = new Map<string, Marks>();
   const note = (key: string, marks: Marks | undefined) => marks && under.set(key, marks);
-  if (Array.isArray(value) && Array.isArray(stencil) && value.length === stencil.length) {
-    value.forEach((item, at) => void note(String(at), marksOf(item, stencil[at])));
-  } else if (isObject(value) && isObject(stencil)) {
+  if (Array.isArray(value) && Array.isArray(blanked) && value.length === blanked.length) {
+    value.forEach((item, at) => void note(String(at), marksOf(item, blanked[at])));
+  } else if (isObject(value) && isObject(blanked)) {
     for (const [key, item] of entriesOf(value)) {
-      const counterpart = member(stencil, key);
+      const counterpart = member(blanked, key);
       note(key, counterpart === undefined ? { whole: true, key: true } : marksOf(item, counterpart));
     }
   }

@@ -108,8 +108,8 @@ interface ScopeListing extends ListedObjects {
 
 function scopesOf({ pruning, policy }: ScanRequest, spec: OrphansSpec): OrphanScope[] {
   const marked = { ...spec, stack: policy.ownership?.stack };
-  if (pruning === "do") return [marked];
-  return pruning === "foresee" && marked.stack !== undefined && !spec.kinds ? [spec, marked] : [spec];
+  if (pruning === "prune") return [marked];
+  return pruning === "plan" && marked.stack !== undefined && !spec.kinds ? [spec, marked] : [spec];
 }
 
 function mergeListings(first: ScopeListing, second: ScopeListing): ScopeListing {

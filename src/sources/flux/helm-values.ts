@@ -38,8 +38,8 @@ export async function withSecretValues(
     if (slice.isOver) await slice.yield(reading.signal);
     const { apiVersion, kind } = declaration.object;
     const metadata = { name: "", ...blankEntries(declaration.object.metadata, quotes) };
-    const stencil = { ...blankEntries(declaration.object, quotes), apiVersion, kind, metadata };
-    declarations.push({ ...declaration, substitution: { values, marks: objectMarks(declaration.object, stencil) } });
+    const blanked = { ...blankEntries(declaration.object, quotes), apiVersion, kind, metadata };
+    declarations.push({ ...declaration, substitution: { values, marks: objectMarks(declaration.object, blanked) } });
   }
   return declarations;
 }

@@ -62,8 +62,8 @@ function marksIn(
 ): Marks | undefined {
   if (!secret.includes(true)) return undefined;
   const placeholder = `x${crypto.randomUUID()}`;
-  const stencil = pieces.map((piece, index) => (secret[index] ? `${placeholder}x${index}` : piece)).join("");
-  return objectMarks(object, objectIn(stencil, newBudget({ limitDocuments })));
+  const blanked = pieces.map((piece, index) => (secret[index] ? `${placeholder}x${index}` : piece)).join("");
+  return objectMarks(object, objectIn(blanked, newBudget({ limitDocuments })));
 }
 
 function at<T>(place: Place, step: () => T): T {
