@@ -9,13 +9,12 @@ import type { Resource } from "../kube/resource.ts";
 import type { Transport } from "../kube/transport.ts";
 import { cutText } from "../render/lines.ts";
 import type { Clock } from "../async/clock.ts";
+import { type Rate, TokenBucket } from "../async/token-bucket.ts";
 import { safeMessage } from "./log.ts";
 import { keyOf } from "./store.ts";
 
 const EVENTS: Resource = { apiVersion: "v1", kind: "Event", plural: "events", namespaced: true };
-/** One object gets this many Events at once, and then one for each `PACE_MS`. */
-const BURST = 100;
-const PACE_MS = 5000;
+const RATE_PER_OBJECT: Rate = { burst: 100, refillMs: 5000 };
 const MAX_WAITING = 1000;
 const QUIET_LOG_MS = 60_000;
 
@@ -36,8 +35,7 @@ export class EventRecorder {
   readonly #log: Logger;
   readonly #signal: AbortSignal;
   readonly #reporter: string;
-  /** For each object, the time up to which its Events have used up its pace. */
-  readonly #pacedUntil = new Map<string, number>();
+  readonly #buckets = new Map<string, TokenBucket>();
   #sent = Promise.resolve();
   #waiting = 0;
   #warnedAt = -Infinity;
@@ -53,10 +51,11 @@ export class EventRecorder {
   /** Returns at once, and never throws. */
   record(about: KubeObject, input: EventInput): void {
     const now = this.#clock.now();
-    for (const [key, until] of this.#pacedUntil) if (until <= now) this.#pacedUntil.delete(key);
-    const until = (this.#pacedUntil.get(keyOf(about)) ?? now) + PACE_MS;
-    if (until > now + BURST * PACE_MS || this.#waiting >= MAX_WAITING) return this.#dropped("there are too many");
-    this.#pacedUntil.set(keyOf(about), until);
+    for (const [key, bucket] of this.#buckets) if (bucket.isFull(now)) this.#buckets.delete(key);
+    const bucket = this.#buckets.get(keyOf(about)) ?? new TokenBucket(RATE_PER_OBJECT);
+    if (bucket.waitMs(now) > 0 || this.#waiting >= MAX_WAITING) return this.#dropped("there are too many");
+    bucket.take(now);
+    this.#buckets.set(keyOf(about), bucket);
     this.#waiting++;
     const event: Event = { ...eventOf(about, input, toRfc3339(now)), reportingComponent: this.#reporter };
     this.#sent = this.#sent.then(() => this.#send(event));

@@ -5,23 +5,24 @@ import { lacksAnnotations, NO_ANNOTATION } from "../render/conclusion.ts";
 import { cutText } from "../render/lines.ts";
 import { counted } from "../render/formatter.ts";
 
-/** How one pass over a policy ended. */
-export type Result =
+/** How one reconcile of a policy ended. */
+export type ReconcileResult =
   { state: "invalid"; message: string } | { state: "suspended" } | { state: "failed"; message: string } | Checked;
 
 export interface Checked {
   state: "checked";
   spec: PolicySpec;
   report: ReportStatus;
+  /** When the next check is due even if nothing changes. */
   dueAt: number;
-  enforcing?: States;
-  /** As they were when the check began. */
+  enforcing?: ConditionValues;
+  /** The revisions of `dependsOn` when the check began. */
   dependencies?: Dependency[];
-  /** The condition DependenciesValid, as of this pass. */
-  upstream?: State;
+  /** The condition DependenciesValid, as of this reconcile. */
+  dependenciesValid?: ConditionValue;
 }
 
-export interface Handled {
+export interface HandledVersion {
   generation?: number;
   /** The policy's requested-at annotation. */
   requestedAt?: string;
@@ -29,18 +30,18 @@ export interface Handled {
   at: string;
 }
 
-export type State = [status: Condition["status"], reason: string, message: string];
-export type States = Partial<Record<ConditionType, State>>;
+export type ConditionValue = [status: Condition["status"], reason: string, message: string];
+export type ConditionValues = Partial<Record<ConditionType, ConditionValue>>;
 
-const SETTLED: State = ["False", "Settled", "No retry is pending."];
-const NOT_STALLED: State = ["False", "SpecUsable", "The spec can be acted on."];
+const SETTLED: ConditionValue = ["False", "Settled", "No retry is pending."];
+const NOT_STALLED: ConditionValue = ["False", "SpecUsable", "The spec can be acted on."];
 const NAMED_PROBLEMS = 3;
 
 /** A policy's whole status. Only a check that ran gives a verdict: an older one is never carried over. */
-export function policyStatus(result: Result, handled: Handled, before: PolicyStatus): PolicyStatus {
+export function policyStatus(result: ReconcileResult, handled: HandledVersion, before: PolicyStatus): PolicyStatus {
   const checked = result.state === "checked" ? result : undefined;
   const report = checked?.report;
-  const conditions = Object.entries(statesOf(result)).map(([type, [status, reason, message]]) => {
+  const conditions = Object.entries(conditionsOf(result)).map(([type, [status, reason, message]]) => {
     const same = before.conditions?.find((old) => old.type === type && old.status === status);
     const lastTransitionTime = same?.lastTransitionTime ?? handled.at;
     return { type, status, reason, message: cutText(message, 4096), lastTransitionTime };
@@ -60,12 +61,16 @@ export function policyStatus(result: Result, handled: Handled, before: PolicySta
   };
 }
 
-function statesOf(result: Result): States {
+function conditionsOf(result: ReconcileResult): ConditionValues {
   if (result.state === "checked") {
-    const { spec, report, enforcing, upstream } = result;
-    return { ...checkedStates(spec, report), ...enforcing, ...(upstream && { DependenciesValid: upstream }) };
+    const { spec, report, enforcing, dependenciesValid } = result;
+    return {
+      ...checkedConditions(spec, report),
+      ...enforcing,
+      ...(dependenciesValid && { DependenciesValid: dependenciesValid }),
+    };
   }
-  const unchecked = (reason: string, message: string): States => ({
+  const unchecked = (reason: string, message: string): ConditionValues => ({
     Ready: ["False", reason, message],
     Drifted: ["Unknown", reason, "There is no current check."],
     Reconciling: SETTLED,
@@ -81,7 +86,7 @@ function statesOf(result: Result): States {
   }
 }
 
-function checkedStates(spec: PolicySpec, report: ReportStatus): States {
+function checkedConditions(spec: PolicySpec, report: ReportStatus): ConditionValues {
   const errors = report.sources.flatMap(({ error }) => error ?? []);
   const sourceError = errors.length > 0 ? listProblems(errors) : undefined;
   const stalled = sourceError !== undefined && spec.sources.every(({ inline }) => inline !== undefined);
@@ -96,7 +101,7 @@ function checkedStates(spec: PolicySpec, report: ReportStatus): States {
     Ready: sourceError
       ? ["False", "SourceError", sourceError]
       : ["True", "Checked", `Checked ${objects(report.summary.objects)}.`],
-    Drifted: driftedState(report),
+    Drifted: driftedCondition(report),
     ExceptionsValid:
       invalidPaths.length > 0
         ? ["False", "InvalidPath", listProblems(invalidPaths)]
@@ -106,9 +111,10 @@ function checkedStates(spec: PolicySpec, report: ReportStatus): States {
   };
 }
 
-function driftedState(report: ReportStatus): State {
+function driftedCondition(report: ReportStatus): ConditionValue {
   const { verdict, complete, summary, findings, unlistedKinds = 0 } = report;
-  if (verdict === "Clean") return ["False", "Clean", `No drift in ${objects(summary.objects)}${excused(summary)}.`];
+  if (verdict === "Clean")
+    return ["False", "Clean", `No drift in ${objects(summary.objects)}${nonDriftCounts(summary)}.`];
   if (verdict === "Drifted") {
     const rest = complete ? "" : ", and the check was incomplete";
     // An orphan is not one of the declared objects.
@@ -132,7 +138,7 @@ function driftedState(report: ReportStatus): State {
   return ["Unknown", "Incomplete", `The check was incomplete; ${cause}`];
 }
 
-function excused(summary: Summary): string {
+function nonDriftCounts(summary: Summary): string {
   const counts = (["held", "suspicious", "accepted", "unobserved"] as const).filter((key) => summary[key] > 0);
   return counts.length > 0 ? ` (${counts.map((key) => `${summary[key]} ${key}`).join(", ")})` : "";
 }

@@ -4,127 +4,155 @@ import { shortDigest } from "../drift/history/trace.ts";
 import { dig, listAt, textAt } from "../json/value.ts";
 import { getObject } from "../kube/objects.ts";
 import type { Transport } from "../kube/transport.ts";
-import { listProblems, type State } from "./conditions.ts";
+import { type Checked, type ConditionValue, listProblems } from "./conditions.ts";
 import { safeMessage } from "../engine/log.ts";
 import { belongsTo } from "./report.ts";
-import { keyOf, type Store } from "../engine/store.ts";
+import type { Store } from "../engine/store.ts";
 
-/** What a policy's `dependsOn` comes to at present. */
-export interface Upstream {
+/** A policy's `dependsOn`, as it is now. */
+interface ResolvedDependencies {
   dependencies: Dependency[];
-  /** The condition DependenciesValid, Unknown after a failed read. None without `dependsOn`. */
-  state?: State;
+  /** DependenciesValid. It is Unknown after a failed read. */
+  condition: ConditionValue;
 }
 
-interface Surroundings {
+interface DependenciesDeps {
   transport: Transport;
   policies: Store;
   reports: Store;
-  wake(key: string): void;
+  dependents: DependentIndex;
 }
 
-/** The policies that one has to do with, by name. One that does not exist is undefined. */
+/** A policy and all that it depends on, however indirectly, by name. One that does not exist is undefined. */
 type Graph = Map<string, KubeObject | undefined>;
 
-/** Follows `dependsOn`. A revision comes from the sources alone, so no check causes another for ever, even in a cycle. */
-export class Dependencies {
-  readonly #around: Surroundings;
-  /** For each policy with `dependsOn`, the keys of all that it depends on, however indirectly. */
-  readonly #reads = new Map<string, Set<string>>();
-  /** For each of those, what its dependents were last woken for. */
-  readonly #announced = new Map<string, string>();
+/** Which policies depend on which. A revision comes from the sources alone, so even a cycle of checks ends. */
+export class DependentIndex {
+  readonly #policies: Store;
+  readonly #enqueue: (key: string) => void;
+  /** By the key of the policy that is depended on. `version` is what its dependents were last enqueued for. */
+  readonly #upstreams = new Map<string, { dependents: Set<string>; version?: string }>();
 
-  constructor(around: Surroundings) {
-    this.#around = around;
+  constructor(policies: Store, enqueue: (key: string) => void) {
+    this.#policies = policies;
+    this.#enqueue = enqueue;
   }
 
-  /** Throws only when the signal aborts. */
-  async resolve(policy: KubeObject, signal: AbortSignal): Promise<Upstream> {
+  add(upstream: string, dependent: string): void {
+    const entry = this.#upstreams.get(upstream) ?? { dependents: new Set() };
+    entry.dependents.add(dependent);
+    this.#upstreams.set(upstream, entry);
+  }
+
+  delete(upstream: string, dependent: string): void {
+    const dependents = this.#upstreams.get(upstream)?.dependents;
+    dependents?.delete(dependent);
+    if (dependents?.size === 0) this.#upstreams.delete(upstream);
+  }
+
+  /** Enqueues a policy's dependents if it has changed for them. Of another shard's policy, only the report is known. */
+  reportChanged(key: string, report: KubeObject | undefined): void {
+    const entry = this.#upstreams.get(key);
+    if (!entry) return;
+    const { uid, generation } = this.#policies.get(key)?.metadata ?? {};
+    const owner = textAt(listAt(report?.metadata, "ownerReferences")[0], "uid");
+    const reportedGeneration = dig(report, "status", "policyGeneration");
+    const version = JSON.stringify([uid, generation, owner, reportedGeneration, revisionOf(report)]);
+    if (entry.version === version) return;
+    entry.version = version;
+    for (const dependent of entry.dependents) this.#enqueue(dependent);
+  }
+}
+
+/** Resolves one policy's `dependsOn`, and keeps its entries in the `DependentIndex`. */
+export class Dependencies {
+  readonly #deps: DependenciesDeps;
+  readonly #key: string;
+  readonly #upstreamKeys = new Set<string>();
+
+  constructor(deps: DependenciesDeps, key: string) {
+    this.#deps = deps;
+    this.#key = key;
+  }
+
+  /** Undefined without `dependsOn`. Throws only when the signal aborts. */
+  async resolve(policy: KubeObject, signal: AbortSignal): Promise<ResolvedDependencies | undefined> {
     const names = upstreamNames(policy);
-    if (names.length === 0) {
-      this.forget(keyOf(policy));
-      return { dependencies: [] };
-    }
+    if (names.length === 0) return void this.dispose();
     try {
-      const graph = await this.#explore(policy, signal);
+      const graph = await this.#readGraph(policy, signal);
       const dependencies: Dependency[] = [];
       for (const name of names) dependencies.push({ name, revision: await this.#revision(graph.get(name), signal) });
-      return { dependencies, state: validity(policy, graph) };
+      return { dependencies, condition: validity(policy, graph) };
     } catch (error) {
       signal.throwIfAborted();
       const message = `A policy in spec.dependsOn cannot be read: ${safeMessage(error)}`;
-      return { dependencies: names.map((name) => ({ name })), state: ["Unknown", "ReadFailed", message] };
+      return { dependencies: names.map((name) => ({ name })), condition: ["Unknown", "ReadFailed", message] };
     }
   }
 
-  /** Wakes a policy's dependents if it has changed for them. Of a policy in another shard only the report is known. */
-  notice(key: string, report: KubeObject | undefined): void {
-    const dependents = [...this.#reads].filter(([, read]) => read.has(key));
-    if (dependents.length === 0) return void this.#announced.delete(key);
-    const { uid, generation } = this.#around.policies.get(key)?.metadata ?? {};
-    const owner = textAt(listAt(report?.metadata, "ownerReferences")[0], "uid");
-    const news = JSON.stringify([
-      uid,
-      generation,
-      owner,
-      dig(report, "status", "policyGeneration"),
-      revisionOf(report),
-    ]);
-    if (this.#announced.get(key) === news) return;
-    this.#announced.set(key, news);
-    for (const [dependent] of dependents) this.#around.wake(dependent);
+  dispose(): void {
+    this.#unsubscribe(this.#upstreamKeys);
   }
 
-  forget(key: string): void {
-    this.#reads.delete(key);
+  #unsubscribe(keys: Set<string>): void {
+    for (const key of keys) {
+      this.#deps.dependents.delete(key, this.#key);
+      this.#upstreamKeys.delete(key);
+    }
   }
 
-  async #explore(policy: KubeObject, signal: AbortSignal): Promise<Graph> {
+  async #readGraph(policy: KubeObject, signal: AbortSignal): Promise<Graph> {
     const { namespace, name: own } = policy.metadata;
-    const read = new Set<string>();
-    this.#reads.set(keyOf(policy), read);
+    const unused = new Set(this.#upstreamKeys);
     const graph: Graph = new Map([[own, policy]]);
     for (const each of graph.values()) {
       for (const name of upstreamNames(each)) {
         if (graph.has(name)) continue;
-        read.add(`${namespace}/${name}`);
-        graph.set(name, await this.#get(this.#around.policies, { namespace, name }, signal));
+        const key = `${namespace}/${name}`;
+        unused.delete(key);
+        this.#upstreamKeys.add(key);
+        this.#deps.dependents.add(key, this.#key);
+        graph.set(name, await this.#get(this.#deps.policies, { namespace, name }, signal));
       }
     }
+    this.#unsubscribe(unused);
     return graph;
   }
 
   async #revision(policy: KubeObject | undefined, signal: AbortSignal): Promise<string | undefined> {
     if (!policy) return undefined;
-    const report = await this.#get(this.#around.reports, policy.metadata, signal);
+    const report = await this.#get(this.#deps.reports, policy.metadata, signal);
     return report && belongsTo(report, policy) ? revisionOf(report) : undefined;
   }
 
   /** What a store lacks may be another shard's, so only the server can say that it does not exist. */
   async #get(store: Store, { namespace, name }: KubeObject["metadata"], signal: AbortSignal) {
     const address = { resource: store.resource, namespace, name };
-    return store.get(`${namespace}/${name}`) ?? (await getObject(this.#around.transport, address, signal));
+    return store.get(`${namespace}/${name}`) ?? (await getObject(this.#deps.transport, address, signal));
   }
 }
 
-/** An upstream that has no revision at present has not moved. */
-export function hasMoved(seen: readonly Dependency[], { dependencies }: Upstream): boolean {
-  return dependencies.some(({ name, revision }) => revision !== undefined && revision !== revisionIn(seen, name));
+/** A dependency that has no revision at present does not count. */
+export function hasNewRevision(last: Checked, now: ResolvedDependencies | undefined): boolean {
+  const isNew = ({ name, revision }: Dependency) => revision !== undefined && revision !== revisionIn(last, name);
+  return now?.dependencies.some(isNew) ?? false;
 }
 
-export function lastKnown(seen: readonly Dependency[], { dependencies }: Upstream): Dependency[] {
-  return dependencies.map(({ name, revision }) => ({ name, revision: revision ?? revisionIn(seen, name) }));
+/** A dependency that has no revision at present keeps its last one. */
+export function latestRevisions(last: Checked | undefined, now: ResolvedDependencies | undefined) {
+  return now?.dependencies.map(({ name, revision }) => ({ name, revision: revision ?? revisionIn(last, name) }));
 }
 
-function revisionIn(dependencies: readonly Dependency[], name: string): string | undefined {
-  return dependencies.find((each) => each.name === name)?.revision;
+function revisionIn(result: Checked | undefined, name: string): string | undefined {
+  return result?.dependencies?.find((each) => each.name === name)?.revision;
 }
 
 function upstreamNames(policy: KubeObject | undefined): string[] {
   return [...new Set(listAt(policy, "spec", "dependsOn").flatMap((entry) => textAt(entry, "name") ?? []))];
 }
 
-/** Stands for the revisions of all sources that were read. Inline text has none but its policy's generation. */
+/** A digest of the revisions of all sources that were read. Inline text has none but its policy's generation. */
 function revisionOf(report: KubeObject | undefined): string | undefined {
   const read = listAt(report, "status", "sources").filter((source) => textAt(source, "error") === undefined);
   if (read.length === 0) return undefined;
@@ -136,7 +164,7 @@ function revisionOf(report: KubeObject | undefined): string | undefined {
   return shortDigest(JSON.stringify(revisions));
 }
 
-function validity(policy: KubeObject, graph: Graph): State {
+function validity(policy: KubeObject, graph: Graph): ConditionValue {
   const { namespace, name: own } = policy.metadata;
   const cycle = cycleThrough(own, graph);
   if (cycle) return ["False", "Cycle", `spec.dependsOn forms a cycle: ${cycle.join(" -> ")}. Remove one of its links.`];

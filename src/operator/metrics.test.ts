@@ -1,9 +1,7 @@
 import { expect, test } from "vitest";
 import { summarize } from "../drift/summary.ts";
 import { ProcessMetrics } from "../runtime/metrics.ts";
-import type { Pass } from "./follower.ts";
-import { PolicyMetrics } from "./metrics.ts";
-import { keyOf } from "../engine/store.ts";
+import { PolicyMetrics, registerPolicyMetrics } from "./metrics.ts";
 
 const policy = { apiVersion: "v1", kind: "DriftPolicy", metadata: { namespace: "shop", name: "web", uid: "1" } };
 const report = {
@@ -17,55 +15,50 @@ const report = {
   findings: [],
   omitted: 3,
 };
-const pass: Pass = {
-  policy,
-  result: { state: "checked", spec: { sources: [] }, report, dueAt: 0, enforcing: { Conflict: ["True", "", ""] } },
-  checked: true,
-  before: undefined,
-  seconds: 1,
-};
+const checked = { state: "checked", report, enforcing: { Conflict: ["True", "", ""] } };
 
 function leading() {
   const term = new AbortController();
   const replica = new ProcessMetrics();
-  const metrics = new PolicyMetrics(replica.during(term.signal), { queueDepth: () => 7, drifting: () => false });
+  const metrics = new PolicyMetrics(policy);
+  const policies = [metrics];
+  registerPolicyMetrics(replica.during(term.signal), () => policies);
   const page = async () => (await replica.page()).text.replaceAll('namespace="shop",policy="web"', "web");
-  return { term, metrics, page };
+  return { term, metrics, policies, page };
 }
 
 test("holds, conflicts and failures are exported until the policy goes", async () => {
-  const { metrics, page } = leading();
-  metrics.follow(pass);
-  metrics.follow({ ...pass, checked: false });
-  metrics.notificationFailed(keyOf(policy), "slack");
+  const { metrics, policies, page } = leading();
+  metrics.update(checked, undefined, false);
+  metrics.countNotificationFailure("slack");
   expect((await page()).split("\n")).toEqual(
     expect.arrayContaining([
       "kubedrift_suspicious_holds{web} 2",
       "kubedrift_enforcement_conflict{web} 1",
       'kubedrift_notification_failures_total{web,channel="slack"} 1',
-      "kubedrift_check_duration_seconds_count 1",
-      "kubedrift_queue_depth 7",
+      'kubedrift_findings{web,category="held"} 3',
+      "# TYPE kubedrift_notification_failures_total counter",
     ]),
   );
-  metrics.forget(keyOf(policy));
-  metrics.notificationFailed(keyOf(policy), "slack");
+  policies.pop();
+  metrics.countNotificationFailure("slack");
   expect(await page()).not.toContain("{web");
 });
 
 test("a check that fails after a restart keeps the stored times, and claims no findings", async () => {
   const { metrics, page } = leading();
-  metrics.follow({ ...pass, result: { state: "failed", message: "" }, before: report });
+  metrics.update({ state: "failed", message: "" }, report, false);
   expect(await page()).toContain("kubedrift_complete{web} 0");
   expect(await page()).toContain("kubedrift_last_successful_check_timestamp_seconds{web} 60");
   expect(await page()).toContain("kubedrift_next_check_timestamp_seconds{web} 120");
   expect(await page()).not.toContain("kubedrift_findings{");
 });
 
-test("a deposed leader exports no policy, even of a pass that ends late", async () => {
+test("a deposed leader exports no policy, even of a reconcile that ends late", async () => {
   const { term, metrics, page } = leading();
-  metrics.follow(pass);
+  metrics.update(checked, undefined, false);
   term.abort();
-  metrics.follow(pass);
+  metrics.update(checked, undefined, false);
   expect(await page()).toContain("kubedrift_leader 0");
   expect(await page()).not.toContain("{web");
 });

@@ -1,267 +1,185 @@
-import type { Logger } from "pino";
+import type { Histogram, Registry } from "prom-client";
 import type { KubeObject } from "../api/object.ts";
-import { type Dependency, type PolicySpec, parsePolicySpec, policyStatusSchema } from "../api/policy.ts";
+import { policyStatusSchema } from "../api/policy.ts";
+import type { ReportStatus } from "../api/report.ts";
 import { isRequested, requestOf } from "../api/requested-at.ts";
 import { toRfc3339 } from "../api/time.ts";
 import { ValidationError } from "../api/validate.ts";
+import { onAbort } from "../async/abort.ts";
+import { safeMessage, stackFrames } from "../engine/log.ts";
+import { intervalOf, watchModeOf } from "../engine/policy.ts";
 import { equal } from "../json/value.ts";
 import { failedWith } from "../kube/errors.ts";
-import type { Clock } from "../async/clock.ts";
-import type { Schedule } from "../runtime/cron.ts";
 import type { Outcome } from "../runtime/queue.ts";
-import { Checker } from "../engine/checker.ts";
-import { type Checked, policyStatus, type Result } from "./conditions.ts";
-import { type Dependencies, hasMoved, lastKnown, type Upstream } from "./dependencies.ts";
-import { type Authority, Enforcer } from "./enforce/enforcer.ts";
-import type { Follower, Pass } from "./follower.ts";
-import { stackFrames, safeMessage } from "../engine/log.ts";
-import type { Finding, ReportStatus } from "../api/report.ts";
 import { fitReport } from "./budget.ts";
-import type { Historian } from "./history/historian.ts";
-import { intervalOf, watchModeOf } from "../engine/policy.ts";
+import { type Checked, policyStatus, type ReconcileResult } from "./conditions.ts";
+import { hasNewRevision, latestRevisions } from "./dependencies.ts";
+import { recordDriftEvent } from "./drift-events.ts";
+import { registerPolicyMetrics } from "./metrics.ts";
+import { type ActivePolicy, type OperatorDeps, PolicyState } from "./policy-state.ts";
 import { storedReport, writeReport } from "./report.ts";
-import { resumedCheck, timetableOf } from "./schedule.ts";
-import { keyOf, type Store } from "../engine/store.ts";
-import type { Engine } from "../engine/engine.ts";
 
 /** Timers stand still while a machine sleeps, and a schedule goes by the wall clock. */
 const LONGEST_WAIT_MS = 3_600_000;
 
-interface Surroundings {
-  policies: Store;
-  reports: Store;
-  cluster: Engine;
-  historian: Historian;
-  authority: Authority;
-  dependencies: Dependencies;
-  followers: readonly Follower[];
-  clock: Clock;
-  log: Logger;
-  /** Asks for another pass over a policy, which need not be a check. */
-  wake(key: string): void;
-}
-
-interface Known {
-  uid: string | undefined;
-  generation: KubeObject["metadata"]["generation"];
-  spec: PolicySpec;
-  timetable: Schedule;
-  checker: Checker;
-  /** Only under `mode: Enforce`. */
-  enforcer?: Enforcer;
-  /** The last check of this generation, unless something that it read has changed since it began. */
-  standing?: Checked;
-  /** The upstream revisions that the last check followed. */
-  seen: Dependency[];
-  /** Counts the calls for another check. */
-  stirs: number;
-  findings: readonly Finding[];
-  last?: { report: ReportStatus; dueAt: number };
-}
-
-/** Brings a policy's report and status in line with the world as it is now. */
+/** Brings a policy's report and status in line with the cluster as it is now. */
 export class Reconciler {
-  readonly #around: Surroundings;
-  readonly #checkers = new Map<string, Known>();
+  readonly #deps: OperatorDeps;
+  readonly #states = new Map<string, PolicyState>();
+  readonly #checkDuration: Histogram;
 
-  constructor(around: Surroundings) {
-    this.#around = around;
+  constructor(deps: OperatorDeps, registry: Registry) {
+    this.#deps = deps;
+    this.#checkDuration = registerPolicyMetrics(registry, () =>
+      Array.from(this.#states.values(), ({ metrics }) => metrics),
+    );
+    onAbort(deps.signal, () => this.#states.forEach((state) => state.dispose()));
   }
 
   async reconcile(key: string, signal: AbortSignal): Promise<Outcome> {
-    const { policies, reports, dependencies, followers, clock, log } = this.#around;
+    const { policies, reports, dependents, events, clock, log } = this.#deps;
     const policy = policies.get(key);
-    if (!policy || policy.metadata.deletionTimestamp) {
-      this.#forget(key);
-      dependencies.notice(key, undefined);
-      for (const follower of followers) follower.forget?.(key);
+    const state = this.#stateFor(key, policy);
+    if (!policy || !state) {
+      dependents.reportChanged(key, undefined);
       return {};
     }
-    const began = clock.now();
     try {
-      const before = storedReport(reports, policy);
-      const { result, checked } = await this.#examine(policy, signal);
-      dependencies.notice(key, reports.get(key));
-      const seconds = (clock.now() - began) / 1000;
-      for (const follower of followers) follower.follow({ policy, result, checked, before, seconds });
-      await this.#writeStatus(policy, result, signal);
-      for (const follower of followers) follower.stored?.(policies.get(key) ?? policy);
-      if (result.state === "invalid" || result.state === "suspended") return {};
-      if (result.state === "checked") {
-        const retry = !result.report.complete || result.upstream?.[0] === "Unknown";
-        return { againInMs: Math.min(result.dueAt - clock.now(), LONGEST_WAIT_MS), retry };
-      }
+      const previousReport = storedReport(reports, policy);
+      const result = await this.#reconcileReport(state, policy, signal).catch((error: unknown) =>
+        this.#failure(state, error, signal),
+      );
+      dependents.reportChanged(key, reports.get(key));
+      if (result.state === "checked") state.episode = recordDriftEvent(events, policy, state.episode, result.report);
+      state.metrics.update(result, previousReport, state.episode !== undefined);
+      state.notifier?.update(policy, result, previousReport);
+      await this.#writeStatus(state, policy, result, signal);
+      // A notice is sent only once it is in the stored status.
+      state.notifier?.sendStored(policies.get(key) ?? policy);
+      return requeueAfter(result, policy, clock.now());
     } catch (error) {
       signal.throwIfAborted();
-      // A write that lost a race is no fault: the next pass starts from what won.
+      // A write that lost a race is expected: the next reconcile starts from the newer object.
       const level = failedWith(error, "conflict", "not-found") ? "debug" : "error";
-      log[level](
-        { policy: key, stack: stackFrames(error) },
-        `the policy's status was not written: ${safeMessage(error)}`,
-      );
-    }
-    return { againInMs: intervalOf(policy), retry: true };
-  }
-
-  /** Something that the policy's last check read has changed, so its next pass is a check. */
-  recheck(key: string): void {
-    const known = this.#checkers.get(key);
-    if (known) {
-      known.standing = undefined;
-      known.stirs++;
-    }
-    this.#around.wake(key);
-  }
-
-  /** The policies whose last check looked up a kind of this API group. */
-  keysUsing(group: string): string[] {
-    return [...this.#checkers].flatMap(([key, { checker }]) => (checker.uses(group) ? [key] : []));
-  }
-
-  async #examine(policy: KubeObject, signal: AbortSignal): Promise<Pick<Pass, "result" | "checked">> {
-    const { reports, dependencies, clock, log } = this.#around;
-    const key = keyOf(policy);
-    let checked = false;
-    try {
-      const spec = this.#specOf(policy, this.#checkers.get(key));
-      if (spec.suspend) {
-        this.#forget(key);
-        return { result: { state: "suspended" }, checked };
-      }
-      const known = this.#workersOf(policy, spec);
-      const upstream = await dependencies.resolve(policy, signal);
-      const { standing } = known;
-      const called = isRequested(policy) || hasMoved(known.seen, upstream);
-      if (standing?.report.complete && clock.now() < standing.dueAt && !called) {
-        await writeReport(reports, policy, standing.report, signal);
-        return { result: { ...standing, upstream: upstream.state }, checked };
-      }
-      checked = true;
-      return { result: await this.#check(policy, known, { upstream, called }, signal), checked };
-    } catch (error) {
-      if (error instanceof ValidationError) {
-        this.#forget(key);
-        return { result: { state: "invalid", message: error.message }, checked };
-      }
-      if (signal.aborted || failedWith(error, "conflict") || lostReport(error)) throw error;
-      const message = `no report was written: ${safeMessage(error)}`;
-      log.error({ policy: key, stack: stackFrames(error) }, message);
-      return { result: { state: "failed", message }, checked };
+      const message = `the policy's status was not written: ${safeMessage(error)}`;
+      log[level]({ policy: key, stack: stackFrames(error) }, message);
+      return { againInMs: intervalOf(policy), retry: true };
     }
   }
 
-  async #check(
-    policy: KubeObject,
-    known: Known,
-    { upstream, called }: { upstream: Upstream; called: boolean },
-    signal: AbortSignal,
-  ): Promise<Checked> {
-    const { reports, clock } = this.#around;
-    const { spec, timetable, checker, enforcer, stirs } = known;
+  /** A CRD of this API group has changed. */
+  invalidateGroup(group: string): void {
+    for (const state of this.#states.values()) if (state.uses(group)) state.invalidate();
+  }
+
+  /** Checks the policy unless its last result is still good, and stores the report. */
+  async #reconcileReport(state: PolicyState, policy: KubeObject, signal: AbortSignal): Promise<ReconcileResult> {
+    const { reports, clock } = this.#deps;
+    const active = state.applySpec(policy);
+    if (!active) return { state: "suspended" };
+    const upstream = await active.dependencies?.resolve(policy, signal);
+    const dependenciesValid = upstream?.condition;
+
+    const last = active.lastResult;
+    const isDue = !last || clock.now() >= last.dueAt || isRequested(policy) || hasNewRevision(last, upstream);
+    if (!isDue && state.dirtyCount === 0 && last.report.complete) {
+      // Restores a report that someone has edited or deleted.
+      await writeReport(reports, policy, last.report, signal);
+      return { ...last, dependenciesValid };
+    }
+
+    // The state stays dirty if this check fails, or is invalidated while it runs.
+    const covered = ++state.dirtyCount;
     const began = clock.now();
-    known.standing = undefined;
-    const options = {
-      now: new Date(began),
-      fresh: isRequested(policy),
-      watch: watchModeOf(spec),
-      previous: known.findings,
-    };
-    const scanned = await this.#around.historian.review(policy, await checker.check(policy, spec, options, signal));
-    known.findings = scanned.report.findings;
-    const expiry = options.watch === "nothing" ? undefined : scanned.validUntil;
-    const nextAt = Math.min(timetable(began), expiry?.getTime() ?? Infinity);
-    const policyGeneration = policy.metadata.generation;
-    const fitted = fitReport({ ...scanned.report, nextCheckAt: toRfc3339(nextAt), policyGeneration });
-    const { last } = known;
-    const same =
-      last && equal(last.report, { ...fitted, checkedAt: last.report.checkedAt, nextCheckAt: last.report.nextCheckAt });
-    known.last = same && began < last.dueAt && !called ? last : { report: fitted, dueAt: nextAt };
-    const check = { ...known.last, details: scanned.details };
-    const enforced = await enforcer?.enforce(policy, spec, check, signal);
-    const { report, dueAt } = enforced ?? check;
-    await writeReport(reports, policy, report, signal);
-    known.seen = lastKnown(known.seen, upstream);
-    // A check that takes most of its interval rests for as long as it took.
-    const rested = clock.now() + (clock.now() - began);
-    const result: Checked = {
-      state: "checked",
-      spec,
-      report,
-      dueAt: Math.max(dueAt, rested),
-      enforcing: enforced?.states,
-      dependencies: known.seen,
-      upstream: upstream.state,
-    };
-    if (known.stirs === stirs) known.standing = result;
-    return result;
+    try {
+      const checked = await this.#check(active, policy, signal);
+      // A check that was not due and found nothing new keeps the old times, and so costs no write.
+      const { report, dueAt } = !isDue && equalIgnoringTimes(last.report, checked.report) ? last : checked;
+      await writeReport(reports, policy, report, signal);
+      active.history.flush(active.spec.history, isRequested(policy));
+      active.lastResult = { ...checked, report, dueAt, dependencies: latestRevisions(last, upstream) };
+      state.dirtyCount -= covered;
+      return { ...active.lastResult, dependenciesValid };
+    } finally {
+      this.#checkDuration.observe((clock.now() - began) / 1000);
+    }
   }
 
-  async #writeStatus(policy: KubeObject, result: Result, signal: AbortSignal): Promise<void> {
-    const { policies, followers, clock, log } = this.#around;
-    const key = keyOf(policy);
-    const latest = policies.get(key);
-    if (!latest || latest.metadata.uid !== policy.metadata.uid) return;
-    const handled = {
-      generation: policy.metadata.generation,
-      requestedAt: requestOf(policy),
-      at: toRfc3339(clock.now()),
-    };
+  /** Compares, adds the changes since the last snapshot, corrects drift, and cuts the report to size. */
+  async #check(active: ActivePolicy, policy: KubeObject, signal: AbortSignal): Promise<Checked> {
+    const { clock } = this.#deps;
+    const { spec, generation, schedule, checker, history, enforcer } = active;
+    const began = clock.now();
+    const [fresh, watch] = [isRequested(policy), watchModeOf(spec)];
+    const options = { now: new Date(began), fresh, watch, previous: active.findings };
+    const scanned = await checker.check(policy, spec, options, signal);
+    const withChanges = await history.addChanges(scanned.report, scanned.observedState(), fresh);
+    active.findings = withChanges.findings;
+    const enforced = await enforcer?.enforce(policy, spec, scanned, signal);
+
+    const baselineExpiry = watch === "nothing" ? undefined : scanned.validUntil?.getTime();
+    const nextCheckAt = Math.min(schedule(began), baselineExpiry ?? Infinity);
+    const report = fitReport({
+      ...withChanges,
+      nextCheckAt: toRfc3339(nextCheckAt),
+      policyGeneration: generation,
+      ...(enforced && { enforcement: enforced.enforcement }),
+    });
+    // After a slow check, the policy waits for at least as long as it took.
+    const earliest = clock.now() + (clock.now() - began);
+    const dueAt = Math.max(Math.min(nextCheckAt, enforced?.retryAt ?? Infinity), earliest);
+    return { state: "checked", spec, report, dueAt, enforcing: enforced?.conditions };
+  }
+
+  /** The result to put in the status. An abort or a lost race is thrown on, since it says nothing of the policy. */
+  #failure(state: PolicyState, error: unknown, signal: AbortSignal): ReconcileResult {
+    if (error instanceof ValidationError) {
+      state.deactivate();
+      return { state: "invalid", message: error.message };
+    }
+    // A 404 that names no object means that the kind is not served.
+    const reportDeleted = failedWith(error, "not-found") && error.details?.name !== undefined;
+    if (signal.aborted || reportDeleted || failedWith(error, "conflict")) throw error;
+    const message = `no report was written: ${safeMessage(error)}`;
+    this.#deps.log.error({ policy: state.key, stack: stackFrames(error) }, message);
+    return { state: "failed", message };
+  }
+
+  async #writeStatus(state: PolicyState, policy: KubeObject, result: ReconcileResult, signal: AbortSignal) {
+    const { policies, clock, log } = this.#deps;
+    const latest = policies.get(state.key);
+    if (!latest || !state.belongsTo(latest)) return;
+    const { generation } = policy.metadata;
+    const handled = { generation, requestedAt: requestOf(policy), at: toRfc3339(clock.now()) };
     const before = policyStatusSchema.safeParse(latest.status).data ?? {};
-    const status = policyStatus(result, handled, before);
-    for (const follower of followers) Object.assign(status, follower.status?.(latest, before));
-    const facts = { policy: key, generation: handled.generation, verdict: status.verdict, summary: status.summary };
-    if (equal(latest.status, status)) return log.debug(facts, "status unchanged");
+    const notifications = state.notifier?.status(before.notifications);
+    const status = { ...policyStatus(result, handled, before), drift: state.episode, notifications };
+    const fields = { policy: state.key, generation, verdict: status.verdict, summary: status.summary };
+    if (equal(latest.status, status)) return log.debug(fields, "status unchanged");
     await policies.updateStatus(latest, status, signal);
     const ready = status.conditions?.find(({ type }) => type === "Ready");
-    log[ready?.status === "True" || result.state === "suspended" ? "info" : "warn"](facts, ready?.message);
+    log[ready?.status === "True" || result.state === "suspended" ? "info" : "warn"](fields, ready?.message);
   }
 
-  /** The very same object while the generation stands: comparisons are reused only under the same spec. */
-  #specOf({ metadata, spec }: KubeObject, known: Known | undefined): PolicySpec {
-    const stands = known && known.uid === metadata.uid && known.generation === metadata.generation;
-    return stands ? known.spec : parsePolicySpec(spec);
-  }
-
-  #workersOf(policy: KubeObject, spec: PolicySpec): Known {
-    const { cluster, reports, authority, clock } = this.#around;
-    const key = keyOf(policy);
-    const { uid, generation } = policy.metadata;
-    if (this.#checkers.get(key)?.uid !== uid) this.#forget(key);
-    const before = this.#checkers.get(key);
-    if (before && before.generation === generation) return before;
-    const timetable = timetableOf(policy, spec);
-    const report = storedReport(reports, policy);
-    const wake = () => this.recheck(key);
-    const checker = before?.checker ?? new Checker(cluster, wake);
-    const enforcer =
-      spec.mode === "Enforce" ? (before?.enforcer ?? new Enforcer(authority, checker, report, wake)) : undefined;
-    const present = { now: clock.now(), mayEnforce: authority.allowed };
-    const standing = resumedCheck({ policy, spec, report }, timetable, present);
-    const seen = standing?.dependencies ?? [];
-    const known = {
-      uid,
-      generation,
-      spec,
-      timetable,
-      checker,
-      enforcer,
-      standing,
-      seen,
-      stirs: 0,
-      findings: before?.findings ?? report?.findings ?? [],
-    };
-    this.#checkers.set(key, known);
-    return known;
-  }
-
-  #forget(key: string): void {
-    this.#checkers.get(key)?.checker.dispose();
-    this.#checkers.delete(key);
-    this.#around.dependencies.forget(key);
+  /** Disposes of the state of a policy that is gone or was recreated. Undefined if there is nothing to reconcile. */
+  #stateFor(key: string, policy: KubeObject | undefined): PolicyState | undefined {
+    const exists = policy !== undefined && !policy.metadata.deletionTimestamp && !this.#deps.signal.aborted;
+    const existing = this.#states.get(key);
+    if (exists && existing?.belongsTo(policy)) return existing;
+    existing?.dispose();
+    this.#states.delete(key);
+    if (exists) this.#states.set(key, new PolicyState(this.#deps, policy));
+    return this.#states.get(key);
   }
 }
 
-/** The report was deleted under the write. A 404 for a kind that is not served names no object. */
-function lostReport(error: unknown): boolean {
-  return failedWith(error, "not-found") && error.details?.name !== undefined;
+function requeueAfter(result: ReconcileResult, policy: KubeObject, now: number): Outcome {
+  if (result.state === "failed") return { againInMs: intervalOf(policy), retry: true };
+  if (result.state !== "checked") return {};
+  const retry = !result.report.complete || result.dependenciesValid?.[0] === "Unknown";
+  return { againInMs: Math.min(result.dueAt - now, LONGEST_WAIT_MS), retry };
+}
+
+function equalIgnoringTimes(a: ReportStatus, b: ReportStatus): boolean {
+  return equal(a, { ...b, checkedAt: a.checkedAt, nextCheckAt: a.nextCheckAt });
 }

@@ -32,10 +32,13 @@ export async function writeReport(
     report = await reports.update({ ...report, metadata: { ...report.metadata, ownerReferences } }, signal);
   }
   const kept = reports.get(keyOf(policy));
-  if (kept && kept.metadata.resourceVersion === report.metadata.resourceVersion) statuses.set(kept, status);
+  if (!kept || kept.metadata.resourceVersion !== report.metadata.resourceVersion) return;
+  // The caller keeps `status`, so the store shares it and does not hold a second copy.
+  kept.status = status;
+  statuses.set(kept, status);
 }
 
-/** The result that an earlier run of the operator stored for this very policy. */
+/** The result that an earlier run of the operator stored for this policy, and not for an earlier one of its name. */
 export function storedReport(reports: Store, policy: KubeObject): ReportStatus | undefined {
   const report = reports.get(keyOf(policy));
   if (!report || !belongsTo(report, policy)) return undefined;

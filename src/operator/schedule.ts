@@ -4,20 +4,19 @@ import type { ReportStatus } from "../api/report.ts";
 import { ValidationError } from "../api/validate.ts";
 import { CronError, parseCron, type Schedule } from "../runtime/cron.ts";
 import { spread, turnOwed } from "../runtime/spread.ts";
-import type { Checked, States } from "./conditions.ts";
-import { enforcementIdentity } from "./enforce/mandate.ts";
-import { enforceStates, enforcingState } from "./enforce/wording.ts";
+import type { Checked, ConditionValues } from "./conditions.ts";
+import { enforceConditions, enforcementIdentity, enforcingCondition } from "./enforce/conditions.ts";
 import { intervalOf, watchModeOf } from "../engine/policy.ts";
 import { keyOf } from "../engine/store.ts";
 
-interface Stored {
+interface StoredPolicy {
   policy: KubeObject;
   spec: PolicySpec;
   report: ReportStatus | undefined;
 }
 
 /** When a policy's next check is due, after one that began at a given time. A bad schedule is a `ValidationError`. */
-export function timetableOf(policy: KubeObject, { schedule }: PolicySpec): Schedule {
+export function scheduleOf(policy: KubeObject, { schedule }: PolicySpec): Schedule {
   if (schedule === undefined) {
     const interval = intervalOf(policy);
     return (after) => after + interval;
@@ -30,12 +29,12 @@ export function timetableOf(policy: KubeObject, { schedule }: PolicySpec): Sched
 }
 
 /**
- * The check that an earlier run of the operator made under this very schedule, if it can stand in for one now.
+ * The check that an earlier run of the operator made under this same schedule, if it makes a check now unnecessary.
  * A policy that watches has to check: only that tells what changed meanwhile, and what to watch.
  */
 export function resumedCheck(
-  { policy, spec, report }: Stored,
-  timetable: Schedule,
+  { policy, spec, report }: StoredPolicy,
+  schedule: Schedule,
   { now, mayEnforce }: { now: number; mayEnforce: boolean },
 ): Checked | undefined {
   if (watchModeOf(spec) !== "nothing") return undefined;
@@ -45,14 +44,14 @@ export function resumedCheck(
   if (conditions.some(({ type, status }) => type === "Ready" && status === "False")) return undefined;
   const checkedAt = Date.parse(report.checkedAt);
   const retries = (report.enforcement?.uncorrected ?? []).map(({ retryAt = "" }) => Date.parse(retryAt));
-  const dueAt = Math.min(turnOwed(timetable, checkedAt, now), ...retries.filter((at) => at > checkedAt));
+  const dueAt = Math.min(turnOwed(schedule, checkedAt, now), ...retries.filter((at) => at > checkedAt));
   const enforcing = spec.mode === "Enforce" ? enforcingOf(spec, report, mayEnforce) : undefined;
   return { state: "checked", spec, report, dueAt, enforcing, dependencies };
 }
 
-function enforcingOf(spec: PolicySpec, report: ReportStatus, allowed: boolean): States {
+function enforcingOf(spec: PolicySpec, report: ReportStatus, allowed: boolean): ConditionValues {
   const uncorrected = report.enforcement?.uncorrected ?? [];
-  const mandate = enforcementIdentity(spec, allowed);
-  const enforcing = "refusal" in mandate ? mandate.refusal : enforcingState(mandate.account, uncorrected);
-  return enforceStates(enforcing, uncorrected);
+  const identity = enforcementIdentity(spec, allowed);
+  const enforcing = "refusal" in identity ? identity.refusal : enforcingCondition(identity.account, uncorrected);
+  return enforceConditions(enforcing, uncorrected);
 }

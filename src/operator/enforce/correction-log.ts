@@ -1,6 +1,7 @@
 import { objectKey } from "../../api/object.ts";
 import type { Correction, Enforcement, Finding, Uncorrected } from "../../api/report.ts";
 import { toRfc3339 } from "../../api/time.ts";
+import { type Backoff, backoffMs } from "../../async/backoff.ts";
 import { cutText } from "../../render/lines.ts";
 import type { PlannedFinding } from "../../resolve/planned-finding.ts";
 import { cutFinding, LIST_BYTES, takeWhileFitting } from "../budget.ts";
@@ -8,8 +9,7 @@ import { cutFinding, LIST_BYTES, takeWhileFitting } from "../budget.ts";
 /** A field that is back after this many corrections within the window is a conflict. */
 export const CONFLICT = { corrections: 3, windowMs: 3_600_000, window: "an hour" };
 const KEPT_MS = 86_400_000;
-const FIRST_RETRY_MS = 5000;
-const LAST_RETRY_MS = 15 * 60_000;
+const RETRY: Backoff = { firstMs: 5000, maxMs: 15 * 60_000 };
 const VALUE_LENGTH = 256;
 const REASONS: Uncorrected["reason"][] = ["conflict", "uncorrectable", "failed", "declined", "waiting"];
 
@@ -65,7 +65,7 @@ export class CorrectionLog {
   /** Leaves it for twice as long as the last time, and says which attempt this was. */
   backOff(finding: Finding, reason: Uncorrected["reason"], message: string, now: number): number {
     const attempts = (this.#uncorrected.get(placeOf(finding))?.attempts ?? 0) + 1;
-    const retryAt = toRfc3339(now + Math.min(FIRST_RETRY_MS * 2 ** (attempts - 1), LAST_RETRY_MS));
+    const retryAt = toRfc3339(now + backoffMs(RETRY, attempts));
     this.leave(finding, { reason, message, attempts, retryAt });
     return attempts;
   }

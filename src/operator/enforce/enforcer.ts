@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import { hasFailedSource } from "../../api/failed-source.ts";
 import { type KubeObject, objectKey } from "../../api/object.ts";
 import type { PolicySpec } from "../../api/policy.ts";
-import type { Finding, ReportStatus, Uncorrected } from "../../api/report.ts";
+import type { Enforcement, Finding, ReportStatus, Uncorrected } from "../../api/report.ts";
 import { isRequested } from "../../api/requested-at.ts";
 import { toRfc3339 } from "../../api/time.ts";
 import { getObject } from "../../kube/objects.ts";
@@ -13,40 +13,53 @@ import type { PlanEntry } from "../../resolve/proposal.ts";
 import { refusalToRecreate } from "../../resolve/recreate.ts";
 import type { ScanSelection } from "../../resolve/selection.ts";
 import { type ScanDetails, type ScannedObject, maskedId } from "../../scan/details.ts";
+import type { ScanResult } from "../../scan/request.ts";
 import type { Clock } from "../../async/clock.ts";
-import { fitReport } from "../budget.ts";
 import type { Checker } from "../../engine/checker.ts";
-import type { State, States } from "../conditions.ts";
+import type { ConditionValue, ConditionValues } from "../conditions.ts";
 import type { EventRecorder, EventInput } from "../../engine/event-recorder.ts";
 import { keyOf, type Store } from "../../engine/store.ts";
 import { correct, namespaceObstacle } from "./correct.ts";
 import { CorrectionLog, placeOf } from "./correction-log.ts";
-import { enforcementIdentity } from "./mandate.ts";
 import { SourceChanges } from "./source-changes.ts";
-import { conflictMessage, describePlace, enforceStates, enforcingState, SOURCE_FAILED, writersOf } from "./wording.ts";
-import { stillStands, writerFor } from "./writer.ts";
+import {
+  conflictMessage,
+  describePlace,
+  enforceConditions,
+  enforcementIdentity,
+  enforcingCondition,
+  SOURCE_FAILED,
+  writersOf,
+} from "./conditions.ts";
+import { isUnchanged, writerFor } from "./writer.ts";
 
 /** An orphan is drift too, but Enforce deletes nothing. */
 const CORRECTED: Finding["category"][] = ["changed", "undeclared", "absent", "missing"];
 
-/** What the operator lends to the policies that enforce. */
-export interface Authority {
+export interface EnforceOptions {
+  /** Whether any policy may correct drift. */
   allowed: boolean;
+  /** How long a changed declaration is first left to its deployer. */
   graceMs: number;
+}
+
+interface EnforcerDeps {
+  enforce: EnforceOptions;
   transport: Transport;
-  policies: Store;
-  events: EventRecorder;
+  policies: Pick<Store, "get">;
+  events: Pick<EventRecorder, "record">;
   clock: Clock;
   log: Logger;
 }
 
-export interface Check {
-  report: ReportStatus;
-  dueAt: number;
-  details: () => ScanDetails;
+interface EnforceResult {
+  enforcement: Enforcement;
+  /** The earliest retry of a correction, or Infinity. */
+  retryAt: number;
+  conditions: ConditionValues;
 }
 
-interface Pass {
+interface EnforceContext {
   policy: KubeObject;
   spec: PolicySpec;
   account: string;
@@ -55,86 +68,86 @@ interface Pass {
 
 /** Corrects one policy's drift after each of its checks. */
 export class Enforcer {
-  readonly #authority: Authority;
+  readonly #deps: EnforcerDeps;
   readonly #checker: Checker;
-  readonly #wake: () => void;
-  readonly #ledger: CorrectionLog;
-  readonly #moves: SourceChanges;
+  readonly #invalidate: () => void;
+  readonly #corrections: CorrectionLog;
+  readonly #sourceChanges: SourceChanges;
   #generation: number | undefined;
 
-  /** `stored` is the last report of this very policy. `wake` asks for another check. */
-  constructor(authority: Authority, checker: Checker, stored: ReportStatus | undefined, wake: () => void) {
-    this.#authority = authority;
+  /** `stored` is the last report of this policy. `invalidate` asks for another check. */
+  constructor(deps: EnforcerDeps, checker: Checker, stored: ReportStatus | undefined, invalidate: () => void) {
+    this.#deps = deps;
     this.#checker = checker;
-    this.#wake = wake;
-    this.#ledger = new CorrectionLog(stored?.enforcement);
-    this.#moves = new SourceChanges(stored);
+    this.#invalidate = invalidate;
+    this.#corrections = new CorrectionLog(stored?.enforcement);
+    this.#sourceChanges = new SourceChanges(stored);
     this.#generation = stored?.policyGeneration;
   }
 
   /** The findings stay those of the check: a correction shows as Clean only once another check has seen it. */
-  async enforce(
-    policy: KubeObject,
-    spec: PolicySpec,
-    check: Check,
-    signal: AbortSignal,
-  ): Promise<{ report: ReportStatus; dueAt: number; states: States }> {
-    if (this.#generation !== policy.metadata.generation) this.#ledger.startAfresh(() => true);
+  async enforce(policy: KubeObject, spec: PolicySpec, check: ScanResult, signal: AbortSignal): Promise<EnforceResult> {
+    if (this.#generation !== policy.metadata.generation) this.#corrections.startAfresh(() => true);
     this.#generation = policy.metadata.generation;
-    const began = this.#authority.clock.now();
+    const began = this.#deps.clock.now();
     const enforcing = await this.#attempt(policy, spec, check, signal);
 
-    const now = this.#authority.clock.now();
-    const { uncorrected } = this.#ledger;
-    const enforcement = { ...this.#ledger.stored(now), sourcesChangedAt: this.#moves.changedAt };
+    const now = this.#deps.clock.now();
+    const { uncorrected } = this.#corrections;
+    const enforcement = { ...this.#corrections.stored(now), sourcesChangedAt: this.#sourceChanges.changedAt };
     const retries = uncorrected.map(({ retryAt = "" }) => Date.parse(retryAt)).filter((at) => at > began);
     return {
-      report: fitReport({ ...check.report, enforcement }),
-      dueAt: retries.reduce((first, at) => Math.min(first, at), check.dueAt),
-      states: enforceStates(enforcing, uncorrected),
+      enforcement,
+      retryAt: retries.reduce((first, at) => Math.min(first, at), Infinity),
+      conditions: enforceConditions(enforcing, uncorrected),
     };
   }
 
-  async #attempt(policy: KubeObject, spec: PolicySpec, check: Check, signal: AbortSignal): Promise<State> {
-    const mandate = enforcementIdentity(spec, this.#authority.allowed);
-    if ("refusal" in mandate) return mandate.refusal;
-    const { account } = mandate;
+  async #attempt(
+    policy: KubeObject,
+    spec: PolicySpec,
+    check: ScanResult,
+    signal: AbortSignal,
+  ): Promise<ConditionValue> {
+    const identity = enforcementIdentity(spec, this.#deps.enforce.allowed);
+    if ("refusal" in identity) return identity.refusal;
+    const { account } = identity;
     if (hasFailedSource(check.report.sources)) return SOURCE_FAILED;
-    const pass = { policy, spec, account, signal };
+    const context = { policy, spec, account, signal };
     const seen = check.details();
-    this.#update(seen, check.report);
-    const due = this.#due(pass, seen);
+    this.#pruneLog(seen, check.report);
+    const due = this.#findDue(context, seen);
     if (due.size > 0) {
       const keys = new Set(due.values());
-      const selection = await this.#checker.confirm(policy, spec, keys, new Date(this.#authority.clock.now()), signal);
+      const selection = await this.#checker.confirm(policy, spec, keys, new Date(this.#deps.clock.now()), signal);
       if (hasFailedSource(selection.report.sources)) return SOURCE_FAILED;
-      await this.#act(pass, { ...selection, declared: seen.objects }, due);
+      await this.#correct(context, { ...selection, declared: seen.objects }, due);
     }
-    return enforcingState(account, this.#ledger.uncorrected);
+    return enforcingCondition(account, this.#corrections.uncorrected);
   }
 
-  #update(seen: ScanDetails, { sources }: ReportStatus): void {
-    const moved = this.#moves.look(seen.objects, sources, this.#authority.clock.now());
+  #pruneLog(seen: ScanDetails, { sources }: ReportStatus): void {
+    const changed = this.#sourceChanges.update(seen.objects, sources, this.#deps.clock.now());
     const keysOf = (objects: ScannedObject[]) => new Set(objects.map(({ id }) => objectKey(maskedId(seen, id))));
-    const redeclared = keysOf(moved);
-    this.#ledger.startAfresh((entry) => redeclared.has(objectKey(entry)));
+    const redeclared = keysOf(changed);
+    this.#corrections.startAfresh((entry) => redeclared.has(objectKey(entry)));
     const unseen = keysOf(seen.objects.filter(({ findings }) => findings[0]?.category === "unobserved"));
     const drift = new Set(seen.objects.flatMap((object) => driftOf(object, seen)).map(placeOf));
-    this.#ledger.settle((entry) => !drift.has(placeOf(entry)) && !unseen.has(objectKey(entry)));
+    this.#corrections.settle((entry) => !drift.has(placeOf(entry)) && !unseen.has(objectKey(entry)));
   }
 
-  /** The places to correct now, each with the key of its object. What need not be tried costs no request. */
-  #due({ policy }: Pass, seen: ScanDetails): Map<string, string> {
-    const now = this.#authority.clock.now();
+  /** The fields to correct now, each with the key of its object. This sends no request. */
+  #findDue({ policy }: EnforceContext, seen: ScanDetails): Map<string, string> {
+    const now = this.#deps.clock.now();
     const due = new Map<string, string>();
     for (const object of seen.objects) {
       const drift = driftOf(object, seen);
-      const isDue = (finding: Finding) => this.#ledger.isDue(finding, now, isRequested(policy));
+      const isDue = (finding: Finding) => this.#corrections.isDue(finding, now, isRequested(policy));
       if (!drift.some(isDue)) continue;
-      // Fields that go together are declined one by one, so their backoffs must not keep them apart.
-      for (const finding of drift.filter((each) => isDue(each) || this.#ledger.isDeclinedForNow(each))) {
+      // Fields that must be written together are declined one by one, so they are retried together.
+      for (const finding of drift.filter((each) => isDue(each) || this.#corrections.isDeclinedForNow(each))) {
         const blocker = this.#blocker(object, now);
-        if (blocker) this.#ledger.leave(finding, blocker);
+        if (blocker) this.#corrections.leave(finding, blocker);
         else due.set(placeOf(finding), objectKey(object.id));
       }
     }
@@ -148,21 +161,21 @@ export class Enforcer {
     if (object.findings.some(({ path }) => path === ".metadata.deletionTimestamp")) {
       return { reason: "waiting", message: "the object is being deleted" };
     }
-    const until = this.#moves.movedAt(object) + this.#authority.graceMs;
+    const until = this.#sourceChanges.declarationChangedAt(object) + this.#deps.enforce.graceMs;
     if (until <= now) return undefined;
     const message = "its source has just changed, and its deployer goes first";
     return { reason: "waiting", message, retryAt: toRfc3339(Math.ceil(until / 1000) * 1000) };
   }
 
-  /** Only drift that was seen before the sources were read again is written, so it is not a newer deployment's. */
-  async #act(pass: Pass, selection: ScanSelection, due: ReadonlyMap<string, string>): Promise<void> {
-    const { transport, policies, clock } = this.#authority;
-    const { policy, account, signal } = pass;
+  /** Writes only drift that was seen before the sources were read again, so that it cannot undo a newer deployment. */
+  async #correct(context: EnforceContext, selection: ScanSelection, due: ReadonlyMap<string, string>): Promise<void> {
+    const { transport, policies, clock } = this.#deps;
+    const { policy, account, signal } = context;
     const obstacles = new Map<string | undefined, string | undefined>();
     const cleared = new Set<string>();
     for (const object of selection.objects) {
-      if (!this.#moves.isAsSeen(object) || this.#blocker(object, clock.now())) {
-        this.#wake();
+      if (!this.#sourceChanges.isUnchanged(object) || this.#blocker(object, clock.now())) {
+        this.#invalidate();
         continue;
       }
       const { namespace } = object.id;
@@ -173,56 +186,56 @@ export class Enforcer {
         obstacles.set(namespace, await namespaceObstacle(observer, namespace, signal));
       }
       for (const finding of driftOf(object, selection).filter((each) => due.has(placeOf(each)))) {
-        if (this.#clears(policy, finding, obstacles.get(namespace))) cleared.add(placeOf(finding));
+        if (this.#mayCorrect(policy, finding, obstacles.get(namespace))) cleared.add(placeOf(finding));
       }
     }
     if (cleared.size === 0) return;
 
     const { namespace, name } = policy.metadata;
-    if (!stillStands(policy, await getObject(transport, { resource: POLICIES, namespace, name }, signal))) return;
+    if (!isUnchanged(policy, await getObject(transport, { resource: POLICIES, namespace, name }, signal))) return;
     const writer = writerFor(transport, policies, policy, account);
     const entries = await correct(selection, (finding) => cleared.has(placeOf(finding)), writer, signal);
-    for (const entry of entries) this.#record(pass, entry);
+    for (const entry of entries) this.#record(context, entry);
   }
 
-  #clears(policy: KubeObject, finding: Finding, obstacle: string | undefined): boolean {
-    const now = this.#authority.clock.now();
-    if (obstacle) this.#ledger.backOff(finding, "waiting", obstacle, now);
-    else if (this.#ledger.isContested(finding, now)) {
+  #mayCorrect(policy: KubeObject, finding: Finding, obstacle: string | undefined): boolean {
+    const now = this.#deps.clock.now();
+    if (obstacle) this.#corrections.backOff(finding, "waiting", obstacle, now);
+    else if (this.#corrections.isContested(finding, now)) {
       const message = conflictMessage(finding);
-      this.#ledger.leave(finding, { reason: "conflict", message });
-      this.#tell(policy, finding, { type: "Warning", reason: "Conflict", message });
+      this.#corrections.leave(finding, { reason: "conflict", message });
+      this.#emit(policy, finding, { type: "Warning", reason: "Conflict", message });
     } else return true;
     return false;
   }
 
-  #record({ policy, account }: Pass, { action, finding, message = "" }: PlanEntry): void {
+  #record({ policy, account }: EnforceContext, { action, finding, message = "" }: PlanEntry): void {
     if (!finding) return;
-    const now = this.#authority.clock.now();
+    const now = this.#deps.clock.now();
     if (action === "reverted" || action === "removed" || action === "created") {
-      this.#ledger.corrected(finding, action, now);
+      this.#corrections.corrected(finding, action, now);
       const parts = [
         `${finding.defaultsTo === undefined ? action : "reset to its default"} as ${account}`,
         writersOf(finding) && `it was written by ${writersOf(finding)}`,
         message,
       ];
-      this.#tell(policy, finding, { type: "Normal", reason: "Corrected", message: parts.filter(Boolean).join("; ") });
-      this.#wake();
+      this.#emit(policy, finding, { type: "Normal", reason: "Corrected", message: parts.filter(Boolean).join("; ") });
+      this.#invalidate();
     } else if (action === "uncorrectable") {
-      this.#ledger.leave(finding, { reason: action, message });
-      this.#tell(policy, finding, notCorrected(action));
+      this.#corrections.leave(finding, { reason: action, message });
+      this.#emit(policy, finding, notCorrected(action));
     } else if (action !== "unchanged") {
-      // A revert also declines when it loses a race, so that is not for good either.
+      // A revert also declines when it loses a race, so a declined one is retried too.
       const reason = action === "declined" ? action : "failed";
-      if (this.#ledger.backOff(finding, reason, message, now) > 1) return;
-      this.#tell(policy, finding, notCorrected(reason));
+      if (this.#corrections.backOff(finding, reason, message, now) > 1) return;
+      this.#emit(policy, finding, notCorrected(reason));
     }
   }
 
-  #tell(policy: KubeObject, finding: Finding, event: EventInput): void {
+  #emit(policy: KubeObject, finding: Finding, event: EventInput): void {
     const message = `${describePlace(finding)}: ${event.message}`;
-    this.#authority.events.record(policy, { ...event, message });
-    this.#authority.log[event.type === "Normal" ? "info" : "warn"]({ policy: keyOf(policy) }, message);
+    this.#deps.events.record(policy, { ...event, message });
+    this.#deps.log[event.type === "Normal" ? "info" : "warn"]({ policy: keyOf(policy) }, message);
   }
 }
 

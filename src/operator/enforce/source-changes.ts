@@ -8,7 +8,7 @@ import type { ScannedObject } from "../../scan/details.ts";
 /** When each declaration last changed. A difference that a source has just caused is its deployer's to apply. */
 export class SourceChanges {
   #known?: Map<string, { object: KubeObject; at: number }>;
-  /** The sources of the stored report, until the first look. */
+  /** The sources of the stored report, until the first update. */
   readonly #before: ReportStatus["sources"] | undefined;
   #latest: number;
 
@@ -22,33 +22,33 @@ export class SourceChanges {
   }
 
   /** Takes all that working sources declare, and gives the objects whose declaration is new or has changed. */
-  look(objects: ScannedObject[], sources: ReportStatus["sources"], now: number): ScannedObject[] {
+  update(objects: ScannedObject[], sources: ReportStatus["sources"], now: number): ScannedObject[] {
     const known = this.#known;
-    // Which objects changed while nobody looked is not known, so all of them wait.
+    // Which objects changed while the operator was not running is not known, so all of them wait.
     if (!known && this.#revisedSince(sources)) this.#latest = now;
-    const moved = new Set(known ? objects.filter((object) => !this.isAsSeen(object)) : []);
+    const changed = new Set(known ? objects.filter((object) => !this.isUnchanged(object)) : []);
     this.#known = new Map(
       objects.map((each) => {
         const key = objectKey(each.id);
-        const at = moved.has(each) ? now : (known?.get(key)?.at ?? this.#latest);
+        const at = changed.has(each) ? now : (known?.get(key)?.at ?? this.#latest);
         return [key, { object: each.declaration.object, at }];
       }),
     );
-    if ([...moved].some(canBeAhead)) this.#latest = now;
-    return [...moved];
+    if ([...changed].some(canBeAhead)) this.#latest = now;
+    return [...changed];
   }
 
-  isAsSeen({ id, declaration }: ScannedObject): boolean {
+  isUnchanged({ id, declaration }: ScannedObject): boolean {
     const seen = this.#known?.get(objectKey(id))?.object;
-    // A Secret's last-applied annotation comes sealed from the cache, and whole from the server.
+    // A Secret's last-applied annotation comes hashed from the cache, and in plain text from the server.
     return (
       seen === declaration.object ||
       (seen !== undefined && equal(hashSecretValues(seen), hashSecretValues(declaration.object)))
     );
   }
 
-  /** Zero where the source cannot be ahead, or was not seen to change. */
-  movedAt(object: ScannedObject): number {
+  /** Zero if the source cannot be ahead of the cluster, or was not seen to change. */
+  declarationChangedAt(object: ScannedObject): number {
     return canBeAhead(object) ? (this.#known?.get(objectKey(object.id))?.at ?? 0) : 0;
   }
 

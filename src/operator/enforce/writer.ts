@@ -5,14 +5,14 @@ import type { Transport } from "../../kube/transport.ts";
 import { fenced } from "../../runtime/fence.ts";
 import { keyOf, type Store } from "../../engine/store.ts";
 
-/** Whether `latest` still asks for what `policy` did. A change of mode or of `suspend` is a new generation. */
-export function stillStands(policy: KubeObject, latest: KubeObject | undefined): boolean {
+/** Whether `latest` is the same policy with the same spec. A change of mode or of `suspend` is a new generation. */
+export function isUnchanged(policy: KubeObject, latest: KubeObject | undefined): boolean {
   if (!latest) return false;
   const { uid, generation, deletionTimestamp } = latest.metadata;
   return uid === policy.metadata.uid && generation === policy.metadata.generation && !deletionTimestamp;
 }
 
-/** The only way from Enforce to the cluster: it creates and patches, as the account, while the policy stands. */
+/** The only way from Enforce to the cluster: it creates and patches, as the account, while the policy is unchanged. */
 export function writerFor(
   transport: Transport,
   policies: Pick<Store, "get">,
@@ -24,7 +24,7 @@ export function writerFor(
     if (method !== "POST" && method !== "PATCH") throw new KubeError("config", `Enforce sends no ${method}`);
     if (containsHashedValue(body))
       throw new KubeError("config", "the operator holds only a digest of this Secret's values");
-    if (!stillStands(policy, policies.get(keyOf(policy)))) throw new KubeError("closed", "the policy has changed");
+    if (!isUnchanged(policy, policies.get(keyOf(policy)))) throw new KubeError("closed", "the policy has changed");
   });
   return {
     ...guarded,

@@ -10,6 +10,8 @@ import {
   type StoredSnapshot,
   sequenceOf,
 } from "../../api/snapshot.ts";
+import type { ReportStatus } from "../../api/report.ts";
+import type { Clock } from "../../async/clock.ts";
 import { textAt } from "../../json/value.ts";
 import { failedWith } from "../../kube/errors.ts";
 import { createObject, deleteObject, getObject, listPages } from "../../kube/objects.ts";
@@ -24,6 +26,10 @@ const TAKEN_AT = `${GROUP}/taken-at`;
 const VERSION = `${GROUP}/snapshot-version`;
 /** Leaves room in a name for part of the policy's uid, and a number. */
 const STEM_LENGTH = 253 - 1 - 8 - 1 - 15;
+/** A policy whose first check comes later than this lists its own snapshots. */
+const SHARED_LIST_TTL_MS = 3_600_000;
+/** History that could not be read is not tried again sooner, unless a check is requested. */
+export const RELOAD_MS = 60_000;
 
 /** What is kept in memory of a stored snapshot. */
 export interface SnapshotMetadata {
@@ -34,29 +40,72 @@ export interface SnapshotMetadata {
   fingerprint?: string;
 }
 
-/** The DriftSnapshots on the server. Lists are oldest first. */
+/** One list of metadata, from which each policy takes its own entries, once. */
+interface SharedList {
+  at: number;
+  byPolicy: Promise<Map<string, SnapshotMetadata[]>>;
+  taken: Set<string>;
+  failed?: boolean;
+}
+
+interface SnapshotClientOptions {
+  transport: Transport;
+  /** Whether one list may cover all namespaces. */
+  clusterWide: boolean;
+  clock: Clock;
+}
+
+/** Reads and writes DriftSnapshots for all policies. Lists are oldest first. */
 export class SnapshotClient {
   readonly #transport: Transport;
+  readonly #clusterWide: boolean;
+  readonly #clock: Clock;
   readonly #signal: AbortSignal;
+  /** By namespace. */
+  readonly #sharedLists = new Map<string | undefined, SharedList>();
   /** Writes go one at a time, so that a wave of them takes no connections from the checks. */
   #written: Promise<unknown> = Promise.resolve();
 
-  constructor(transport: Transport, signal: AbortSignal) {
+  constructor({ transport, clusterWide, clock }: SnapshotClientOptions, signal: AbortSignal) {
     this.#transport = transport;
+    this.#clusterWide = clusterWide;
+    this.#clock = clock;
     this.#signal = signal;
   }
 
-  /** By the uid of their policy. */
-  async index(
-    namespace: string | undefined,
-    labelSelector = POLICY_UID_LABEL,
-  ): Promise<Map<string, SnapshotMetadata[]>> {
+  /** Like `list`, but at startup all policies share one request. `report` is the policy's stored report. */
+  async listShared(policy: KubeObject, report: ReportStatus | undefined): Promise<SnapshotMetadata[]> {
+    const { namespace, uid } = policy.metadata;
+    const shared = this.#sharedList(this.#clusterWide ? undefined : namespace);
+    const byPolicy = await shared.byPolicy;
+    const key = indexKey(namespace, uid);
+    const entries = byPolicy.get(key) ?? [];
+    const expired = this.#clock.now() > shared.at + SHARED_LIST_TTL_MS;
+    // A check since the list, by another shard or before a suspension, may have added a snapshot.
+    const outdated = expired || shared.taken.has(key) || (report && Date.parse(report.checkedAt) > shared.at);
+    byPolicy.delete(key);
+    if (expired) byPolicy.clear();
+    else shared.taken.add(key);
+    return outdated ? this.list(policy) : entries;
+  }
+
+  #sharedList(namespace: string | undefined): SharedList {
+    const now = this.#clock.now();
+    const existing = this.#sharedLists.get(namespace);
+    if (existing && !(existing.failed && now >= existing.at + RELOAD_MS)) return existing;
+    const shared: SharedList = { at: now, byPolicy: this.#listByPolicy(namespace, POLICY_UID_LABEL), taken: new Set() };
+    shared.byPolicy.catch(() => (shared.failed = true));
+    this.#sharedLists.set(namespace, shared);
+    return shared;
+  }
+
+  async #listByPolicy(namespace: string | undefined, labelSelector: string): Promise<Map<string, SnapshotMetadata[]>> {
     const index = new Map<string, SnapshotMetadata[]>();
     const selection = { resource, namespace, labelSelector, metadataOnly: true };
     for await (const { items } of listPages(this.#transport, selection, this.#signal)) {
       for (const item of items) {
         const key = indexKey(item.metadata.namespace, textAt(item.metadata, "labels", POLICY_UID_LABEL));
-        index.set(key, [...(index.get(key) ?? []), entryOf(item)]);
+        index.set(key, [...(index.get(key) ?? []), metadataOf(item)]);
       }
     }
     for (const entries of index.values()) entries.sort((a, b) => sequenceOf(a.name) - sequenceOf(b.name));
@@ -64,7 +113,7 @@ export class SnapshotClient {
   }
 
   async list({ metadata: { namespace, uid } }: KubeObject): Promise<SnapshotMetadata[]> {
-    return (await this.index(namespace, `${POLICY_UID_LABEL}=${uid}`)).get(indexKey(namespace, uid)) ?? [];
+    return (await this.#listByPolicy(namespace, `${POLICY_UID_LABEL}=${uid}`)).get(indexKey(namespace, uid)) ?? [];
   }
 
   async read({ metadata: { namespace } }: KubeObject, { name }: SnapshotMetadata): Promise<StoredSnapshot> {
@@ -88,18 +137,18 @@ export class SnapshotClient {
       ownerReferences: ownedBy(policy),
     };
     const object = () => ({ apiVersion: API_VERSION, kind: resource.kind, metadata, spec: fitSnapshot(snapshot) });
-    return entryOf(await this.#inTurn(() => createObject(this.#transport, resource, object(), this.#signal)));
+    return metadataOf(await this.#serialized(() => createObject(this.#transport, resource, object(), this.#signal)));
   }
 
   async remove({ metadata: { namespace } }: KubeObject, { name, uid }: SnapshotMetadata): Promise<void> {
     try {
-      await this.#inTurn(() => deleteObject(this.#transport, { resource, namespace, name }, { uid }, this.#signal));
+      await this.#serialized(() => deleteObject(this.#transport, { resource, namespace, name }, { uid }, this.#signal));
     } catch (error) {
       if (!failedWith(error, "not-found")) throw error;
     }
   }
 
-  #inTurn<T>(write: () => Promise<T>): Promise<T> {
+  #serialized<T>(write: () => Promise<T>): Promise<T> {
     const written = this.#written.then(write);
     this.#written = written.catch(() => {});
     return written;
@@ -107,11 +156,11 @@ export class SnapshotClient {
 }
 
 /** With the namespace, since anyone may put another policy's uid in a label of their own. */
-export function indexKey(namespace: string | undefined, policyUid: string | undefined): string {
+function indexKey(namespace: string | undefined, policyUid: string | undefined): string {
   return `${namespace}/${policyUid}`;
 }
 
-function entryOf({ metadata }: KubeObject): SnapshotMetadata {
+function metadataOf({ metadata }: KubeObject): SnapshotMetadata {
   const annotation = (key: string) => textAt(metadata, "annotations", key);
   return {
     name: metadata.name,

@@ -3,6 +3,7 @@ import { isDrift } from "../../api/category.ts";
 import type { NoticeRecord, NotificationStatus } from "../../api/notify.ts";
 import type { ReportStatus } from "../../api/report.ts";
 import { toRfc3339 } from "../../api/time.ts";
+import { type Backoff, backoffMs } from "../../async/backoff.ts";
 import { advance } from "../../drift/episode.ts";
 import type { DeliveryError } from "../../notify/channel.ts";
 
@@ -11,32 +12,31 @@ export type DeliveryState = Omit<NotificationStatus, "type" | "index" | "id">;
 
 /** Drift that flaps while a receiver is down must not fill the status. */
 const MAX_PENDING = 10;
-const FIRST_RETRY_MS = 1000;
-const LAST_RETRY_MS = 5 * 60_000;
+const RETRY: Backoff = { firstMs: 1000, maxMs: 5 * 60_000 };
 const PERMANENT_RETRY_MS = 30 * 60_000;
 /** A receiver cannot silence its channel for longer than this. */
 const LONGEST_RETRY_AFTER_MS = 6 * 3_600_000;
 
 /** Starts and ends are owed at once. A change is only noted: `withChange` decides, when its time has come. */
-export function afterCheck(ledger: DeliveryState, report: ReportStatus): DeliveryState {
-  const { transition, episode } = advance(ledger.episode, report);
-  if (transition === "ended") return withEnd(ledger, "clean", report.checkedAt);
-  if (transition !== "started" || !episode) return { ...ledger, episode };
+export function afterCheck(state: DeliveryState, report: ReportStatus): DeliveryState {
+  const { transition, episode } = advance(state.episode, report);
+  if (transition === "ended") return withEnd(state, "clean", report.checkedAt);
+  if (transition !== "started" || !episode) return { ...state, episode };
   // A channel can be added in mid-drift.
   const [since = episode.since] = report.findings
     .flatMap((finding) => (isDrift(finding) && finding.since) || [])
     .sort();
   const start = notice("started", { ...episode, since }, report.checkedAt);
-  return { ...ledger, episode: { ...episode, since }, pending: bounded([...(ledger.pending ?? []), start]) };
+  return { ...state, episode: { ...episode, since }, pending: bounded([...(state.pending ?? []), start]) };
 }
 
 /** The end makes a change that is still owed pointless, but never a start. */
-export function withEnd(ledger: DeliveryState, cause: NoticeRecord["cause"], at: string): DeliveryState {
-  const { episode, pending = [] } = ledger;
-  if (!episode) return ledger;
+export function withEnd(state: DeliveryState, cause: NoticeRecord["cause"], at: string): DeliveryState {
+  const { episode, pending = [] } = state;
+  if (!episode) return state;
   const end = { ...notice("ended", { since: episode.since }, at), cause };
   const kept = pending.filter(({ event }) => event !== "changed");
-  return { ...ledger, episode: undefined, pending: bounded([...kept, end]) };
+  return { ...state, episode: undefined, pending: bounded([...kept, end]) };
 }
 
 /** When the receiver is to hear that the findings are no longer those that it knows; undefined if they are. */
@@ -45,33 +45,33 @@ export function changeDueAt(
   gapMs: number,
 ): number | undefined {
   if (!episode || pending || episode.fingerprint === delivered?.fingerprint) return undefined;
-  // The stamp is in whole seconds, and the gap is a minimum.
+  // `deliveredAt` is in whole seconds, and the gap is a minimum.
   return gapMs > 0 && deliveredAt ? Date.parse(deliveredAt) + 1000 + gapMs : 0;
 }
 
-export function withChange(ledger: DeliveryState, now: number): DeliveryState {
-  return ledger.episode ? { ...ledger, pending: [notice("changed", ledger.episode, toRfc3339(now))] } : ledger;
+export function withChange(state: DeliveryState, now: number): DeliveryState {
+  return state.episode ? { ...state, pending: [notice("changed", state.episode, toRfc3339(now))] } : state;
 }
 
 /** A refresh that works leaves no trace, so that firing costs no writes. */
-export function afterSuccess(ledger: DeliveryState, sent: NoticeRecord, now: number): DeliveryState {
-  const mended = { ...ledger, attempts: undefined, error: undefined, retryAt: undefined };
-  if (sent.event === "refresh") return mended;
-  const pending = ledger.pending?.filter(({ key }) => key !== sent.key);
-  return { ...mended, delivered: sent, deliveredAt: toRfc3339(now), pending: pending?.length ? pending : undefined };
+export function afterSuccess(state: DeliveryState, sent: NoticeRecord, now: number): DeliveryState {
+  const recovered = { ...state, attempts: undefined, error: undefined, retryAt: undefined };
+  if (sent.event === "refresh") return recovered;
+  const pending = state.pending?.filter(({ key }) => key !== sent.key);
+  return { ...recovered, delivered: sent, deliveredAt: toRfc3339(now), pending: pending?.length ? pending : undefined };
 }
 
 /** A channel that must be refreshed is never left alone for longer than its period, unless it asks to be. */
 export function afterFailure(
-  ledger: DeliveryState,
+  state: DeliveryState,
   error: DeliveryError,
   now: number,
   refreshMs = Infinity,
 ): DeliveryState {
-  const attempts = (ledger.attempts ?? 0) + 1;
-  const backoff = error.permanent ? PERMANENT_RETRY_MS : Math.min(FIRST_RETRY_MS * 2 ** (attempts - 1), LAST_RETRY_MS);
+  const attempts = (state.attempts ?? 0) + 1;
+  const backoff = error.permanent ? PERMANENT_RETRY_MS : backoffMs(RETRY, attempts);
   const wait = Math.max(Math.min(backoff, refreshMs), Math.min(error.retryAfterMs ?? 0, LONGEST_RETRY_AFTER_MS));
-  return { ...ledger, attempts, error: error.message, retryAt: toRfc3339(Math.ceil((now + wait) / 1000) * 1000) };
+  return { ...state, attempts, error: error.message, retryAt: toRfc3339(Math.ceil((now + wait) / 1000) * 1000) };
 }
 
 export function notice(

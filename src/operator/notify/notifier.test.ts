@@ -45,46 +45,53 @@ function scene(...notify) {
     return policy;
   };
   let result, notifier;
-  const pass = (next = result) => {
+  const reconcile = (next = result) => {
     result = next;
-    notifier.follow({ policy, result });
+    notifier.update(policy, result, undefined);
     if (!world.writable) return wait();
-    const status = { observedGeneration: metadata.generation, ...notifier.status(policy, policy.status) };
+    const status = {
+      observedGeneration: metadata.generation,
+      notifications: notifier.status(policy.status.notifications),
+    };
     policy.status = JSON.parse(JSON.stringify(status));
-    notifier.stored(policy);
+    notifier.sendStored(policy);
     return wait();
   };
   const restart = () => {
     world.term.abort();
     world.term = new AbortController();
     const log = { debug() {}, info() {}, warn() {} };
-    const around = {
+    const enqueue = () => queueMicrotask(() => void reconcile());
+    const deps = {
       transport: { request },
       clock: systemClock,
       log,
-      wake: () => queueMicrotask(() => void pass()),
-      failed() {},
+      engine: {},
+      signal: world.term.signal,
+      enqueue,
+      enqueueDebounced: enqueue,
     };
-    notifier = new Notifier(around, world.term.signal);
+    const created = (notifier = new Notifier(deps, policy, { countNotificationFailure() {} }));
+    world.term.signal.addEventListener("abort", () => created.dispose());
   };
   restart();
   return {
     policy,
     world,
-    pass,
+    reconcile,
     restart,
-    check: (paths, complete) => pass({ state: "checked", report: reportOf(paths, complete) }),
+    check: (paths, complete) => reconcile({ state: "checked", report: reportOf(paths, complete) }),
     entry: () => policy.status.notifications[0],
-    forget: () => notifier.forget("shop/app"),
+    dispose: () => notifier.dispose(),
   };
 }
 
 test("changes wait for the gap and come as one, also across a restart; an end and a start do not wait", async () => {
-  const { check, pass, restart } = scene(hook());
+  const { check, reconcile, restart } = scene(hook());
   for (const paths of [["a"], ["a", "b"], ["a", "b", "c"]]) await check(paths);
   await wait(30_000);
   restart();
-  await pass();
+  await reconcile();
   await wait(29_000);
   expect(events()).toEqual(["started"]);
   await wait(2000);
@@ -105,14 +112,14 @@ test("neither a change that is undone within the gap nor a partial read is news"
 });
 
 test("nothing is sent that could not be stored, nor after the term", async () => {
-  const { check, pass, world } = scene(hook());
+  const { check, reconcile, world } = scene(hook());
   deliver.mockRejectedValue(new DeliveryError("down"));
   world.writable = false;
   await check(["a"]);
   await wait(600_000);
   expect(events()).toEqual([]);
   world.writable = true;
-  await pass();
+  await reconcile();
   world.term.abort();
   await wait(600_000);
   expect(events()).toEqual(["started"]);
@@ -134,14 +141,14 @@ test.each([
 });
 
 test("a change of the spec retries at once, and a restart does not", async () => {
-  const { check, pass, restart, policy, entry } = scene(hook());
+  const { check, reconcile, restart, policy, entry } = scene(hook());
   deliver.mockRejectedValueOnce(new DeliveryError("no", { permanent: true }));
   await check(["a"]);
   restart();
-  await pass();
+  await reconcile();
   expect(entry()).toMatchObject({ attempts: 1, error: "no" });
   policy.metadata.generation++;
-  await pass();
+  await reconcile();
   expect(entry()).toMatchObject({ delivered: { event: "started" } });
 });
 
@@ -156,11 +163,11 @@ test("flapping while the receiver is down keeps a short queue, in which starts a
 });
 
 test("a channel added in mid-drift hears of the start, and no other hears again", async () => {
-  const { check, pass, policy } = scene(hook("a"));
+  const { check, reconcile, policy } = scene(hook("a"));
   await check(["a"]);
   await wait(5000);
   policy.spec.notify = [hook("b"), hook("a"), hook("b")];
-  await pass();
+  await reconcile();
   const since = new Date(0).toISOString();
   expect(deliver.mock.calls.map(([{ url }, notice]) => [url, notice.since])).toEqual([
     ["https://a.test", since],
@@ -169,12 +176,12 @@ test("a channel added in mid-drift hears of the start, and no other hears again"
 });
 
 test("refreshes go on through an incomplete check, and pause while the policy is suspended", async () => {
-  const { check, pass } = scene(alerts);
+  const { check, reconcile } = scene(alerts);
   await check(["a"]);
   await check([], false);
   await wait(60_000);
   expect(deliver.mock.lastCall[1]).toMatchObject({ event: "refresh", report: { verdict: "Drifted" } });
-  await pass({ state: "suspended" });
+  await reconcile({ state: "suspended" });
   await wait(600_000);
   expect(events()).toEqual(["started", "refresh"]);
   await check(["a"]);
@@ -184,7 +191,7 @@ test("refreshes go on through an incomplete check, and pause while the policy is
 });
 
 test("a channel's memory outlives a failure and a restart, and a stray error's words are not shown", async () => {
-  const { check, pass, restart, entry } = scene(hook());
+  const { check, reconcile, restart, entry } = scene(hook());
   deliver.mockImplementationOnce(async (_spec, _notice, { remember }) => {
     remember({ number: 7 });
     throw new SyntaxError("the answer's body");
@@ -192,20 +199,20 @@ test("a channel's memory outlives a failure and a restart, and a stray error's w
   await check(["a"]);
   expect(entry().error).toMatch(/^internal error \(SyntaxError\)/);
   restart();
-  await pass();
+  await reconcile();
   await wait(1000);
   expect(deliver.mock.lastCall[2].memory).toEqual({ number: 7 });
 });
 
 test.each([
-  ["left this shard is not spoken for", false, 0],
+  ["left this shard gets no notice of an end", false, 0],
   ["was deleted has six attempts at its end", true, 6],
 ])("a policy that %s", async (_, deleted, attempts) => {
-  const { check, world, forget } = scene(alerts);
+  const { check, world, dispose } = scene(alerts);
   await check(["a"]);
   deliver.mockRejectedValue(new DeliveryError("down"));
   world.deleted = deleted;
-  forget();
+  dispose();
   await wait(3_600_000);
   expect(events()).toEqual(["started", ...Array(attempts).fill("ended")]);
 });

@@ -1,152 +1,145 @@
 import type { Logger } from "pino";
-import { type ChannelType, type NotificationStatus, notificationsSchema, notifySchema } from "../../api/notify.ts";
+import { type NotificationStatus, notificationsSchema, notifySchema } from "../../api/notify.ts";
 import type { KubeObject } from "../../api/object.ts";
-import type { PolicyStatus } from "../../api/policy.ts";
+import type { ReportStatus } from "../../api/report.ts";
 import { requestOf } from "../../api/requested-at.ts";
+import { onAbort } from "../../async/abort.ts";
+import type { Clock } from "../../async/clock.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { safeMessage, stackFrames } from "../../engine/log.ts";
+import { keyOf } from "../../engine/store.ts";
 import { dig, member, textAt } from "../../json/value.ts";
 import { getObject } from "../../kube/objects.ts";
 import { POLICIES } from "../../kube/own-kinds.ts";
 import type { Transport } from "../../kube/transport.ts";
-import type { AddressRule } from "../../net/address-rule.ts";
 import type { Notice } from "../../notify/channel.ts";
-import type { Clock } from "../../async/clock.ts";
-import type { Follower, Pass } from "../follower.ts";
-import { stackFrames, safeMessage } from "../../engine/log.ts";
-import { keyOf } from "../../engine/store.ts";
+import type { ReconcileResult } from "../conditions.ts";
+import type { PolicyMetrics } from "../metrics.ts";
 import { deliveryAccess } from "./delivery.ts";
-import { Outbox, type Post } from "./outbox.ts";
+import { Outbox, type OutboxDeps } from "./outbox.ts";
 import { routesOf } from "./routes.ts";
 
-interface Surroundings {
+interface NotifierDeps {
   transport: Transport;
-  addresses: AddressRule;
+  engine: Pick<Engine, "addresses">;
   clock: Clock;
   log: Logger;
-  /** Asks for a pass that writes the policy's status: soon, or at once. */
-  wake(key: string, urgent: boolean): void;
-  failed(key: string, channel: ChannelType): void;
+  signal: AbortSignal;
+  enqueue(key: string): void;
+  enqueueDebounced(key: string): void;
 }
 
-interface Followed {
-  policy: Notice["policy"];
-  /** A new generation or a requested check is the moment to try a failed delivery again. */
-  asked: string;
-  outboxes: Outbox[];
-}
+/** Tells one policy's channels when its drift starts, changes and ends. No method waits for a delivery. */
+export class Notifier {
+  readonly #deps: NotifierDeps;
+  readonly #key: string;
+  readonly #policy: Notice["policy"];
+  readonly #metrics: PolicyMetrics;
+  /** Undefined until `spec.notify` is first valid. */
+  #outboxes: Outbox[] | undefined;
+  /** The generation and requested-at last seen. When either changes, a failed delivery is retried at once. */
+  #retryToken: string;
+  #disposed = false;
 
-/** Tells each policy's channels when its drift starts, changes and ends. It lives for one term. */
-export class Notifier implements Follower {
-  readonly #around: Surroundings;
-  readonly #signal: AbortSignal;
-  readonly #followed = new Map<string, Followed>();
-  /** Those of deleted policies, until they have had their last word. */
-  readonly #closing = new Set<Outbox>();
-
-  constructor(around: Surroundings, signal: AbortSignal) {
-    this.#around = around;
-    this.#signal = signal;
-    signal.addEventListener("abort", () => {
-      const open = [...this.#followed.values()].flatMap(({ outboxes }) => outboxes);
-      for (const outbox of [...open, ...this.#closing]) outbox.hold();
-    });
+  constructor(deps: NotifierDeps, policy: KubeObject, metrics: PolicyMetrics) {
+    const { metadata, status } = policy;
+    this.#deps = deps;
+    this.#key = keyOf(policy);
+    this.#policy = { namespace: metadata.namespace ?? "", name: metadata.name, uid: metadata.uid ?? "" };
+    this.#metrics = metrics;
+    this.#retryToken = retryToken(dig(status, "observedGeneration"), textAt(status, "lastHandledReconcileAt"));
   }
 
-  follow({ policy, result, before }: Pass): void {
-    const key = keyOf(policy);
-    if (this.#signal.aborted) return;
-    if (this.#followed.get(key)?.policy.uid !== policy.metadata.uid) this.forget(key);
-    const followed = this.#attach(policy);
-    if (!followed) return;
-    const asked = askedOf(policy.metadata.generation, requestOf(policy));
-    for (const outbox of followed.outboxes) {
-      if (asked !== followed.asked) outbox.retryNow();
+  /** Queues the notices that this result calls for. */
+  update(policy: KubeObject, result: ReconcileResult, previousReport: ReportStatus | undefined): void {
+    if (this.#disposed) return;
+    this.#syncOutboxes(policy);
+    const token = retryToken(policy.metadata.generation, requestOf(policy));
+    for (const outbox of this.#outboxes ?? []) {
+      if (token !== this.#retryToken) outbox.retryNow();
       outbox.suspend(result.state === "suspended");
-      if (before) outbox.recall(before);
-      if (result.state === "checked") outbox.see(result.report);
+      if (previousReport) outbox.remember(previousReport);
+      if (result.state === "checked") outbox.update(result.report);
     }
-    followed.asked = asked;
+    this.#retryToken = token;
   }
 
-  status(policy: KubeObject, before: PolicyStatus): Partial<PolicyStatus> {
-    const entries = this.#followed.get(keyOf(policy))?.outboxes.map(({ status }) => status) ?? before.notifications;
-    return { notifications: entries?.length ? entries : undefined };
+  /** The policy's `status.notifications`. */
+  status(before: NotificationStatus[] | undefined): NotificationStatus[] | undefined {
+    const entries = this.#outboxes?.map(({ status }) => status) ?? before;
+    return entries?.length ? entries : undefined;
   }
 
-  stored(policy: KubeObject): void {
-    const outboxes = this.#followed.get(keyOf(policy))?.outboxes;
-    if (!outboxes?.length || this.#signal.aborted) return;
-    const keys = storedEntries(policy).flatMap(({ pending = [] }) => pending.map(({ key }) => key));
-    for (const outbox of outboxes) outbox.release(keys);
+  /** Sends the pending notices that are in this stored policy's status. */
+  sendStored(policy: KubeObject): void {
+    if (this.#disposed) return;
+    const keys = storedStatuses(policy).flatMap(({ pending = [] }) => pending.map(({ key }) => key));
+    for (const outbox of this.#outboxes ?? []) outbox.sendStored(keys);
   }
 
-  forget(key: string): void {
-    const followed = this.#followed.get(key);
-    if (!followed) return;
-    this.#followed.delete(key);
-    for (const outbox of followed.outboxes) outbox.hold();
-    if (followed.outboxes.every(({ idle }) => idle)) return;
-    this.#closeIfDeleted(followed).catch((error: unknown) => {
-      if (this.#signal.aborted) return;
-      this.#around.log.warn({ policy: key }, `the channels were not told of the deletion: ${safeMessage(error)}`);
+  /** Stops all deliveries. If the policy turns out to be deleted, its channels are then told that the drift is over. */
+  dispose(): void {
+    const { signal, log } = this.#deps;
+    const outboxes = this.#outboxes ?? [];
+    this.#disposed = true;
+    for (const outbox of outboxes) outbox.stop();
+    if (signal.aborted || outboxes.every(({ idle }) => idle)) return;
+    this.#closeIfDeleted(outboxes).catch((error: unknown) => {
+      if (signal.aborted) return;
+      log.warn({ policy: this.#key }, `the channels were not told of the deletion: ${safeMessage(error)}`);
     });
   }
 
-  /** A policy that has only left this shard is the next one's to speak for. */
-  async #closeIfDeleted({ policy: { namespace, name, uid }, outboxes }: Followed): Promise<void> {
-    const live = await getObject(this.#around.transport, { resource: POLICIES, namespace, name }, this.#signal);
-    if (this.#signal.aborted || (live?.metadata.uid === uid && !live.metadata.deletionTimestamp)) return;
-    for (const outbox of this.#closing) if (outbox.idle) this.#closing.delete(outbox);
+  /** For a policy that has only moved to another shard, that shard sends the notices. */
+  async #closeIfDeleted(outboxes: Outbox[]): Promise<void> {
+    const { transport, signal } = this.#deps;
+    const { namespace, name, uid } = this.#policy;
+    const live = await getObject(transport, { resource: POLICIES, namespace, name }, signal);
+    if (signal.aborted || (live?.metadata.uid === uid && !live.metadata.deletionTimestamp)) return;
     for (const outbox of outboxes) {
-      this.#closing.add(outbox);
-      outbox.close();
+      const stopListening = onAbort(signal, () => outbox.stop());
+      outbox.close(stopListening);
     }
   }
 
-  /** Gives each entry of the spec its outbox. While `notify` itself is invalid, what there is stays as it is. */
-  #attach(object: KubeObject): Followed | undefined {
-    const key = keyOf(object);
-    const known = this.#followed.get(key);
-    const entries = notifySchema.safeParse(member(object.spec, "notify") ?? []).data;
-    if (!entries) return known;
-    const { namespace = "", name, uid = "" } = object.metadata;
-    const policy = { namespace, name, uid };
-    const outboxes = routesOf(entries, uid).map((route) => {
-      const outbox = known?.outboxes.find((each) => each.route.id === route.id);
+  /** Gives each entry of `spec.notify` an outbox. While that list is invalid, the outboxes stay as they are. */
+  #syncOutboxes(policy: KubeObject): void {
+    const entries = notifySchema.safeParse(member(policy.spec, "notify") ?? []).data;
+    if (!entries) return;
+    const before = this.#outboxes;
+    const outboxes = routesOf(entries, this.#policy.uid).map((route) => {
+      const outbox = before?.find((each) => each.route.id === route.id);
       if (outbox) return Object.assign(outbox, { route });
-      const ledger = known ? undefined : storedEntries(object).find(({ id }) => id === route.id);
-      return new Outbox(route, ledger ?? {}, this.#postFor(key, policy));
+      const stored = before ? undefined : storedStatuses(policy).find(({ id }) => id === route.id);
+      return new Outbox(route, stored ?? {}, this.#outboxDeps());
     });
-    for (const outbox of known?.outboxes ?? []) if (!outboxes.includes(outbox)) outbox.hold();
-    const handled = askedOf(dig(object.status, "observedGeneration"), textAt(object.status, "lastHandledReconcileAt"));
-    const followed = { policy, asked: known?.asked ?? handled, outboxes };
-    this.#followed.set(key, followed);
-    return followed;
+    for (const outbox of before ?? []) if (!outboxes.includes(outbox)) outbox.stop();
+    this.#outboxes = outboxes;
   }
 
-  #postFor(key: string, policy: Notice["policy"]): Post {
-    const { transport, addresses, clock, log } = this.#around;
+  #outboxDeps(): OutboxDeps {
+    const { transport, engine, clock, log } = this.#deps;
     return {
-      policy,
+      policy: this.#policy,
       clock,
-      reach: (signal) => deliveryAccess(transport, addresses, policy.namespace, signal),
-      changed: (urgent) => {
-        if (this.#followed.has(key)) this.#around.wake(key, urgent);
+      access: (signal) => deliveryAccess(transport, engine.addresses, this.#policy.namespace, signal),
+      statusChanged: (urgent) => {
+        if (!this.#disposed) this.#deps[urgent ? "enqueue" : "enqueueDebounced"](this.#key);
       },
       attempted: ({ type, index }, { event }, error, thrown) => {
-        const facts = { policy: key, channel: type, index, event };
-        if (!error) return log[event === "refresh" ? "debug" : "info"](facts, "notice delivered");
-        log.warn({ ...facts, stack: stackFrames(thrown) }, `notice not delivered: ${error.message}`);
-        // A series must not outlive its policy.
-        if (this.#followed.has(key)) this.#around.failed(key, type);
+        const fields = { policy: this.#key, channel: type, index, event };
+        if (!error) return log[event === "refresh" ? "debug" : "info"](fields, "notice delivered");
+        log.warn({ ...fields, stack: stackFrames(thrown) }, `notice not delivered: ${error.message}`);
+        this.#metrics.countNotificationFailure(type);
       },
     };
   }
 }
 
-function storedEntries(policy: KubeObject): NotificationStatus[] {
+function storedStatuses(policy: KubeObject): NotificationStatus[] {
   return notificationsSchema.safeParse(member(policy.status, "notifications")).data ?? [];
 }
 
-function askedOf(generation: unknown, request: string | undefined): string {
+function retryToken(generation: unknown, request: string | undefined): string {
   return `${Number(generation)} ${request}`;
 }

@@ -18,99 +18,101 @@ import {
 } from "./delivery-state.ts";
 import type { Route } from "./routes.ts";
 
-export interface Post {
+export interface OutboxDeps {
   policy: Notice["policy"];
   clock: Clock;
-  reach(signal: AbortSignal): DeliveryAccess;
-  /** The ledger has changed between passes. After a delivery that is urgent: until it is stored, a restart repeats it. */
-  changed(urgent: boolean): void;
+  access(signal: AbortSignal): DeliveryAccess;
+  /** The status has changed between reconciles. After a delivery that is urgent: until it is stored, a restart repeats it. */
+  statusChanged(urgent: boolean): void;
   attempted(route: Route, notice: NoticeRecord, error?: DeliveryError, thrown?: unknown): void;
 }
 
-/** A deleted policy has no status to wait in, so its last notices get only this many attempts in a row. */
+/** A deleted policy has no status to keep them in, so its last notices get only this many attempts in a row. */
 const LAST_ATTEMPTS = 6;
 
 /**
- * Delivers one channel's notices for one policy, one at a time and in order. A notice leaves only once it is in the
- * stored status: so its key outlives a crash, and an operator that may no longer write sends no news.
+ * Delivers one channel's notices for one policy, one at a time and in order. A notice is sent only once it is in
+ * the stored status, so its key survives a crash, and an operator that may no longer write sends nothing new.
  */
 export class Outbox {
   route: Route;
-  readonly #post: Post;
-  #ledger: DeliveryState;
+  readonly #deps: OutboxDeps;
+  #state: DeliveryState;
   /** The report of each pending notice, so that a retry says the same. A restart loses these. */
   #reports = new Map<string, ReportStatus>();
   #latest: ReportStatus | undefined;
   #lastDrifted: ReportStatus | undefined;
   #stored = new Set<string>();
-  #state: "running" | "suspended" | "held" | "closing" = "running";
+  #mode: "running" | "suspended" | "stopped" | "closing" = "running";
   #lastSuccess = -Infinity;
+  #onClosed: (() => void) | undefined;
   #attempt: AbortController | undefined;
   #cancelTimer: (() => void) | undefined;
 
-  constructor(route: Route, ledger: DeliveryState, post: Post) {
+  constructor(route: Route, state: DeliveryState, deps: OutboxDeps) {
     this.route = route;
-    this.#ledger = ledger;
-    this.#post = post;
+    this.#state = state;
+    this.#deps = deps;
   }
 
   get status(): NotificationStatus {
     const { type, index, id } = this.route;
-    return { ...this.#ledger, type, index, id };
+    return { ...this.#state, type, index, id };
   }
 
   get idle(): boolean {
-    return !this.#ledger.episode && !this.#ledger.pending;
+    return !this.#state.episode && !this.#state.pending;
   }
 
-  /** A report that is no news, but that the notices of an earlier run may need. */
-  recall(report: ReportStatus): void {
+  /** Keeps a report that pending notices of an earlier run may need, and queues nothing. */
+  remember(report: ReportStatus): void {
     this.#latest = report;
     if (report.verdict === "Drifted") this.#lastDrifted = report;
   }
 
-  see(report: ReportStatus): void {
-    this.recall(report);
-    this.#update(afterCheck(this.#ledger, report));
+  update(report: ReportStatus): void {
+    this.remember(report);
+    this.#setState(afterCheck(this.#state, report));
     if (this.idle) this.#lastDrifted = undefined;
   }
 
-  /** A suspended policy still delivers what it owes, but vouches for nothing more. */
+  /** A suspended policy still delivers what it owes, but sends no change and no refresh. */
   suspend(suspended: boolean): void {
-    this.#state = suspended ? "suspended" : "running";
+    this.#mode = suspended ? "suspended" : "running";
   }
 
   retryNow(): void {
-    this.#ledger = { ...this.#ledger, retryAt: undefined };
+    this.#state = { ...this.#state, retryAt: undefined };
   }
 
   /** These notices are in the stored status. */
-  release(keys: string[]): void {
+  sendStored(keys: string[]): void {
     this.#stored = new Set(keys);
     this.#next();
   }
 
   /** Nothing more is sent, unless `close` follows. */
-  hold(): void {
-    this.#state = "held";
+  stop(): void {
+    this.#mode = "stopped";
     this.#cancelTimer?.();
     this.#attempt?.abort();
   }
 
-  /** The policy was deleted. */
-  close(): void {
-    this.#state = "closing";
-    this.#update({
-      ...withEnd(this.#ledger, "deleted", toRfc3339(this.#post.clock.now())),
+  /** The policy was deleted: sends the last notices, then calls `onClosed`. */
+  close(onClosed: () => void): void {
+    this.#onClosed = onClosed;
+    this.#mode = "closing";
+    this.#setState({
+      ...withEnd(this.#state, "deleted", toRfc3339(this.#deps.clock.now())),
       attempts: 0,
       retryAt: undefined,
     });
     this.#next();
   }
 
-  #update(ledger: DeliveryState): void {
-    this.#ledger = ledger;
-    const entries = (ledger.pending ?? []).flatMap(({ key, event }) => {
+  #setState(state: DeliveryState): void {
+    this.#state = state;
+    const entries = (state.pending ?? []).flatMap(({ key, event }) => {
       const report = this.#reports.get(key) ?? this.#reportFor(event);
       return report ? [[key, report] as const] : [];
     });
@@ -123,62 +125,63 @@ export class Outbox {
 
   #next(): void {
     this.#cancelTimer?.();
-    if (this.#attempt || this.#state === "held") return;
-    const { clock } = this.#post;
+    if (this.#attempt || this.#mode === "stopped") return;
+    const { clock } = this.#deps;
     const task = this.#task();
-    if (!task) return;
+    if (!task) return this.#onClosed?.();
     if (task.at > clock.now()) this.#cancelTimer = clock.after(task.at - clock.now(), () => this.#next());
     else task.run();
   }
 
   #task(): { at: number; run(): void } | undefined {
-    const { pending: [first] = [], episode, retryAt } = this.#ledger;
+    const { pending: [first] = [], episode, retryAt } = this.#state;
     const { gapMs, refreshMs = Infinity } = this.route;
     const allowedAt = retryAt ? Date.parse(retryAt) : 0;
     if (first) {
-      const free = this.#state === "closing" || this.#stored.has(first.key);
+      const free = this.#mode === "closing" || this.#stored.has(first.key);
       return free ? { at: allowedAt, run: () => void this.#send(first) } : undefined;
     }
-    if (!episode || this.#state !== "running") return undefined;
-    const changeAt = changeDueAt(this.#ledger, gapMs);
+    if (!episode || this.#mode !== "running") return undefined;
+    const changeAt = changeDueAt(this.#state, gapMs);
     if (changeAt !== undefined) return { at: changeAt, run: () => this.#announceChange() };
     if (refreshMs === Infinity) return undefined;
-    const refresh = () => void this.#send(notice("refresh", episode, toRfc3339(this.#post.clock.now())));
+    const refresh = () => void this.#send(notice("refresh", episode, toRfc3339(this.#deps.clock.now())));
     return { at: Math.max(allowedAt, this.#lastSuccess + refreshMs), run: refresh };
   }
 
   #announceChange(): void {
-    this.#update(withChange(this.#ledger, this.#post.clock.now()));
-    this.#post.changed(false);
+    this.#setState(withChange(this.#state, this.#deps.clock.now()));
+    this.#deps.statusChanged(false);
   }
 
   async #send(record: NoticeRecord): Promise<void> {
-    const { policy, clock } = this.#post;
+    const { policy, clock } = this.#deps;
     const report = this.#reports.get(record.key) ?? this.#reportFor(record.event);
     if (!report) return;
-    const before = this.#ledger;
+    const before = this.#state;
     const { signal } = (this.#attempt = new AbortController());
     const remember = (memory: ChannelMemory) => {
-      this.#ledger = { ...this.#ledger, memory: Object.keys(memory).length > 0 ? memory : undefined };
+      this.#state = { ...this.#state, memory: Object.keys(memory).length > 0 ? memory : undefined };
     };
-    const delivery = { ...this.#post.reach(signal), memory: before.memory ?? {}, remember, now: () => clock.now() };
+    const delivery = { ...this.#deps.access(signal), memory: before.memory ?? {}, remember, now: () => clock.now() };
     try {
       await this.route.deliver({ ...record, policy, report }, delivery);
       this.#lastSuccess = clock.now();
-      this.#update(afterSuccess(this.#ledger, record, clock.now()));
-      this.#post.attempted(this.route, record);
+      this.#setState(afterSuccess(this.#state, record, clock.now()));
+      this.#deps.attempted(this.route, record);
     } catch (thrown) {
       if (!signal.aborted) this.#fail(record, thrown);
     }
     this.#attempt = undefined;
-    if (this.#state !== "held" && !equal(before, this.#ledger)) this.#post.changed(this.#ledger.error === undefined);
+    if (this.#mode !== "stopped" && !equal(before, this.#state))
+      this.#deps.statusChanged(this.#state.error === undefined);
     this.#next();
   }
 
   #fail(record: NoticeRecord, thrown: unknown): void {
     const error = thrown instanceof DeliveryError ? thrown : new DeliveryError(safeMessage(thrown));
-    this.#ledger = afterFailure(this.#ledger, error, this.#post.clock.now(), this.route.refreshMs);
-    this.#post.attempted(this.route, record, error, thrown === error ? undefined : thrown);
-    if (this.#state === "closing" && (error.permanent || this.#ledger.attempts === LAST_ATTEMPTS)) this.#update({});
+    this.#state = afterFailure(this.#state, error, this.#deps.clock.now(), this.route.refreshMs);
+    this.#deps.attempted(this.route, record, error, thrown === error ? undefined : thrown);
+    if (this.#mode === "closing" && (error.permanent || this.#state.attempts === LAST_ATTEMPTS)) this.#setState({});
   }
 }

@@ -1,24 +1,35 @@
 import { describeObject } from "../../api/object.ts";
+import type { PolicySpec } from "../../api/policy.ts";
 import type { Finding, Uncorrected } from "../../api/report.ts";
-import { listProblems, type State, type States } from "../conditions.ts";
+import { listProblems, type ConditionValue, type ConditionValues } from "../conditions.ts";
 import { CONFLICT } from "./correction-log.ts";
 
-export const NOT_ALLOWED: State = [
+const NOT_ALLOWED: ConditionValue = [
   "False",
   "NotAllowed",
   "The operator runs without --allow-enforce, so this policy only observes.",
 ];
-export const NO_ACCOUNT: State = [
+const NO_ACCOUNT: ConditionValue = [
   "False",
   "NoServiceAccount",
   "Enforce writes only as spec.serviceAccountName, which is not set, so this policy only observes.",
 ];
-export const REMOTE: State = [
+const REMOTE: ConditionValue = [
   "False",
   "RemoteCluster",
   "Enforce is refused for a remote cluster, so this policy only observes.",
 ];
-export const SOURCE_FAILED: State = ["False", "SourceError", "Nothing is corrected while a source fails."];
+export const SOURCE_FAILED: ConditionValue = ["False", "SourceError", "Nothing is corrected while a source fails."];
+
+/** The service account that a policy under Enforce writes as, or else the condition that says why it only observes. */
+export function enforcementIdentity(
+  spec: PolicySpec,
+  allowed: boolean,
+): { account: string } | { refusal: ConditionValue } {
+  if (spec.cluster?.kubeConfigSecretRef) return { refusal: REMOTE };
+  if (!allowed) return { refusal: NOT_ALLOWED };
+  return spec.serviceAccountName === undefined ? { refusal: NO_ACCOUNT } : { account: spec.serviceAccountName };
+}
 
 export function describePlace(finding: Finding): string {
   return [describeObject(finding), finding.path].filter(Boolean).join(" ");
@@ -37,14 +48,14 @@ export function conflictMessage(finding: Finding): string {
   return `changed back by ${writer} ${times}, so it is no longer corrected; if the field is theirs, add it to heldElsewhere`;
 }
 
-export function enforcingState(account: string, uncorrected: Uncorrected[]): State {
+export function enforcingCondition(account: string, uncorrected: Uncorrected[]): ConditionValue {
   const failed = listed(uncorrected, "failed");
   if (failed) return ["False", "WriteFailed", failed];
   const left = uncorrected.length > 0 ? ` ${uncorrected.length} left as found; the report says why.` : "";
   return ["True", "Enforcing", `Drift is corrected as the service account ${account}.${left}`];
 }
 
-export function enforceStates(enforcing: State, uncorrected: Uncorrected[]): States {
+export function enforceConditions(enforcing: ConditionValue, uncorrected: Uncorrected[]): ConditionValues {
   const conflicts = listed(uncorrected, "conflict");
   return {
     Enforcing: enforcing,

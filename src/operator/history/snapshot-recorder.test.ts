@@ -3,7 +3,7 @@ import { readSnapshot } from "../../api/snapshot.ts";
 import { KubeError } from "../../kube/errors.ts";
 import { fitReport } from "../budget.ts";
 import { summarize } from "../../drift/summary.ts";
-import { Chronicle } from "./chronicle.ts";
+import { SnapshotRecorder } from "./snapshot-recorder.ts";
 import { fitSnapshot } from "./fit.ts";
 
 const clock = {
@@ -22,7 +22,7 @@ beforeEach(() => void vi.useFakeTimers({ now: new Date("2026-03-01") }));
 afterEach(() => void vi.useRealTimers());
 
 function scene() {
-  const world = { stored: [], calls: [], rechecks: 0, made: 0, refusal: undefined };
+  const world = { stored: [], calls: [], invalidations: 0, made: 0, refusal: undefined };
   const call =
     (verb, answer) =>
     async (...given) => {
@@ -30,7 +30,7 @@ function scene() {
       if (world.refusal) throw world.refusal;
       return answer(...given);
     };
-  const archive = {
+  const client = {
     list: call("list", () => world.stored.map((entry) => ({ ...entry }))),
     read: call("read", (_, { spec }) => readSnapshot(spec)),
     add: call("add", (_, __, snapshot, fingerprint) => {
@@ -46,14 +46,14 @@ function scene() {
     }),
     remove: call("remove", (_, { name }) => (world.stored = world.stored.filter((each) => each.name !== name))),
   };
-  const start = (inherited?, entriesOf = archive.list) => {
-    const around = { archive, entriesOf, clock, log: { warn() {}, debug() {} }, recheck: () => world.rechecks++ };
-    const chronicle = new Chronicle(around, policy, inherited);
+  const start = (inherited?, listShared = client.list) => {
+    const deps = { snapshots: { ...client, listShared }, clock, log: { warn() {}, debug() {} } };
+    const recorder = new SnapshotRecorder(deps, policy, inherited, () => world.invalidations++);
     return async (digest, { history, findings = [], objects = [{ ...id("a"), status: "clean", digest }] } = {}) => {
       const frame = { verdict: "Clean", complete: true, sources: [], provenance: { server: "s", credential: "c" } };
       const scanned = { ...frame, checkedAt: stamp(), summary: summarize(1, findings), findings, omitted: 0 };
-      const report = await chronicle.review(scanned, { objects, artifacts: [] }, false);
-      chronicle.flush(history, false);
+      const report = await recorder.addChanges(scanned, { objects, artifacts: [] }, false);
+      recorder.flush(history, false);
       await pass(0);
       return report;
     };
@@ -113,7 +113,7 @@ test("a corrupt snapshot is passed over, and a newer one stops history", async (
   expect(world.stored).toHaveLength(3);
 });
 
-test("a refused write is told once, and retried", async () => {
+test("a refused write is reported once, and retried", async () => {
   const { world, start, digests } = scene();
   const check = start();
   await check("a");
@@ -121,7 +121,7 @@ test("a refused write is told once, and retried", async () => {
   await check("b");
   await pass(60_000);
   expect((await check("c")).warnings).toEqual(["History is not kept: no"]);
-  expect(world.rechecks).toBe(1);
+  expect(world.invalidations).toBe(1);
   world.refusal = undefined;
   await pass(600_000);
   expect(digests()).toEqual(["a", "c"]);
@@ -136,7 +136,7 @@ test("a report does not wait for a stalled list, and is redone when that ends", 
   expect((await checking).changes).toBeUndefined();
   list.resolve([]);
   await pass(0);
-  expect(world.rechecks).toBe(1);
+  expect(world.invalidations).toBe(1);
 });
 
 test("a large result is cut to size and says so, and omitted findings keep their age over a restart", async () => {
