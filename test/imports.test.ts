@@ -72,7 +72,41 @@ test("the pure folders load no I/O module and no Kubernetes client", () => {
   expect(stripTypeScriptTypes(readFileSync(join(src, typesOnly), "utf8"))).not.toMatch(/^import/m);
 });
 
-test("runtime knows nothing of drift", () => {
+/** Each cycle that a depth-first search closes, as the files along it. */
+function cyclesIn(edges: { file: string; target: string }[]) {
+  const edgesOf = Map.groupBy(edges, ({ file }) => file);
+  const visited = new Set<string>();
+  const visit = (file: string, path: string[]): string[] => {
+    if (path.includes(file)) return [[...path.slice(path.indexOf(file)), file].join(" -> ")];
+    if (visited.has(file)) return [];
+    visited.add(file);
+    return (edgesOf.get(file) ?? []).flatMap(({ target }) => visit(target, [...path, file]));
+  };
+  return [...edgesOf.keys()].flatMap((file) => visit(file, []));
+}
+
+test("the search finds a cycle, and takes no shared import for one", () => {
+  const graph = (text: string) => text.split(" ").map((edge) => ({ file: edge[0], target: edge[1] }));
+  expect(cyclesIn(graph("ab ac bd cd"))).toEqual([]);
+  expect(cyclesIn(graph("ab bc cd db"))).toEqual(["b -> c -> d -> b"]);
+});
+
+test("no file imports itself through others, not even for a type or on demand", () => {
+  expect(cyclesIn(withinSrc)).toEqual([]);
+});
+
+test("async imports nothing of the project", () => {
+  const own = imports.filter(({ file, local }) => local && folderOf(file) === "async");
+  expect(own.filter(({ target }) => folderOf(target) !== "async")).toEqual([]);
+});
+
+test("kube and runtime reach no file of drift, directly or through others", () => {
+  const reached = new Set(files.filter((file) => ["kube", "runtime"].includes(folderOf(file))));
+  for (const from of reached) for (const { file, target } of withinSrc) if (file === from) reached.add(target);
+  expect(withinSrc.filter(({ file, target }) => reached.has(file) && folderOf(target) === "drift")).toEqual([]);
+});
+
+test("runtime uses only what any controller would", () => {
   const isGeneric = (file: string) =>
     ["runtime", "kube", "async", "json"].includes(folderOf(file)) ||
     ["api/object.ts", "api/generated-types.ts"].includes(file);

@@ -2,7 +2,6 @@ import { untilAborted } from "../async/abort.ts";
 import type { Connection } from "../kube/connect.ts";
 import { checkConnection, watchFirstContact } from "../kube/first-contact.ts";
 import type { GlobalFlags } from "./flags/global.ts";
-import type { SourceFlags } from "./flags/source.ts";
 import { inform, withProgress } from "./terminal.ts";
 
 export const USUAL_PLUGINS = ["aws", "kubelogin", "gke-gcloud-auth-plugin", "kubectl"];
@@ -24,10 +23,14 @@ export function announce({ context, provenance }: Connection): void {
   inform(`Using ${context === undefined ? "the pod's service account" : `context ${context}`} (${provenance.server})`);
 }
 
-/** Runs a person's command. A dead server or an expired token is one error, not a list of unobserved objects. */
+/**
+ * Connects and runs a command's `work`. A dead server or an expired token is one error, not a list of unobserved
+ * objects. `preflight` runs before any request or credential plugin.
+ */
 export async function withCluster<T>(
-  flags: GlobalFlags & Pick<SourceFlags, "policyFile">,
+  flags: GlobalFlags,
   work: (session: Session) => Promise<T>,
+  preflight?: (session: Session) => Promise<void>,
 ): Promise<T> {
   const connection = await connectCluster(flags, USUAL_PLUGINS);
   const { transport, provenance } = connection;
@@ -36,13 +39,12 @@ export async function withCluster<T>(
   const { signal } = ended;
   const session = { ...connection, namespace: flags.namespace ?? connection.namespace, signal };
   try {
-    // A policy for another cluster is refused before any request, and before a plugin runs.
-    if (flags.policyFile !== undefined) await (await import("./compare/policy.ts")).givenPolicy(flags, session);
+    await preflight?.(session);
     if (provenance.credential !== "exec-plugin") {
       const watched = watchFirstContact(transport, ended, (first) => withProgress(() => "Connecting", first));
       return await untilAborted(work({ ...session, transport: watched }), signal);
     }
-    // A plugin may be asking something on the terminal, so it is done before a progress line or `-f -` takes that.
+    // A plugin may prompt on the terminal, so it must finish before a progress line or `-f -` uses the terminal.
     await checkConnection(transport, signal);
     return await work(session);
   } finally {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { ScanSelection } from "../../resolve/selection.ts";
 import { type Session, withCluster } from "../cluster.ts";
-import type { ComparisonFlags } from "../compare/comparison.ts";
+import type { SelectOptions } from "../compare/selection.ts";
 import { chooseFormat, PLAIN_FORMATS } from "../flags/global.ts";
 import { checkSourceFlags } from "../flags/source.ts";
 import type { ActionFlags } from "../flags/write.ts";
@@ -13,11 +13,10 @@ export interface Run<Flags> extends Occasion {
   words: string[];
   flags: Flags & ActionFlags;
   session: Session;
-  /** Compares now, by the flags and what the command adds to them. */
-  compare: (added?: Partial<ComparisonFlags>) => Promise<ScanSelection>;
+  compare: (options?: SelectOptions) => Promise<ScanSelection>;
 }
 
-/** Makes `work` the command's action. `check` refuses what it can before the cluster is asked anything. */
+/** Makes `work` the command's action. `check` validates the flags before any request. */
 export function acting<Flags = object>(
   command: Command,
   work: (run: Run<Flags>) => Promise<void>,
@@ -27,10 +26,14 @@ export function acting<Flags = object>(
     const [words, flags] = [command.args, command.optsWithGlobals<Flags & ActionFlags>()];
     const format = chooseFormat(flags.output, PLAIN_FORMATS);
     check(flags);
-    const { selectionOf } = await import("../compare/selection.ts");
-    await withCluster(flags, (session) => {
-      const compare: Run<Flags>["compare"] = (added) => selectionOf(words, { ...flags, ...added }, session);
+    const [{ checkPolicyFile }, { selectionOf }] = await Promise.all([
+      import("../compare/comparison.ts"),
+      import("../compare/selection.ts"),
+    ]);
+    const run = (session: Session) => {
+      const compare = (options?: SelectOptions) => selectionOf(words, flags, session, options);
       return work({ words, flags, format, session, signal: session.signal, compare });
-    });
+    };
+    await withCluster(flags, run, (session) => checkPolicyFile(flags, session));
   });
 }

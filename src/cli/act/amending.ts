@@ -17,8 +17,7 @@ import { currentUser } from "../../resolve/exceptions/user.ts";
 import type { ScanSelection } from "../../resolve/selection.ts";
 import { noSuchPolicy, readOwn } from "../../stored/own-kinds.ts";
 import { type Session, withCluster } from "../cluster.ts";
-import type { AcceptFlags } from "../commands/accept.ts";
-import type { HoldFlags } from "../commands/hold.ts";
+import { checkPolicyFile } from "../compare/comparison.ts";
 import { givenPolicy } from "../compare/policy.ts";
 import { selectionOf } from "../compare/selection.ts";
 import { chooseFormat, PLAIN_FORMATS } from "../flags/global.ts";
@@ -28,6 +27,18 @@ import { renderKept } from "../render/kept.ts";
 import { inform, print, warn } from "../terminal.ts";
 import { newPolicyText } from "./new-policy.ts";
 import { propose } from "./writing.ts";
+
+export interface AcceptFlags extends ActionFlags {
+  reason?: string;
+  expires?: Date;
+  prune?: boolean;
+}
+
+export interface HoldFlags extends ActionFlags {
+  by: string;
+  reason: string;
+  managers?: string[];
+}
 
 export async function accept(words: string[], flags: AcceptFlags): Promise<void> {
   const { reason, expires, prune } = flags;
@@ -73,11 +84,13 @@ async function amend(list: ListName, words: string[], flags: ActionFlags, plan: 
     );
   }
   const newFile = await fileToCreate(flags);
-  const compared = { ...flags, ...(newFile && { policyFile: undefined }), onlyReads: true };
-  await withCluster(compared, async (session) => {
+  const work = async (session: Session) => {
     // Read before the comparison, so that an edit at any later moment is noticed.
     const store = flags.dryRun ? NOWHERE : newFile ? newStore(newFile, flags, session) : await storeOf(flags, session);
-    const selection = await selectionOf(words, compared, session);
+    const selection = await selectionOf(words, flags, session, {
+      readOnly: true,
+      newPolicyFile: newFile !== undefined,
+    });
     const planned = await plan(selection, session);
     const changes: ListChanges = {
       list,
@@ -90,7 +103,8 @@ async function amend(list: ListName, words: string[], flags: ActionFlags, plan: 
     const occasion = { flags, format, signal: session.signal, more: { keep } };
     const outcome = await propose(proposalOf(planned, changes, store, selection), occasion);
     if (format === "text") print(renderKept(changes, { live: flags.policy !== undefined, outcome }));
-  });
+  };
+  await withCluster(flags, work, newFile ? undefined : (session) => checkPolicyFile(flags, session));
 }
 
 const NOWHERE: PolicyStore = { check: () => {}, write: () => Promise.reject(new Error("a dry run writes nothing")) };
@@ -121,7 +135,7 @@ async function storeOf(flags: ActionFlags, session: Session): Promise<PolicyStor
   if (path !== undefined) {
     const file = await stat(path).catch(() => undefined);
     if (file && !file.isFile()) throw new Error(`--policy-file ${path} is not a regular file, so it cannot be edited`);
-    // The reader's limits and messages come first.
+    // Load it the usual way first, so that the usual size limits and error messages apply.
     await givenPolicy(flags, session);
     return policyFile(path, await readFile(path));
   }

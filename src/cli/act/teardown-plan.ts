@@ -14,14 +14,12 @@ import { namesPolicy, namesSource } from "../flags/source.ts";
 import type { ActionFlags } from "../flags/write.ts";
 import { withProgress } from "../terminal.ts";
 
-/** Sources are optional. They only say how far the stack reaches; the marker says what is in it. */
+/** Sources are optional. They only limit where to look; the stack label decides what is deleted. */
 export async function planTeardown(words: string[], flags: ActionFlags, session: Session): Promise<Proposal> {
   const { kinds, selector } = flags;
   const { transport, signal } = session;
   const selection =
-    namesSource(flags) || namesPolicy(flags)
-      ? await selectionOf([], { ...flags, kinds: undefined, selector: undefined }, session)
-      : undefined;
+    namesSource(flags) || namesPolicy(flags) ? await selectionOf([], flags, session, { unfiltered: true }) : undefined;
   const stack = requireStack(flags.stack ?? selection?.request.policy.ownership?.stack);
   const cluster = selection?.cluster ?? { discovery: new ServerDiscovery(transport), ...directReads(transport) };
   const mask = selection?.mask ?? nameMask([]);
@@ -37,7 +35,7 @@ function reachOf(
   { namespace }: Session,
   selection?: ScanSelection,
 ): Omit<TeardownScope, "choices"> {
-  // Who chose no namespace asked for the whole stack, so what stays of it is unresolved.
+  // Without -n the user asked for the whole stack, so an object that stays counts as unresolved.
   const action = flags.namespace === undefined ? "declined" : "left";
   const where = selection ? "what the sources touch" : `namespace ${namespace}`;
   const outside: PlanEntry = { action, message: `it is outside ${where}; -A takes in the whole cluster` };

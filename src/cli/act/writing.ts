@@ -1,10 +1,11 @@
 import { createInterface } from "node:readline/promises";
+import { describeObject } from "../../api/object.ts";
 import { hasWrite, isUnresolved, type Proposal, type Step } from "../../resolve/proposal.ts";
 import { EXIT } from "../exit.ts";
 import type { PlainFormat } from "../flags/global.ts";
 import type { WriteFlags } from "../flags/write.ts";
 import { renderOutcome, renderProposal } from "../render/proposal.ts";
-import { inform, print, withProgress } from "../terminal.ts";
+import { inform, print, warn, withProgress } from "../terminal.ts";
 
 export interface Occasion {
   flags: WriteFlags;
@@ -34,6 +35,14 @@ export async function propose(proposal: Proposal, occasion: Occasion): Promise<S
   const unresolved = steps.some(({ entries }) => entries.some(({ action }) => isUnresolved(action)));
   process.exitCode = unresolved ? EXIT.drift : EXIT.clean;
   return steps;
+}
+
+/** Also warns of each retained object at the end: that is no failure, so the exit code does not show it. */
+export async function proposeLoudly(proposal: Proposal, occasion: Occasion): Promise<void> {
+  for (const { object, entries } of (await propose(proposal, occasion)) ?? proposal.steps) {
+    const retained = entries.find(({ action }) => action === "retained");
+    if (retained) warn(`${describeObject(object)} is retained: ${retained.message}. Only kubectl delete removes it.`);
+  }
 }
 
 async function agreed(): Promise<boolean> {

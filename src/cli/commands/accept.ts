@@ -1,14 +1,9 @@
 import { Command, InvalidArgumentError } from "commander";
 import { parseDuration } from "../../api/duration.ts";
+import type { AcceptFlags } from "../act/amending.ts";
 import { filled } from "../flags/global.ts";
-import { type ActionFlags, addObjectFlags, addPathFlag, addWriteFlags } from "../flags/write.ts";
+import { addObjectFlags, addPathFlag, addWriteFlags } from "../flags/write.ts";
 import { withExamples } from "../help.ts";
-
-export interface AcceptFlags extends ActionFlags {
-  reason?: string;
-  expires?: Date;
-  prune?: boolean;
-}
 
 const TIME = /^(\d{4}-\d\d-\d\d)(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d))?$/;
 

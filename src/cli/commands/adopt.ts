@@ -21,7 +21,7 @@ async function adopt(run: Run<{ out?: string }>): Promise<void> {
   ]);
   const { words, flags, format, signal } = run;
   const adoptions = await adoptOrphans(
-    await run.compare({ orphans: true, everyMatch: true }),
+    await run.compare({ orphans: "always", everyMatch: true }),
     words.length > 0,
     signal,
   );

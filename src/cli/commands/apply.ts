@@ -27,7 +27,7 @@ export function applyCommand(): Command {
   return withExamples(command, [
     ["Apply a directory as a stack, and wait for it", "$0 apply -f deploy/ -n shop --stack shop --wait"],
     ["Bring back one deleted object", "$0 apply ConfigMap/settings --policy shop -n shop"],
-    ["Only look", "$0 apply -f deploy/ -n shop --dry-run"],
+    ["Only print the plan", "$0 apply -f deploy/ -n shop --dry-run"],
   ]);
 }
 
@@ -40,7 +40,7 @@ async function apply(run: Run<ApplyFlags>): Promise<void> {
   const { flags, session, signal } = run;
   const { forceConflicts: force = false, wait = false, timeout: timeoutMs, concurrency } = flags;
   const named = run.words.length > 0;
-  const selection = withJobsToRun(await run.compare({ orphanSearch: "never" }), named);
+  const selection = withJobsToRun(await run.compare({ orphans: "never" }), named);
   if (!selection.request.policy.ownership) inform("Without --stack no object is marked, so prune will delete none.");
   const options = { force, wait, timeoutMs, concurrency, named };
   const proposal = await proposeApply(selection, session.transport, options, signal);

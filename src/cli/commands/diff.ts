@@ -29,16 +29,22 @@ async function diff([stray]: string[], flags: DiffFlags): Promise<void> {
   if (stray !== undefined) throw new Error(`diff takes no argument; each path needs its own flag: -f ${stray}`);
   const format = chooseFormat(flags.output, FORMATS);
   checkSourceFlags(flags);
-  const modules = Promise.all([import("../compare/comparison.ts"), import("../render/report.ts")]);
+  const [{ checkPolicyFile, compareNow }, { renderReport }] = await Promise.all([
+    import("../compare/comparison.ts"),
+    import("../render/report.ts"),
+  ]);
   const file = flags.snapshot
     ? await (await import("../compare/snapshot-file.ts")).openSnapshotFile(flags.snapshot)
     : undefined;
-  const asked = { ...flags, traced: file !== undefined, onlyReads: true };
-  const scanned = await withCluster(flags, async (session) => (await modules)[0].compareNow(asked, session));
+  const scanned = await withCluster(
+    flags,
+    (session) => compareNow(flags, session, { traced: file !== undefined, readOnly: true }),
+    (session) => checkPolicyFile(flags, session),
+  );
   const recorded = file && (await import("../compare/snapshot-file.ts")).compareWithFile(file, scanned);
   const { report } = recorded ?? scanned;
   complainOfReport(report, format);
-  print((await modules)[1].renderReport(report, format, flags));
+  print(renderReport(report, format, flags));
   await recorded?.save();
   process.exitCode = exitCodeOf(report);
 }

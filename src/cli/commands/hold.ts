@@ -1,13 +1,8 @@
 import { Command } from "commander";
+import type { HoldFlags } from "../act/amending.ts";
 import { filled, moreNames } from "../flags/global.ts";
-import { type ActionFlags, addObjectFlags, addPathFlag, addWriteFlags } from "../flags/write.ts";
+import { addObjectFlags, addPathFlag, addWriteFlags } from "../flags/write.ts";
 import { withExamples } from "../help.ts";
-
-export interface HoldFlags extends ActionFlags {
-  by: string;
-  reason: string;
-  managers?: string[];
-}
 
 export function holdCommand(): Command {
   const command = new Command("hold").description("hand fields over to another writer, in a policy's heldElsewhere");

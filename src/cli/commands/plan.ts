@@ -23,9 +23,9 @@ async function plan({ compare, format, signal, words }: Run<object>): Promise<vo
     import("../../resolve/apply/expiring-jobs.ts"),
   ]);
   const selection = await compare({
-    orphanSearch: "also-for-a-stack",
+    orphans: "also-for-a-stack",
     pruning: "plan",
-    onlyReads: true,
+    readOnly: true,
     everyMatch: true,
   });
   for (const warning of selection.report.warnings ?? []) warn(warning);
@@ -34,7 +34,7 @@ async function plan({ compare, format, signal, words }: Run<object>): Promise<vo
   process.exitCode = worstOf(objects.map(exitCodeOf));
 }
 
-/** As for `diff`, to which an orphan is drift even if it stays, and what the policy excludes is no gap. */
+/** As in `diff`: an orphan is drift even if it stays, and an excluded object does not make the result incomplete. */
 function exitCodeOf({ action, reason, spared }: PlannedObject): ExitCode {
   if (action === "unobserved") return reason === "filtered" ? EXIT.clean : EXIT.incomplete;
   return action === "noop" && !spared ? EXIT.clean : EXIT.drift;

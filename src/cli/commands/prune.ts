@@ -18,11 +18,11 @@ export function pruneCommand(): Command {
 async function prune(run: Run<object>): Promise<void> {
   const [{ proposePrune, requireStack }, { proposeLoudly }] = await Promise.all([
     import("../../resolve/prune.ts"),
-    import("../act/deleting.ts"),
+    import("../act/writing.ts"),
   ]);
   const { words, flags, session, signal } = run;
   if (!namesPolicy(flags)) requireStack(flags.stack);
-  const selection = await run.compare({ orphans: true, pruning: "prune" });
+  const selection = await run.compare({ orphans: "always", pruning: "prune" });
   const proposal = await proposePrune(selection, { transport: session.transport, named: words.length > 0 }, signal);
   if (!selection.request.policy.orphans?.selector) inform("Cluster-scoped objects are pruned only with --selector.");
   await proposeLoudly(proposal, run);

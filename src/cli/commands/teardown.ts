@@ -9,7 +9,7 @@ export function teardownCommand(): Command {
   return withExamples(command, [
     ["The stack in one namespace", "$0 teardown --stack shop -n shop"],
     ["All of it, cluster-scoped objects too", "$0 teardown --stack shop -A --dry-run"],
-    ["As far as its sources reach", "$0 teardown --stack shop -f deploy/"],
+    ["Only in the namespaces that its sources use", "$0 teardown --stack shop -f deploy/"],
   ]);
 }
 
@@ -20,7 +20,7 @@ function checkScope({ allNamespaces, namespace }: ActionFlags): void {
 async function teardown(run: Run<object>): Promise<void> {
   const [{ planTeardown }, { proposeLoudly }] = await Promise.all([
     import("../act/teardown-plan.ts"),
-    import("../act/deleting.ts"),
+    import("../act/writing.ts"),
   ]);
   await proposeLoudly(await planTeardown(run.words, run.flags, run.session), run);
 }

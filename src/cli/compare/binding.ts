@@ -5,18 +5,18 @@ import type { AddressRule } from "../../net/address-rule.ts";
 import type { Session } from "../cluster.ts";
 import { inform } from "../terminal.ts";
 
-type Chosen = Pick<Connection, "context" | "options">;
+type ChosenContext = Pick<Connection, "context" | "options">;
 
 const quoted = (text: string) => JSON.stringify(text);
 
-function current({ context }: Chosen): string {
+function current({ context }: ChosenContext): string {
   return context === undefined
     ? "the pod's service account is in use, which has no context"
     : `the current context is ${quoted(context)}`;
 }
 
 /** Throws unless the connection is to the cluster that a policy from a file is for. */
-export function requireFileBinding({ cluster = {} }: PolicySpec, chosen: Chosen): void {
+export function requireFileBinding({ cluster = {} }: PolicySpec, chosen: ChosenContext): void {
   const { context, kubeConfigSecretRef } = cluster;
   if (chosen.options.context) return;
   if (kubeConfigSecretRef) {
@@ -28,13 +28,13 @@ export function requireFileBinding({ cluster = {} }: PolicySpec, chosen: Chosen)
 }
 
 /** The same for a policy that was read from this cluster. A pod takes it as the operator does. */
-export function requireStoredBinding({ cluster = {} }: PolicySpec, chosen: Chosen): void {
+export function requireStoredBinding({ cluster = {} }: PolicySpec, chosen: ChosenContext): void {
   const { context, kubeConfigSecretRef } = cluster;
   if (kubeConfigSecretRef || chosen.options.context || chosen.context === undefined) return;
   if (context !== undefined && context !== chosen.context) throw otherContext(context, chosen);
 }
 
-function otherContext(context: string, chosen: Chosen): Error {
+function otherContext(context: string, chosen: ChosenContext): Error {
   const advice = "switch to it, or choose on purpose with --context";
   return new Error(`the policy is for context ${quoted(context)}, but ${current(chosen)}; ${advice}`);
 }
@@ -49,20 +49,20 @@ export function refuseHomeSources({ cluster, sources }: PolicySpec): void {
   );
 }
 
-interface Reach {
+interface RemoteAccess {
   observer: Observer;
   addresses: AddressRule;
   /** Whether the command leaves the compared cluster as it is. */
-  onlyReads: boolean;
+  readOnly?: boolean;
 }
 
 /** The cluster that a stored policy checks, if that is not the session's. It is closed when the session ends. */
-export async function remoteOf({ cluster }: PolicySpec, session: Session, reach: Reach) {
+export async function remoteOf({ cluster }: PolicySpec, session: Session, access: RemoteAccess) {
   if (!cluster?.kubeConfigSecretRef) return undefined;
   const { namespace, signal, options } = session;
   const binding = { ...cluster.kubeConfigSecretRef, namespace, context: cluster.context };
   const subject = `the policy is for the cluster of Secret ${namespace}/${binding.name}`;
-  if (!reach.onlyReads) {
+  if (!access.readOnly) {
     throw new Error(
       `${subject}, not for the one that holds it (${session.provenance.server}); ` +
         "to act there with your own rights, give the policy with --policy-file, and that cluster with --context",
@@ -74,7 +74,7 @@ export async function remoteOf({ cluster }: PolicySpec, session: Session, reach:
   ]);
   // A plugin would hand this person's own token to a server of the Secret's choosing.
   const execPlugins: string[] = [];
-  const bound = await readBinding(binding, reach.observer, { addresses: reach.addresses, execPlugins }, signal);
+  const bound = await readBinding(binding, access.observer, { addresses: access.addresses, execPlugins }, signal);
   if (bound.state !== "bound") throw new Error(`${subject}, which cannot be used: ${bound.message}`);
   const remote = connectTo(bound.target, { execPlugins, requestTimeoutMs: options.requestTimeoutMs });
   signal.addEventListener("abort", () => remote.transport.close());

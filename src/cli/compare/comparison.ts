@@ -15,23 +15,48 @@ import type { GlobalFlags } from "../flags/global.ts";
 import { namesPolicy, type SourceFlags } from "../flags/source.ts";
 import { withProgress } from "../terminal.ts";
 import { refuseHomeSources, remoteOf } from "./binding.ts";
-import { flagSources } from "./flag-sources.ts";
+import { flagSources, type ObjectFilter } from "./flag-sources.ts";
 import type { GivenPolicy } from "./policy.ts";
 
-export type ComparisonFlags = GlobalFlags & SourceFlags & Pick<ScanRequest, "pruning" | "traced">;
+type ComparisonFlags = GlobalFlags & SourceFlags;
+
+/** What a command, and not its user, decides about a comparison. */
+export interface CompareOptions extends Pick<ScanRequest, "pruning" | "traced"> {
+  /** When to search for orphans. By default, if `--orphans` or the policy asks for it. */
+  orphans?: "always" | "also-for-a-stack" | "never";
+  /** The command never writes to the compared cluster, which may then be a policy's remote one. */
+  readOnly?: boolean;
+  /** The command applies `--selector` and `--kinds` itself. */
+  unfiltered?: boolean;
+  /** `--policy-file` names a file that the command will create. */
+  newPolicyFile?: boolean;
+}
+
+/** The preflight of a command that compares: it refuses a policy file that is for another cluster. */
+export async function checkPolicyFile(flags: SourceFlags, session: Session): Promise<void> {
+  if (flags.policyFile !== undefined) await readPolicy(flags, session);
+}
+
+async function readPolicy(flags: SourceFlags, session: Session): Promise<GivenPolicy> {
+  return (await import("./policy.ts")).givenPolicy(flags, session);
+}
 
 /** Compares what the flags declare with the cluster, now. */
-export async function compareNow(flags: ComparisonFlags, session: Session): Promise<Comparison> {
-  const given = namesPolicy(flags) ? await (await import("./policy.ts")).givenPolicy(flags, session) : undefined;
+export async function compareNow(
+  flags: ComparisonFlags,
+  session: Session,
+  options: CompareOptions,
+): Promise<Comparison> {
+  const given = namesPolicy(flags) && !options.newPolicyFile ? await readPolicy(flags, session) : undefined;
   const home = viewOf(session);
-  // A person's own machine is theirs to reach, as for a port-forward. A cloud's metadata address stays closed.
+  // The command may connect to loopback, as for a port-forward. A cloud's metadata address stays blocked.
   const addresses = { allowedHosts: flags.allowHost ?? [], loopback: true, proxyFor: commandProxy(process.env) };
-  const reach = { observer: home.observer, addresses };
-  const onlyReads = flags.onlyReads === true;
-  const remote = given && flags.policy ? await remoteOf(given.spec, session, { ...reach, onlyReads }) : undefined;
+  const access = { observer: home.observer, addresses };
+  const remote =
+    given && flags.policy ? await remoteOf(given.spec, session, { ...access, readOnly: options.readOnly }) : undefined;
   const view = remote ? viewOf(remote) : home;
   const { provenance } = remote ?? session;
-  const request = await scanRequest(flags, given, { ...reach, cluster: view, namespace: session.namespace });
+  const request = await scanRequest(flags, options, given, { ...access, cluster: view, namespace: session.namespace });
   const count = { wanted: 0, seen: 0 };
   const cluster = { ...view, observer: counting(view.observer, count), provenance };
   const activity = () => (count.wanted > 0 ? `Comparing: ${count.seen} of ${count.wanted} objects` : "Reading sources");
@@ -50,20 +75,17 @@ function viewOf({ transport, provenance }: Connection): ClusterView {
 
 async function scanRequest(
   flags: ComparisonFlags,
+  options: CompareOptions,
   given: GivenPolicy | undefined,
   scope: SourceScope,
 ): Promise<ScanRequest> {
   const { spec, namespace: home = scope.namespace } = given ?? {};
-  const request = {
-    policy: withFlags(spec, flags),
-    home,
-    now: new Date(),
-    pruning: flags.pruning,
-    traced: flags.traced,
-  };
+  const { pruning, traced } = options;
+  const filter = options.unfiltered ? {} : { selector: flags.selector, kinds: flags.kinds };
+  const request = { policy: withFlags(spec, flags, filter, options), home, now: new Date(), pruning, traced };
 
   const namespace = flags.namespace ?? spec?.targetNamespace ?? home;
-  const sources = await flagSources(flags, { ...scope, namespace });
+  const sources = await flagSources(flags, filter, { ...scope, namespace });
   if (sources.length > 0 || !spec) return { ...request, sources, namespace };
   if (flags.namespace !== undefined && flags.namespace !== home) {
     throw new Error(`the policy is in namespace ${home}, but -n says ${flags.namespace}`);
@@ -78,10 +100,15 @@ async function scanRequest(
 }
 
 /** A flag overrides what the policy says of the same thing. */
-function withFlags(spec: PolicySpec | undefined, flags: ComparisonFlags): ScanRequest["policy"] {
-  const { selector, kinds, stack, secretValues } = flags;
-  const forStack = flags.orphanSearch === "also-for-a-stack" && Boolean(stack ?? spec?.ownership);
-  const orphans = spec?.orphans ?? (flags.orphans || forStack ? {} : undefined);
+function withFlags(
+  spec: PolicySpec | undefined,
+  flags: ComparisonFlags,
+  { selector, kinds }: ObjectFilter,
+  options: CompareOptions,
+): ScanRequest["policy"] {
+  const { stack, secretValues } = flags;
+  const forStack = options.orphans === "also-for-a-stack" && Boolean(stack ?? spec?.ownership);
+  const orphans = spec?.orphans ?? (flags.orphans || options.orphans === "always" || forStack ? {} : undefined);
   if ((selector || kinds) && !orphans && !flags.lastApplied) {
     throw new Error(
       `${selector ? "--selector" : "--kinds"} narrows only --orphans and --last-applied; give one of them`,
@@ -91,7 +118,7 @@ function withFlags(spec: PolicySpec | undefined, flags: ComparisonFlags): ScanRe
     ...spec,
     compare: { ...spec?.compare, ...(secretValues && { secretValues }) },
     orphans:
-      orphans && flags.orphanSearch !== "never"
+      orphans && options.orphans !== "never"
         ? { ...orphans, ...(selector && { selector }), ...(kinds && { kinds }) }
         : undefined,
     ...(stack && { ownership: { stack } }),

@@ -4,12 +4,15 @@ import type { Source, SourceGroup } from "../../sources/source.ts";
 import type { GlobalFlags } from "../flags/global.ts";
 import type { SourceFlags } from "../flags/source.ts";
 
+export type ObjectFilter = Pick<SourceFlags, "selector" | "kinds">;
+
 /** The sources that the flags name. The code of each is loaded only when it is named. */
 export async function flagSources(
   flags: GlobalFlags & SourceFlags,
+  filter: ObjectFilter,
   scope: SourceScope,
 ): Promise<(Source | SourceGroup)[]> {
-  const { filename = [], recursive, kustomize = [], helm = [], flux = [], selector, kinds } = flags;
+  const { filename = [], recursive, kustomize = [], helm = [], flux = [] } = flags;
   const sources: (Source | SourceGroup)[] = filename.map((path) =>
     path === "-" ? stdinSource(process.stdin) : fileSource(path, { recursive }),
   );
@@ -22,9 +25,7 @@ export async function flagSources(
   }
   for (const spec of flux) sources.push((await import("../../sources/flux/source.ts")).fluxSource(spec, scope));
   if (flags.lastApplied) {
-    sources.push(
-      (await import("../../sources/last-applied.ts")).lastAppliedSource({ namespace, selector, kinds }, scope),
-    );
+    sources.push((await import("../../sources/last-applied.ts")).lastAppliedSource({ namespace, ...filter }, scope));
   }
   return sources;
 }

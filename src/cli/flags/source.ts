@@ -21,12 +21,6 @@ export interface SourceFlags {
   policy?: string;
   policyFile?: string;
   secretValues?: boolean;
-  /** Set by a command, not by a person: whether a stack alone calls for orphans, or nothing does. */
-  orphanSearch?: "also-for-a-stack" | "never";
-  /** Set by a command that never writes to the compared cluster, which may then be a policy's remote one. */
-  onlyReads?: boolean;
-  /** Set by a command that writes to no cluster and no policy: a name then stands for every object that it fits. */
-  everyMatch?: boolean;
 }
 
 export function addSourceFlags(command: Command): Command {
@@ -41,12 +35,16 @@ export function addSourceFlags(command: Command): Command {
     .option("--last-applied", "each object against its own last-applied-configuration annotation")
     .option(
       "--policy <name>",
-      "a DriftPolicy in the cluster; beside another source it lends only its exceptions",
+      "a DriftPolicy in the cluster; beside another source only its exceptions are used",
       filled,
     )
     .addOption(policyFile.argParser(filled).conflicts("policy"))
     .option("--orphans", "also report live objects that no source declares")
-    .option("--stack <name>", "the stack whose marker, the label kubedrift.dev/stack, makes an orphan owned", stackName)
+    .option(
+      "--stack <name>",
+      "the stack's name; an orphan with it in the label kubedrift.dev/stack counts as owned",
+      stackName,
+    )
     .option(
       "-l, --selector <selector>",
       "for --orphans and --last-applied: only objects with these labels",
@@ -65,7 +63,7 @@ export function namesPolicy({ policy, policyFile }: SourceFlags): boolean {
   return policy !== undefined || policyFile !== undefined;
 }
 
-/** Refuses what can be refused before the cluster is asked anything. */
+/** The checks that need no request to the cluster. */
 export function checkSourceFlags(flags: SourceFlags & GlobalFlags): void {
   const { filename, helm, lastApplied, policyFile } = flags;
   if (!namesSource(flags) && !namesPolicy(flags)) {
