@@ -1,38 +1,38 @@
 // Thousands of requests can share one signal, and an EventTarget is slow and noisy with that many listeners.
 const waiting = new WeakMap<AbortSignal, Set<() => void>>();
 
-/** Calls `react` when the signal aborts, at once if it has. The result withdraws it. */
-export function onAbort(signal: AbortSignal, react: () => void): () => void {
+/** Calls `listener` when the signal aborts, at once if it has. Returns a function that removes the listener. */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
   if (signal.aborted) {
-    react();
+    listener();
     return () => {};
   }
-  const reactions = waiting.get(signal) ?? new Set();
+  const listeners = waiting.get(signal) ?? new Set();
   if (!waiting.has(signal)) {
-    waiting.set(signal, reactions);
-    signal.addEventListener("abort", () => reactions.forEach((reaction) => reaction()), { once: true });
+    waiting.set(signal, listeners);
+    signal.addEventListener("abort", () => listeners.forEach((each) => each()), { once: true });
   }
-  reactions.add(react);
-  return () => reactions.delete(react);
+  listeners.add(listener);
+  return () => listeners.delete(listener);
 }
 
 /** Stops waiting on abort. The work goes on, since others may share it. */
 export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
-    const withdraw = onAbort(signal, () => reject(signal.reason));
-    void work.then(resolve, reject).finally(withdraw);
+    const remove = onAbort(signal, () => reject(signal.reason));
+    void work.then(resolve, reject).finally(remove);
   });
 }
 
-/** A signal for one piece of work: it aborts with any parent or at its deadline, and leaves nothing behind once ended. */
+/** A signal that aborts with any parent or at its deadline; `end` removes its listeners and timer. */
 export class AbortScope {
   readonly #controller = new AbortController();
-  readonly #withdrawals: (() => void)[];
+  readonly #removers: (() => void)[];
   #timer: NodeJS.Timeout | undefined;
   readonly signal = this.#controller.signal;
 
   constructor(...parents: AbortSignal[]) {
-    this.#withdrawals = parents.map((parent) => onAbort(parent, () => this.abort(parent.reason)));
+    this.#removers = parents.map((parent) => onAbort(parent, () => this.abort(parent.reason)));
   }
 
   abort(reason: unknown): void {
@@ -51,6 +51,6 @@ export class AbortScope {
 
   end(): void {
     this.clearDeadline();
-    for (const withdraw of this.#withdrawals) withdraw();
+    for (const remove of this.#removers) remove();
   }
 }

@@ -1,6 +1,6 @@
 import { untilAborted } from "./abort.ts";
 
-/** Answers by key. Concurrent callers share one load, which none of them can abort, and a failure is not kept. */
+/** Concurrent callers of a key share one load, which none of them can abort. A failure is never cached. */
 export class SingleFlight<T> {
   readonly #byKey = new Map<string, Promise<T>>();
   readonly #keep: boolean;
@@ -13,11 +13,11 @@ export class SingleFlight<T> {
     signal.throwIfAborted();
     const known = this.#byKey.get(key);
     if (known) return untilAborted(known, signal);
-    const answer = load(new AbortController().signal);
-    const drop = () => this.#byKey.get(key) === answer && this.#byKey.delete(key);
-    this.#byKey.set(key, answer);
-    answer.then(this.#keep ? undefined : drop, drop);
-    return untilAborted(answer, signal);
+    const result = load(new AbortController().signal);
+    const drop = () => this.#byKey.get(key) === result && this.#byKey.delete(key);
+    this.#byKey.set(key, result);
+    result.then(this.#keep ? undefined : drop, drop);
+    return untilAborted(result, signal);
   }
 
   /** Forgets every key, or those that `stale` picks. */

@@ -1,37 +1,37 @@
 import type { Clock } from "./clock.ts";
 
-/** How long an answer about rights is believed, counted from when it was asked for. */
-const BELIEVED_MS = 10_000;
+/** Counted from the start of the load. */
+const TTL_MS = 10_000;
 
-/** Recent answers, shared by all who ask the same. A failure is shared only with those who are waiting for it. */
+/** Caches results by key for a short time. A failure reaches the callers that wait for it, and is not cached. */
 export class TtlCache<T> {
   readonly #clock: Clock;
   /** Oldest first. */
-  readonly #known = new Map<string, { at: number; answer: Promise<T> }>();
+  readonly #entries = new Map<string, { at: number; result: Promise<T> }>();
 
   constructor(clock: Clock) {
     this.#clock = clock;
   }
 
-  /** An answer that was asked for before `notBefore` does not count. */
-  get(key: string, ask: () => Promise<T>, notBefore = -Infinity): Promise<T> {
+  /** A result whose load began before `notBefore` is loaded again. */
+  get(key: string, load: () => Promise<T>, notBefore = -Infinity): Promise<T> {
     const now = this.#clock.now();
-    // A clock that was set back must not prolong a grant.
-    const isRecent = ({ at }: { at: number }) => at <= now && now - at < BELIEVED_MS;
-    for (const [oldest, entry] of this.#known) {
+    // A clock that was set back must not keep an entry for longer.
+    const isRecent = ({ at }: { at: number }) => at <= now && now - at < TTL_MS;
+    for (const [oldest, entry] of this.#entries) {
       if (isRecent(entry)) break;
-      this.#known.delete(oldest);
+      this.#entries.delete(oldest);
     }
-    const known = this.#known.get(key);
-    if (known && isRecent(known) && known.at >= notBefore) return known.answer;
-    const entry = { at: now, answer: ask() };
-    this.#known.delete(key);
-    this.#known.set(key, entry);
-    entry.answer.catch(() => this.#known.get(key) === entry && this.#known.delete(key));
-    return entry.answer;
+    const known = this.#entries.get(key);
+    if (known && isRecent(known) && known.at >= notBefore) return known.result;
+    const entry = { at: now, result: load() };
+    this.#entries.delete(key);
+    this.#entries.set(key, entry);
+    entry.result.catch(() => this.#entries.get(key) === entry && this.#entries.delete(key));
+    return entry.result;
   }
 
   forget(): void {
-    this.#known.clear();
+    this.#entries.clear();
   }
 }

@@ -4,7 +4,7 @@ import { checkConnection, watchFirstContact } from "../kube/first-contact.ts";
 import type { GlobalFlags } from "./flags/global.ts";
 import { inform, withProgress } from "./terminal.ts";
 
-export const USUAL_PLUGINS = ["aws", "kubelogin", "gke-gcloud-auth-plugin", "kubectl"];
+export const DEFAULT_PLUGINS = ["aws", "kubelogin", "gke-gcloud-auth-plugin", "kubectl"];
 
 export interface Session extends Connection {
   /** `-n`, or else the context's. */
@@ -19,7 +19,7 @@ export async function connectCluster(flags: GlobalFlags, defaultPlugins: readonl
   return connect({ kubeconfig, context, as, requestTimeoutMs: requestTimeout, execPlugins: allowExecPlugin });
 }
 
-export function announce({ context, provenance }: Connection): void {
+export function printContext({ context, provenance }: Connection): void {
   inform(`Using ${context === undefined ? "the pod's service account" : `context ${context}`} (${provenance.server})`);
 }
 
@@ -32,9 +32,9 @@ export async function withCluster<T>(
   work: (session: Session) => Promise<T>,
   preflight?: (session: Session) => Promise<void>,
 ): Promise<T> {
-  const connection = await connectCluster(flags, USUAL_PLUGINS);
+  const connection = await connectCluster(flags, DEFAULT_PLUGINS);
   const { transport, provenance } = connection;
-  announce(connection);
+  printContext(connection);
   const ended = new AbortController();
   const { signal } = ended;
   const session = { ...connection, namespace: flags.namespace ?? connection.namespace, signal };

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { Script } from "node:vm";
 import { userCache } from "../kube/discovery/disk-cache.ts";
 import { boundYoungHeap } from "../runtime/heap.ts";
-import { wordsToComplete } from "./completing.ts";
+import { wordsToComplete } from "./completion-words.ts";
 import { EXIT } from "./exit.ts";
 
 /** Set by the build. V8 checks only the length of the source that bytecode was made from. */
@@ -19,7 +19,7 @@ const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData
 
 if (process.argv.includes("diff") && !wordsToComplete(process.argv)) {
   const restoreFlags = boundYoungHeap();
-  // Bytecode holds only the functions that ran, so it is taken after a comparison, which is what people wait for.
+  // Bytecode holds only the functions that ran, so it is saved after a diff, whose start-up time matters most.
   process.once("exit", (code) => {
     if (code === EXIT.error || (cachedData && !script.cachedDataRejected)) return;
     // V8 takes bytecode back only under the flags that it was made with.

@@ -1,22 +1,22 @@
 import { CommanderError } from "commander";
 import { messageOf } from "../kube/errors.ts";
 import { completions } from "./commands/completion.ts";
-import { wordsToComplete } from "./completing.ts";
+import { wordsToComplete } from "./completion-words.ts";
 import { EXIT } from "./exit.ts";
 import { programName } from "./invocation.ts";
 import { program } from "./program.ts";
-import { complain, print } from "./terminal.ts";
+import { printError, print } from "./terminal.ts";
 
 // process.exit would drop output that a pipe has not taken yet, so the process ends by itself.
 function fail(error: unknown): void {
-  if (!(error instanceof CommanderError)) complain(messageOf(error));
+  if (!(error instanceof CommanderError)) printError(messageOf(error));
   process.exitCode = error instanceof CommanderError ? error.exitCode : EXIT.error;
 }
 
-// A reader that has seen enough, such as head, is no failure and leaves the exit code to the verdict.
+// A closed pipe, as from head, is no error and does not change the exit code.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code === "EPIPE") return;
-  complain(`cannot write the output: ${error.message}`);
+  printError(`cannot write the output: ${error.message}`);
   process.once("exit", () => (process.exitCode = EXIT.error));
 });
 process.stderr.on("error", () => {});

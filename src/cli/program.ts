@@ -28,9 +28,9 @@ Exit codes:
   2  drift
   3  no drift seen, but the read was incomplete or the report is stale`;
 
-/** A command's own file stays light, and imports what does the work only when it runs. */
+/** Every run loads all the command files, so each imports its implementation only when it runs. */
 export function program(name: string): Command {
-  const root = conventional(new Command(name), name)
+  const root = withDefaults(new Command(name), name)
     .description("Shows where a cluster differs from what was declared, field by field, and who wrote each field.")
     .version(manifest.version, "--version", "print the version")
     .helpCommand("help [command]", "print a command's help")
@@ -54,7 +54,7 @@ export function program(name: string): Command {
     operatorCommand(),
     completionCommand(),
   ]) {
-    root.addCommand(conventional(command, `${name} ${command.name()}`));
+    root.addCommand(withDefaults(command, `${name} ${command.name()}`));
   }
   return withExamples(addGlobalFlags(root), [
     ["Is the cluster what these files say?", "$0 diff -f deploy/ -n shop"],
@@ -67,7 +67,7 @@ export function program(name: string): Command {
   ]);
 }
 
-function conventional(command: Command, invocation: string): Command {
+function withDefaults(command: Command, invocation: string): Command {
   return command
     .helpOption("-h, --help", "print this help")
     .configureHelp({ showGlobalOptions: true })

@@ -1,6 +1,6 @@
 const SIGNALS = ["SIGTERM", "SIGINT"] as const;
 
-/** Aborts when the process is told to stop. Its listeners go with that, so a second signal ends the process at once. */
+/** Aborts on SIGTERM or SIGINT, and removes its listeners, so a second signal ends the process at once. */
 export function stopSignal(): AbortSignal {
   const stopping = new AbortController();
   const stop = () => {

@@ -4,37 +4,37 @@ import { escapeControls, escapeLines } from "../render/controls.ts";
 import { paintFor } from "./render/colour.ts";
 
 const ERASE_LINE = "\r\x1b[K";
-const PATIENCE_MS = 1000;
+const PROGRESS_DELAY_MS = 1000;
 
 let progressShown = false;
-/** The waits under way. The latest has the line. */
+/** The running `withProgress` calls. Only the latest is shown. */
 const waits = new Set<object>();
 
-/** Results. The text must already be free of control characters. */
+/** Writes a result to stdout. The text must already be free of control characters. */
 export function print(text: string): void {
   eraseProgress();
   process.stdout.write(text);
 }
 
 export function inform(message: string): void {
-  tell(paintFor(process.stderr, process.env)("dim", escapeControls(message)));
+  printToStderr(paintFor(process.stderr, process.env)("dim", escapeControls(message)));
 }
 
 export function warn(message: string): void {
-  tell(`${paintFor(process.stderr, process.env)("yellow", "warning:")} ${escapeControls(message)}`);
+  printToStderr(`${paintFor(process.stderr, process.env)("yellow", "warning:")} ${escapeControls(message)}`);
 }
 
 /** Further lines are indented, so that text inside a message cannot pass for a message of its own. */
-export function complain(message: string): void {
+export function printError(message: string): void {
   const text = escapeLines(message).replaceAll("\n", "\n  ");
-  tell(`${paintFor(process.stderr, process.env)("red", "error:")} ${text}`);
+  printToStderr(`${paintFor(process.stderr, process.env)("red", "error:")} ${text}`);
 }
 
-/** What must be seen also when the report goes to a file or a program. Beside a text report it would be said twice. */
-export function complainOfReport(report: ReportStatus, format: string, prefix = ""): void {
-  if (format === "text" && streamsMeet()) return;
+/** Repeats a report's errors and warnings on stderr, unless they would appear right beside the text report. */
+export function printReportProblems(report: ReportStatus, format: string, prefix = ""): void {
+  if (format === "text" && sharesOutput()) return;
   warnOfInvalidPaths(report, prefix);
-  for (const { error } of report.sources) if (error !== undefined) complain(prefix + error);
+  for (const { error } of report.sources) if (error !== undefined) printError(prefix + error);
 }
 
 export function warnOfInvalidPaths({ unusedExceptions = [] }: ReportStatus, prefix = ""): void {
@@ -45,7 +45,7 @@ export function warnOfInvalidPaths({ unusedExceptions = [] }: ReportStatus, pref
 }
 
 /** Whether stdout and stderr go to one place: a terminal, or `2>&1`. */
-function streamsMeet(): boolean {
+function sharesOutput(): boolean {
   if (process.stdout.isTTY && process.stderr.isTTY) return true;
   const [out, err] = [fstatSync(1), fstatSync(2)];
   return out.ino !== 0 && out.ino === err.ino && out.dev === err.dev;
@@ -59,12 +59,12 @@ export async function withProgress<T>(activity: () => string, work: Promise<T>):
   waits.add(wait);
   const timer = setInterval(() => {
     const waited = Date.now() - started;
-    if (waited < PATIENCE_MS || [...waits].at(-1) !== wait) return;
+    if (waited < PROGRESS_DELAY_MS || [...waits].at(-1) !== wait) return;
     const line = `${escapeControls(activity())} (${Math.floor(waited / 1000)}s)`;
     process.stderr.write(ERASE_LINE + line.slice(0, (process.stderr.columns || 80) - 1));
     progressShown = true;
   }, 200);
-  // With its one listener gone the signal has its default effect, which tells a shell's loop to stop too.
+  // Raise SIGINT again without a listener: dying of the signal also stops a shell loop around the command.
   const interrupt = () => {
     eraseProgress();
     process.kill(process.pid, "SIGINT");
@@ -85,7 +85,7 @@ function eraseProgress(): void {
   progressShown = false;
 }
 
-function tell(line: string): void {
+function printToStderr(line: string): void {
   eraseProgress();
   process.stderr.write(`${line}\n`);
 }

@@ -7,7 +7,7 @@ import { credentialSource } from "./config/credentials.ts";
 import { KubeError } from "./errors.ts";
 import { HttpTransport } from "./http/http-transport.ts";
 import { CredentialCache } from "./http/login.ts";
-import { findTarget, type Surroundings, type Target } from "./config/target.ts";
+import { findTarget, type ProcessEnvironment, type Target } from "./config/target.ts";
 import type { Transport } from "./transport.ts";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
@@ -38,8 +38,11 @@ export interface Connection {
 }
 
 /** Chooses the cluster and the credential. Nothing is sent, and no plugin runs, before the first request. */
-export async function connect(options: ConnectOptions, around: Surroundings = surroundings()): Promise<Connection> {
-  return connectTo(await findTarget(options, around), options);
+export async function connect(
+  options: ConnectOptions,
+  environment: ProcessEnvironment = processEnvironment(),
+): Promise<Connection> {
+  return connectTo(await findTarget(options, environment), options);
 }
 
 export function connectTo(target: Target, options: ConnectOptions): Connection {
@@ -62,7 +65,7 @@ export function connectTo(target: Target, options: ConnectOptions): Connection {
   };
 }
 
-export function surroundings(): Surroundings {
+export function processEnvironment(): ProcessEnvironment {
   return {
     env: process.env,
     home: homedir(),

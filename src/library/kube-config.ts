@@ -3,7 +3,7 @@ import { isObject, type JsonObject, textAt } from "../json/value.ts";
 import { REREAD_MS } from "../kube/config/credentials.ts";
 import { parseKubeconfig } from "../kube/config/kubeconfig.ts";
 import { contextTarget, type Credential, type Target } from "../kube/config/target.ts";
-import { surroundings } from "../kube/connect.ts";
+import { processEnvironment } from "../kube/connect.ts";
 import { KubeError } from "../kube/errors.ts";
 import type { KubeConfigLike } from "./transport.ts";
 
@@ -20,7 +20,7 @@ export async function targetOf(given: KubeConfigLike, context: string | undefine
   const config = parseKubeconfig(given.exportConfig(), WHERE);
   const name = context || config.currentContext;
   if (!name) throw new KubeError("config", `${WHERE} has no current context; load it, or give the option context`);
-  const target = await contextTarget(config, name, WHERE, surroundings());
+  const target = await contextTarget(config, name, WHERE, processEnvironment());
   const userName = textAt(config.contexts.get(name)?.fields, "user");
   const provider = given.getUsers().find((user) => user.name === userName)?.authProvider;
   const { fields } = target.user;

@@ -38,7 +38,7 @@ export function parseCron(text: string): Schedule {
   };
 }
 
-/** A reading is what a wall clock shows, counted as if it were UTC. The library sees no zone, and so no gap or repeat. */
+/** A reading is a local time, counted as if it were UTC. The library sees no zone, and so no gap or repeat. */
 function matchingReadings(fields: string[]): Schedule {
   if (fields.length !== 5) {
     const shape = `minute, hour, day of month, month and day of week, after an optional ${ZONE_PREFIX}zone`;

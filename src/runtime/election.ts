@@ -4,14 +4,14 @@ import { KubeError, messageOf } from "../kube/errors.ts";
 import type { Transport } from "../kube/transport.ts";
 import { systemClock } from "../async/clock.ts";
 import { fenced } from "./fence.ts";
-import { type Claim, Lease } from "./lease.ts";
+import { type LeaseOptions, Lease } from "./lease.ts";
 import { Term } from "./term.ts";
 
-/** A standby waits up to this many retry periods more, so that standbys do not ask in step. */
+/** A standby waits up to this many retry periods more, so that standbys do not all retry at once. */
 const JITTER = 1.2;
 const LONGEST_RELEASE_MS = 5000;
 
-export interface ElectionOptions extends Claim {
+export interface ElectionOptions extends LeaseOptions {
   /** How long a leader goes on after sending its last successful renewal. Shorter than `durationMs`. */
   renewDeadlineMs: number;
   retryMs: number;
@@ -23,39 +23,40 @@ export type Lead = (transport: Transport, signal: AbortSignal) => Promise<void>;
 /** Leader election on a Lease, by the protocol of client-go. */
 export class Election {
   readonly #transport: Transport;
-  readonly #candidacy: ElectionOptions;
+  readonly #options: ElectionOptions;
   readonly #lease: Lease;
   readonly #log: Pick<Logger, "info" | "warn">;
   readonly #title: string;
   #leading = false;
-  #asked = false;
-  #trouble: string | undefined;
+  #attempted = false;
+  #problem: string | undefined;
 
-  constructor(transport: Transport, candidacy: ElectionOptions, log: Pick<Logger, "info" | "warn">) {
+  constructor(transport: Transport, options: ElectionOptions, log: Pick<Logger, "info" | "warn">) {
     this.#transport = transport;
-    this.#candidacy = candidacy;
-    this.#lease = new Lease(transport, candidacy);
+    this.#options = options;
+    this.#lease = new Lease(transport, options);
     this.#log = log;
-    this.#title = `the Lease ${candidacy.namespace}/${candidacy.name}`;
+    this.#title = `the Lease ${options.namespace}/${options.name}`;
   }
 
   /** What would keep a standby from taking over. */
   notReadyReasons(): string[] {
-    if (!this.#asked) return [`waiting for ${this.#title}`];
-    return this.#trouble === undefined || this.#leading ? [] : [this.#trouble];
+    if (!this.#attempted) return [`waiting for ${this.#title}`];
+    return this.#problem === undefined || this.#leading ? [] : [this.#problem];
   }
 
   /** Calls `lead` for each term, never for two at once, until the signal aborts or `lead` fails. */
   async run(lead: Lead, signal: AbortSignal): Promise<void> {
-    let told: string | undefined;
+    let loggedHolder: string | undefined;
     try {
       while (!signal.aborted) {
         const until = await this.#claim(signal);
         const { holder, isOurs } = this.#lease;
         if (until !== undefined) await this.#serve(new Term(until, signal), lead, signal);
-        else if (holder && holder !== told && !isOurs) this.#log.info(`standing by: ${holder} holds ${this.#title}`);
-        told = holder;
-        await pause(this.#candidacy.retryMs * (1 + JITTER * Math.random()), signal);
+        else if (holder && holder !== loggedHolder && !isOurs)
+          this.#log.info(`standing by: ${holder} holds ${this.#title}`);
+        loggedHolder = holder;
+        await pause(this.#options.retryMs * (1 + JITTER * Math.random()), signal);
       }
     } finally {
       await this.#release();
@@ -63,7 +64,7 @@ export class Election {
   }
 
   async #serve(term: Term, lead: Lead, signal: AbortSignal): Promise<void> {
-    this.#log.info(`leading: ${this.#candidacy.identity} holds ${this.#title}`);
+    this.#log.info(`leading: ${this.#options.identity} holds ${this.#title}`);
     this.#leading = true;
     const renewing = this.#renew(term);
     try {
@@ -81,7 +82,7 @@ export class Election {
 
   async #renew(term: Term): Promise<void> {
     for (;;) {
-      await pause(this.#candidacy.retryMs, term.signal);
+      await pause(this.#options.retryMs, term.signal);
       if (!term.holds()) return;
       const until = await this.#claim(term.signal);
       if (until !== undefined) term.extend(until);
@@ -89,36 +90,36 @@ export class Election {
     }
   }
 
-  /** Until when this process may lead. That counts from the sending, which is before any standby can see the write. */
+  /** Returns until when this process may lead, counted from before the request, so before any standby sees the write. */
   async #claim(signal: AbortSignal): Promise<number | undefined> {
-    const { renewDeadlineMs } = this.#candidacy;
+    const { renewDeadlineMs } = this.#options;
     const until = performance.now() + renewDeadlineMs;
     try {
       // One request that hangs must leave time for another.
-      const won = await within(renewDeadlineMs / 2, [signal], (limited) => this.#lease.claim(limited));
-      this.#trouble = undefined;
+      const won = await withTimeout(renewDeadlineMs / 2, [signal], (limited) => this.#lease.claim(limited));
+      this.#problem = undefined;
       return won ? until : undefined;
     } catch (error) {
-      const trouble = `cannot use ${this.#title}, and will keep trying: ${messageOf(error)}`;
-      if (signal.aborted || trouble === this.#trouble) return undefined;
-      this.#trouble = trouble;
-      this.#log.warn(trouble);
+      const problem = `cannot use ${this.#title}, and will keep trying: ${messageOf(error)}`;
+      if (signal.aborted || problem === this.#problem) return undefined;
+      this.#problem = problem;
+      this.#log.warn(problem);
       return undefined;
     } finally {
-      this.#asked = true;
+      this.#attempted = true;
     }
   }
 
   async #release(): Promise<void> {
     try {
-      await within(LONGEST_RELEASE_MS, [], (signal) => this.#lease.release(signal));
+      await withTimeout(LONGEST_RELEASE_MS, [], (signal) => this.#lease.release(signal));
     } catch (error) {
       this.#log.warn(`${this.#title} was not released, so a standby waits for it to expire: ${messageOf(error)}`);
     }
   }
 }
 
-function within<T>(ms: number, parents: AbortSignal[], work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+function withTimeout<T>(ms: number, parents: AbortSignal[], work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const scope = new AbortScope(...parents);
   scope.abortAfter(ms, () => new KubeError("timeout", `timed out: no answer within ${ms / 1000}s`));
   return work(scope.signal).finally(() => scope.end());

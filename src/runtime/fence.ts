@@ -1,8 +1,8 @@
 import type { ApiRequest, Transport } from "../kube/transport.ts";
 
 /**
- * A transport whose writes are sent only if `check` does not throw. It is asked as each attempt leaves, since a write
- * can wait long for its turn, a credential or a retry.
+ * A transport whose writes are sent only if `check` does not throw. It is called just before each attempt, since a
+ * write can wait long in the queue, for a credential or for a retry.
  */
 export function fenced(transport: Transport, check: (write: ApiRequest) => void): Transport {
   return {

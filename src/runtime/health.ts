@@ -8,7 +8,7 @@ export interface HealthServer {
   close(): Promise<void>;
 }
 
-export interface Page {
+export interface HttpResponse {
   status: number;
   type: string;
   text: string;
@@ -16,18 +16,18 @@ export interface Page {
 
 export interface Probes {
   notReadyReasons(): string[];
-  metrics(): Promise<Page>;
+  metrics(): Promise<HttpResponse>;
 }
 
-const plain = (status: number, line: string): Page => ({
+const plain = (status: number, line: string): HttpResponse => ({
   status,
   type: "text/plain; charset=utf-8",
   text: `${line}\n`,
 });
 
-/** `/healthz` answers while the process does; `/readyz` while `obstacles` is empty, and else lists them. */
+/** `/healthz` is always 200. `/readyz` is 200, or 503 with the `notReadyReasons`. */
 export async function serveHealth(listen: ListenAddress, probes: Probes): Promise<HealthServer> {
-  const answer = async (path: string | undefined): Promise<Page> => {
+  const answer = async (path: string | undefined): Promise<HttpResponse> => {
     if (path === "/metrics") return probes.metrics();
     if (path === "/healthz") return plain(200, "ok");
     if (path !== "/readyz") return plain(404, "not found; try /metrics, /healthz or /readyz");
@@ -36,7 +36,7 @@ export async function serveHealth(listen: ListenAddress, probes: Probes): Promis
   };
   const server = createServer((request, response) => {
     void answer(request.url?.split("?")[0])
-      .catch(() => plain(500, "the answer could not be made"))
+      .catch(() => plain(500, "internal error"))
       .then(({ status, type, text }) =>
         response.writeHead(status, { "content-type": type, "x-content-type-options": "nosniff" }).end(text),
       );

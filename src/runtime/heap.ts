@@ -1,7 +1,7 @@
-const MOST_BYTES = 32 * 2 ** 20;
-const LOOK_EVERY_MS = 50;
+const MAX_YOUNG_BYTES = 32 * 2 ** 20;
+const POLL_MS = 50;
 
-/** Loaded on first use, which a small comparison never comes to. Only the command's CommonJS bundle has `require`. */
+/** Loaded on first use, which a small comparison never reaches. Only the command's CommonJS bundle has `require`. */
 const v8 = () => require("node:v8") as typeof import("node:v8");
 
 /**
@@ -15,20 +15,20 @@ export function keepHeapSmall(): void {
 
 /**
  * Node 24 lets the young generation grow to four times what Node 20 does, which adds 100 MB to a large comparison and
- * saves it no time. Its limit cannot be set once Node runs, but its growth can be stopped. The result undoes that.
+ * saves it no time. Its limit cannot be set once Node runs, but its growth can be stopped. Returns the undo.
  */
 export function boundYoungHeap(): () => void {
   let undo = () => {};
   const timer = setInterval(() => {
-    if (process.memoryUsage.rss() < 3 * MOST_BYTES) return;
+    if (process.memoryUsage.rss() < 3 * MAX_YOUNG_BYTES) return;
     const young = v8()
       .getHeapSpaceStatistics()
       .find(({ space_name }) => space_name === "new_space");
-    if ((young?.space_size ?? 0) < MOST_BYTES) return;
+    if ((young?.space_size ?? 0) < MAX_YOUNG_BYTES) return;
     clearInterval(timer);
     growYoungHeapBy(1);
     undo = () => growYoungHeapBy(2);
-  }, LOOK_EVERY_MS).unref();
+  }, POLL_MS).unref();
   return () => undo();
 }
 

@@ -10,7 +10,7 @@ const LEASES: Resource = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", 
 
 type LeaseSpec = BuiltIn<"V1LeaseSpec">;
 
-export interface Claim {
+export interface LeaseOptions {
   namespace: string;
   name: string;
   /** Unique to this process. */
@@ -23,13 +23,13 @@ export interface Claim {
 /** One Lease object, as one candidate sees it. The server's resourceVersion check decides every race. */
 export class Lease {
   readonly #transport: Transport;
-  readonly #claim: Claim;
+  readonly #claim: LeaseOptions;
   readonly #address: Address;
   /** The last record seen, and since when by this process's monotonic clock. Other clocks are never consulted. */
   #seen: { object: KubeObject; since: number } | undefined;
   #claimed = false;
 
-  constructor(transport: Transport, claim: Claim) {
+  constructor(transport: Transport, claim: LeaseOptions) {
     this.#transport = {
       request: (request, signal) => transport.request({ ...request, urgent: true }, signal),
       stream: (request, signal) => transport.stream(request, signal),
@@ -52,16 +52,16 @@ export class Lease {
   async claim(signal: AbortSignal): Promise<boolean> {
     if (this.isOurs && (await this.#take(this.#seen?.object, signal))) return true;
     const current = await this.#read(signal);
-    // Deleting a Lease does not stop its holder, so the last record is waited out then too.
+    // Deleting a Lease does not stop its holder, so the last record seen must still expire first.
     return !this.#isHeldByAnother() && this.#take(current, signal);
   }
 
-  /** Lets the next candidate in at once. It reads first, since a claim that was cut short may have been stored. */
+  /** Frees the Lease for the next candidate. It reads first, since an aborted claim may have been stored. */
   async release(signal: AbortSignal): Promise<void> {
     const current = this.#claimed ? await this.#read(signal) : undefined;
     if (!current || !this.isOurs) return;
     const spec: LeaseSpec = { ...objectAt(current, "spec"), holderIdentity: "", leaseDurationSeconds: 1 };
-    this.#see(await replaceObject(this.#transport, this.#address, { object: { ...current, spec } }, signal));
+    this.#observe(await replaceObject(this.#transport, this.#address, { object: { ...current, spec } }, signal));
   }
 
   #isHeldByAnother(): boolean {
@@ -75,7 +75,7 @@ export class Lease {
 
   async #read(signal: AbortSignal): Promise<KubeObject | undefined> {
     const current = await getObject(this.#transport, this.#address, signal);
-    if (current) this.#see(current);
+    if (current) this.#observe(current);
     return current;
   }
 
@@ -89,7 +89,7 @@ export class Lease {
     const object = { ...(current ?? blank), spec: this.#record(current) };
     this.#claimed = true;
     try {
-      this.#see(
+      this.#observe(
         await (current
           ? replaceObject(this.#transport, this.#address, { object }, signal)
           : createObject(this.#transport, LEASES, object, signal)),
@@ -115,7 +115,7 @@ export class Lease {
     return { ...renewal, holderIdentity: this.#claim.identity, acquireTime: now, leaseTransitions };
   }
 
-  #see(object: KubeObject): void {
+  #observe(object: KubeObject): void {
     const seen = this.#seen;
     this.#seen = { object, since: seen && equal(seen.object.spec, object.spec) ? seen.since : performance.now() };
   }

@@ -1,7 +1,7 @@
 import { Counter, Gauge, Registry } from "prom-client";
 import { KubeError } from "../kube/errors.ts";
 import type { Transport } from "../kube/transport.ts";
-import type { Page } from "./health.ts";
+import type { HttpResponse } from "./health.ts";
 
 /** What every replica exports. Nothing is sampled between scrapes, so an idle process stays idle. */
 export class ProcessMetrics {
@@ -40,7 +40,7 @@ export class ProcessMetrics {
     return registry;
   }
 
-  async page(): Promise<Page> {
+  async page(): Promise<HttpResponse> {
     const registries = this.#leads && this.#term ? [this.#registry, this.#term.registry] : [this.#registry];
     const texts = await Promise.all(registries.map((registry) => registry.metrics()));
     return { status: 200, type: this.#registry.contentType, text: texts.join("\n") };

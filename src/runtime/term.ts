@@ -1,7 +1,7 @@
 import { AbortScope } from "../async/abort.ts";
 import { KubeError } from "../kube/errors.ts";
 
-/** One unbroken time as the leader. Once over, it never resumes: another may have led in between. */
+/** One continuous period as the leader. Once over, it never resumes: another may have led in between. */
 export class Term {
   readonly #scope: AbortScope;
   /** By the monotonic clock. */
@@ -14,7 +14,7 @@ export class Term {
     this.#endAt(until);
   }
 
-  /** It asks the clock, because a process that was paused or busy can get here before its overdue timer fires. */
+  /** It reads the clock, because a process that was paused or busy can get here before its overdue timer fires. */
   holds(): boolean {
     if (performance.now() >= this.#until) this.#scope.abort(lapsed());
     return !this.signal.aborted;

@@ -9,7 +9,7 @@ import type { PlainFormat } from "../flags/global.ts";
 import type { WriteFlags } from "../flags/write.ts";
 import { dataText } from "../render/data.ts";
 import { inform, print, warn } from "../terminal.ts";
-import { type Occasion, propose } from "./writing.ts";
+import { type WriteContext, confirmAndWrite } from "./confirm.ts";
 
 /** Only manifests go to stdout, so that it can be redirected to a file. */
 export function printAdoptions(adoptions: Adoption[], format: PlainFormat, { dryRun }: WriteFlags): void {
@@ -25,12 +25,12 @@ export function printAdoptions(adoptions: Adoption[], format: PlainFormat, { dry
   process.exitCode = unresolved > 0 && !dryRun ? EXIT.drift : EXIT.clean;
 }
 
-export async function writeAdoptions(adoptions: Adoption[], directory: string, occasion: Occasion): Promise<void> {
-  const drafts = adoptions.map((each) => ({ ...each, text: textOf(each) }));
-  await propose(await proposeFiles(directory, drafts), occasion);
+export async function writeAdoptions(adoptions: Adoption[], directory: string, context: WriteContext): Promise<void> {
+  const files = adoptions.map((each) => ({ ...each, text: textOf(each) }));
+  await confirmAndWrite(await proposeFiles(directory, files), context);
 }
 
-/** What is left out is said in the file too, where its reviewer reads it. */
+/** Comments in the file say what was left out, so that its reviewer sees it. */
 function textOf({ manifest, entries }: Adoption): string | undefined {
   const notes = entries
     .flatMap(({ message }) => message?.split("\n") ?? [])

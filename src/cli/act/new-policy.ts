@@ -14,17 +14,17 @@ export function newPolicyText(path: string, flags: ActionFlags, namespace: strin
       .slice(0, 50)
       .match(/[a-z\d]+/g)
       ?.join("-") ?? "policy";
-  // A policy cannot read local files, nor every namespace. A source that does not exist fails, and is never Clean.
-  const needsStandIn = [filename, kustomize, allNamespaces].some(Boolean);
+  // A policy cannot read local files, nor every namespace. The placeholder fails, so the policy is never Clean.
+  const needsPlaceholder = [filename, kustomize, allNamespaces].some(Boolean);
   const sources = [
-    ...(needsStandIn ? [{ configMap: { name: `${name}-manifests` } }] : []),
+    ...(needsPlaceholder ? [{ configMap: { name: `${name}-manifests` } }] : []),
     ...helm.map((release) => ({ helmRelease: { name: release } })),
     ...flux.map((object) => ({ flux: { kind: object.kind, name: object.name } })),
     ...(lastApplied ? [{ lastApplied: {} }] : []),
   ];
   const note = [
     "# Beside -f, -k or another source flag, only the exceptions in this file are used.\n",
-    needsStandIn ? "# The configMap source is a placeholder: replace it before you use the policy alone.\n" : "",
+    needsPlaceholder ? "# The configMap source is a placeholder: replace it before you use the policy alone.\n" : "",
   ];
   const policy = { apiVersion: API_VERSION, kind: POLICIES.kind, metadata: { name, namespace }, spec: { sources } };
   return note.join("") + toYaml(policy);

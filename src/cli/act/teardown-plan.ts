@@ -26,11 +26,11 @@ export async function planTeardown(words: string[], flags: ActionFlags, session:
   const deleter = { stack, exclude: selection?.request.policy.exclude, cluster, transport, mask };
   const names = words.map((word) => parseObjectName(word, "the stack's name goes after --stack"));
   const choices = await Promise.all(names.map((named) => choiceOf(named, cluster.discovery, signal)));
-  const extent = { ...reachOf(flags, session, selection), kinds, selector, choices };
+  const extent = { ...teardownScope(flags, session, selection), kinds, selector, choices };
   return withProgress(() => "Looking for the stack's objects", proposeTeardown(deleter, extent, signal));
 }
 
-function reachOf(
+function teardownScope(
   flags: ActionFlags,
   { namespace }: Session,
   selection?: ScanSelection,

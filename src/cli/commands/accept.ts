@@ -1,20 +1,20 @@
 import { Command, InvalidArgumentError } from "commander";
 import { parseDuration } from "../../api/duration.ts";
-import type { AcceptFlags } from "../act/amending.ts";
-import { filled } from "../flags/global.ts";
+import type { AcceptFlags } from "../act/edit-policy.ts";
+import { nonEmpty } from "../flags/global.ts";
 import { addObjectFlags, addPathFlag, addWriteFlags } from "../flags/write.ts";
 import { withExamples } from "../help.ts";
 
 const TIME = /^(\d{4}-\d\d-\d\d)(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d))?$/;
 
 export function acceptCommand(): Command {
-  const command = new Command("accept").description("record drifted values as fine, in a policy's baseline");
+  const command = new Command("accept").description("accept drifted values, by recording them in a policy's baseline");
   addPathFlag(addObjectFlags(command))
-    .option("--reason <text>", "why the values are fine", filled)
-    .option("--expires <when>", "when they are drift again: 12h, 30d, 2030-01-31 or 2030-01-31T18:00:00Z", expiry)
+    .option("--reason <text>", "why the values are accepted", nonEmpty)
+    .option("--expires <when>", "when the acceptance expires: 12h, 30d, 2030-01-31 or 2030-01-31T18:00:00Z", expiry)
     .option("--prune", "drop expired and unused entries instead; with --reason, do both");
   addWriteFlags(command).action(async () => {
-    await (await import("../act/amending.ts")).accept(command.args, command.optsWithGlobals<AcceptFlags>());
+    await (await import("../act/edit-policy.ts")).accept(command.args, command.optsWithGlobals<AcceptFlags>());
   });
   return withExamples(command, [
     ["One object, for a week", "$0 accept Deployment/web --policy shop --reason 'launch week' --expires 7d"],

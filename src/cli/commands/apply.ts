@@ -1,6 +1,6 @@
 import { Command, Option } from "commander";
 import { hasWrite } from "../../resolve/proposal.ts";
-import { acting, type Run } from "../act/acting.ts";
+import { setAction, type CommandRun } from "../act/action.ts";
 import { duration } from "../flags/global.ts";
 import { addConcurrencyFlag, addObjectFlags, addPathFlag, addWriteFlags } from "../flags/write.ts";
 import { withExamples } from "../help.ts";
@@ -23,7 +23,7 @@ export function applyCommand(): Command {
     .option("--force-conflicts", "take over the fields that another manager set to another value")
     .option("--wait", "wait until the objects are ready")
     .addOption(timeout.argParser(duration).default(300_000, "5m"));
-  acting(command, apply);
+  setAction(command, apply);
   return withExamples(command, [
     ["Apply a directory as a stack, and wait for it", "$0 apply -f deploy/ -n shop --stack shop --wait"],
     ["Bring back one deleted object", "$0 apply ConfigMap/settings --policy shop -n shop"],
@@ -31,9 +31,9 @@ export function applyCommand(): Command {
   ]);
 }
 
-async function apply(run: Run<ApplyFlags>): Promise<void> {
-  const [{ propose }, { proposeApply }, { withJobsToRun }] = await Promise.all([
-    import("../act/writing.ts"),
+async function apply(run: CommandRun<ApplyFlags>): Promise<void> {
+  const [{ confirmAndWrite }, { proposeApply }, { withJobsToRun }] = await Promise.all([
+    import("../act/confirm.ts"),
     import("../../resolve/apply/proposal.ts"),
     import("../../resolve/apply/expiring-jobs.ts"),
   ]);
@@ -49,5 +49,5 @@ async function apply(run: Run<ApplyFlags>): Promise<void> {
   const idle = !hasWrite(proposal.steps);
   const waitsNow = idle && wait && !flags.dryRun;
   const steps = waitsNow ? await withProgress(() => "Waiting", proposal.carryOut(signal)) : proposal.steps;
-  await propose({ ...proposal, steps }, run);
+  await confirmAndWrite({ ...proposal, steps }, run);
 }

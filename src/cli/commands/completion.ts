@@ -9,7 +9,7 @@ type Candidate = [word: string, description?: string];
 const FILES = ":0";
 const NO_FILES = ":4";
 
-/** Each script asks the program, so it needs no renewal after an upgrade. */
+/** Each script gets its candidates from the program, so it stays valid after an upgrade. */
 const SCRIPTS = {
   bash: `_kubedrift() {
   local line words
@@ -71,7 +71,7 @@ export function completionCommand(): Command {
   ]);
 }
 
-/** What may stand in place of the last word: a line each, with a tab before its description, then a directive. */
+/** The candidates for the last word: a line each, with a tab before its description, then a directive. */
 export function completions(root: Command, words: string[]): string {
   const { command, pending, operands } = positionAfter(root, words.slice(0, -1));
   const current = words.at(-1) ?? "";

@@ -1,17 +1,17 @@
 import { Command } from "commander";
 import { withCluster } from "../cluster.ts";
 import { exitCodeOf } from "../exit.ts";
-import { chooseFormat, FORMATS, filled, type GlobalFlags } from "../flags/global.ts";
+import { chooseFormat, FORMATS, nonEmpty, type GlobalFlags } from "../flags/global.ts";
 import { addSourceFlags, checkSourceFlags, type SourceFlags } from "../flags/source.ts";
 import { withExamples } from "../help.ts";
-import { complainOfReport, print } from "../terminal.ts";
+import { printReportProblems, print } from "../terminal.ts";
 
 type DiffFlags = GlobalFlags & SourceFlags & { snapshot?: string };
 
 export function diffCommand(): Command {
   const command = new Command("diff").description("compare manifests with the cluster now; needs no operator");
   addSourceFlags(command)
-    .option("--snapshot <file>", "also say what changed since the record in this file, then replace it", filled)
+    .option("--snapshot <file>", "also say what changed since the record in this file, then replace it", nonEmpty)
     .allowExcessArguments()
     .action(() => diff(command.args, command.optsWithGlobals<DiffFlags>()));
   return withExamples(command, [
@@ -43,7 +43,7 @@ async function diff([stray]: string[], flags: DiffFlags): Promise<void> {
   );
   const recorded = file && (await import("../compare/snapshot-file.ts")).compareWithFile(file, scanned);
   const { report } = recorded ?? scanned;
-  complainOfReport(report, format);
+  printReportProblems(report, format);
   print(renderReport(report, format, flags));
   await recorded?.save();
   process.exitCode = exitCodeOf(report);

@@ -14,24 +14,24 @@ export function ensureSecretCommand(): Command {
   const command = new Command("ensure-secret")
     .description("create a Secret with random values once; after that, only verify its key names")
     .argument("<name>", "the Secret", secretName)
-    .requiredOption("--key <name>", "a key that it must have; repeatable", anotherKey)
-    .option("--stack <name>", "the stack whose marker it gets", stackName);
+    .requiredOption("--key <name>", "a key that it must have; repeatable", appendKey)
+    .option("--stack <name>", "label it as part of this stack", stackName);
   addWriteFlags(command).action((name: string) => ensureSecret(name, command.optsWithGlobals<Flags>()));
   return withExamples(command, [
-    ["A password that nobody has seen", "$0 ensure-secret db --key password --stack shop -n shop --yes"],
+    ["A random password that is never printed", "$0 ensure-secret db --key password --stack shop -n shop --yes"],
   ]);
 }
 
 async function ensureSecret(name: string, flags: Flags): Promise<void> {
   const format = chooseFormat(flags.output, PLAIN_FORMATS);
   if (flags.allNamespaces) throw new Error("a Secret needs one namespace: give -n, not -A");
-  const [{ proposeSecret }, { propose }] = await Promise.all([
+  const [{ proposeSecret }, { confirmAndWrite }] = await Promise.all([
     import("../../resolve/ensure-secret.ts"),
-    import("../act/writing.ts"),
+    import("../act/confirm.ts"),
   ]);
   await withCluster(flags, async ({ transport, namespace, signal }) => {
     const wanted = { namespace, name, keys: flags.key, stack: flags.stack };
-    await propose(await proposeSecret(transport, wanted, signal), { flags, format, signal });
+    await confirmAndWrite(await proposeSecret(transport, wanted, signal), { flags, format, signal });
   });
 }
 
@@ -40,7 +40,7 @@ function secretName(name: string): string {
   throw new InvalidArgumentError("A Secret's name has at most 253 lower-case letters, digits, dashes and dots.");
 }
 
-function anotherKey(key: string, earlier: string[] = []): string[] {
+function appendKey(key: string, earlier: string[] = []): string[] {
   // Commander would quote the argument, and what follows the = is a secret.
   if (key.includes("=")) throw new Error("--key takes only a name: the value is random");
   if (/^(?!\.$|\.\.)[-.\w]{1,253}$/.test(key)) return [...new Set([...earlier, key])];

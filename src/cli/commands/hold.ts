@@ -1,17 +1,19 @@
 import { Command } from "commander";
-import type { HoldFlags } from "../act/amending.ts";
-import { filled, moreNames } from "../flags/global.ts";
+import type { HoldFlags } from "../act/edit-policy.ts";
+import { nonEmpty, appendNames } from "../flags/global.ts";
 import { addObjectFlags, addPathFlag, addWriteFlags } from "../flags/write.ts";
 import { withExamples } from "../help.ts";
 
 export function holdCommand(): Command {
-  const command = new Command("hold").description("hand fields over to another writer, in a policy's heldElsewhere");
+  const command = new Command("hold").description(
+    "record in a policy's heldElsewhere that another writer manages these fields",
+  );
   addPathFlag(addObjectFlags(command))
-    .requiredOption("--by <holder>", "who operates the fields, such as hpa", filled)
-    .requiredOption("--reason <text>", "why the fields are theirs", filled)
-    .option("--managers <names>", "the field managers that may write them, comma-separated; default: any", moreNames);
+    .requiredOption("--by <holder>", "who manages the fields, such as hpa", nonEmpty)
+    .requiredOption("--reason <text>", "why they manage the fields", nonEmpty)
+    .option("--managers <names>", "the field managers that may write them, comma-separated; default: any", appendNames);
   addWriteFlags(command).action(async () => {
-    await (await import("../act/amending.ts")).hold(command.args, command.optsWithGlobals<HoldFlags>());
+    await (await import("../act/edit-policy.ts")).hold(command.args, command.optsWithGlobals<HoldFlags>());
   });
   return withExamples(command, [
     [

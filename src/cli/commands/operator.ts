@@ -5,7 +5,7 @@ import { type ListenAddress, parseListenAddress } from "../../runtime/listen.ts"
 import { connectCluster } from "../cluster.ts";
 import { addEgressProxyFlags, type EgressProxyFlags, operatorProxy } from "../flags/egress-proxy.ts";
 import { type GlobalFlags, namespaceName } from "../flags/global.ts";
-import { addScalingFlags, type ScalingFlags, timingOf } from "../flags/scaling.ts";
+import { addScalingFlags, type ScalingFlags, electionTiming } from "../flags/scaling.ts";
 import { withExamples } from "../help.ts";
 import { stopSignal } from "../signals.ts";
 
@@ -22,12 +22,12 @@ export function operatorCommand(): Command {
   const listen = new Option("--listen <host:port>", "where to serve /metrics, /healthz and /readyz")
     .argParser(listenAddress)
     .default({ host: "127.0.0.1", port: 8080 }, "127.0.0.1:8080");
-  const logLevel = new Option("--log-level <level>", "the least that is logged")
+  const logLevel = new Option("--log-level <level>", "the lowest level that is logged")
     .choices(["debug", "info", "warn", "error"])
     .default("info");
   const grace = new Option(
     "--enforce-grace <duration>",
-    "how long Enforce leaves a changed declaration to its deployer",
+    "how long Enforce waits for the deployer to apply a changed declaration",
   )
     .argParser(gracePeriod)
     .default(60_000, "1m");
@@ -36,7 +36,7 @@ export function operatorCommand(): Command {
     .addOption(listen)
     .option(
       "--trusted-namespace <name>",
-      "policies here see all that the operator does, others only their own namespace; repeatable; * for all " +
+      "policies here may read all that the operator can, others only their own namespace; repeatable; * for all " +
         "(default: the pod's own, and none outside a pod)",
       (name, earlier?: string[]) => [...(earlier ?? []), name === "*" ? name : namespaceName(name)],
     )
@@ -53,7 +53,7 @@ export function operatorCommand(): Command {
   command.action(() => operate(command.optsWithGlobals<OperatorFlags>()));
   return withExamples(command, [
     ["Handle every policy, each within its own namespace", "$0 operator"],
-    ["Let the policies in platform see the whole cluster", "$0 operator --trusted-namespace platform"],
+    ["Let the policies in platform read the whole cluster", "$0 operator --trusted-namespace platform"],
     [
       "Be one of several replicas for the policies labelled shard=a",
       "$0 operator --leader-elect --shard-selector shard=a",
@@ -65,7 +65,7 @@ async function operate(flags: OperatorFlags): Promise<void> {
   if (flags.namespace !== undefined) {
     throw new Error(`the operator takes no -n; for one namespace's policies, use --watch-namespace ${flags.namespace}`);
   }
-  const timing = timingOf(flags);
+  const timing = electionTiming(flags);
   const proxyFor = operatorProxy(flags, process.env);
   const stopping = stopSignal();
 

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import type { PlannedObject } from "../../resolve/plan.ts";
-import { acting, type Run } from "../act/acting.ts";
+import { setAction, type CommandRun } from "../act/action.ts";
 import { EXIT, type ExitCode, worstOf } from "../exit.ts";
 import { addObjectFlags, addPathFlag } from "../flags/write.ts";
 import { withExamples } from "../help.ts";
@@ -8,7 +8,7 @@ import { print, warn } from "../terminal.ts";
 
 export function planCommand(): Command {
   const command = new Command("plan").description("say what each object needs to be as declared; changes nothing");
-  acting(addPathFlag(addObjectFlags(command)), plan);
+  setAction(addPathFlag(addObjectFlags(command)), plan);
   return withExamples(command, [
     ["What would have to be created or updated?", "$0 plan -f deploy/ -n shop"],
     ["And what of this stack is no longer declared?", "$0 plan -f deploy/ -n shop --stack shop"],
@@ -16,7 +16,7 @@ export function planCommand(): Command {
   ]);
 }
 
-async function plan({ compare, format, signal, words }: Run<object>): Promise<void> {
+async function plan({ compare, format, signal, words }: CommandRun<object>): Promise<void> {
   const [{ planOf }, { renderPlan }, { withJobsToRun }] = await Promise.all([
     import("../../resolve/plan.ts"),
     import("../render/plan.ts"),

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { acting, type Run } from "../act/acting.ts";
+import { setAction, type CommandRun } from "../act/action.ts";
 import { addConcurrencyFlag, addObjectFlags, addPathFlag, addWriteFlags } from "../flags/write.ts";
 import { withExamples } from "../help.ts";
 import { withProgress } from "../terminal.ts";
@@ -7,7 +7,7 @@ import { withProgress } from "../terminal.ts";
 export function revertCommand(): Command {
   const command = new Command("revert").description("put drifted fields back, and only those");
   for (const add of [addObjectFlags, addPathFlag, addConcurrencyFlag, addWriteFlags]) add(command);
-  acting(command, revert);
+  setAction(command, revert);
   return withExamples(command, [
     ["See what would be put back", "$0 revert -f deploy/ -n shop --dry-run"],
     ["One field of one object", "$0 revert Deployment/web --path .spec.replicas --helm shop -n shop"],
@@ -15,12 +15,12 @@ export function revertCommand(): Command {
   ]);
 }
 
-async function revert(run: Run<{ concurrency: number }>): Promise<void> {
-  const [{ proposeRevert }, { propose }] = await Promise.all([
+async function revert(run: CommandRun<{ concurrency: number }>): Promise<void> {
+  const [{ proposeRevert }, { confirmAndWrite }] = await Promise.all([
     import("../../resolve/revert/propose.ts"),
-    import("../act/writing.ts"),
+    import("../act/confirm.ts"),
   ]);
   const { flags, session, signal } = run;
   const planning = proposeRevert(await run.compare(), session.transport, { concurrency: flags.concurrency }, signal);
-  await propose(await withProgress(() => "Planning", planning), run);
+  await confirmAndWrite(await withProgress(() => "Planning", planning), run);
 }

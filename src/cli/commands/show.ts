@@ -4,14 +4,14 @@ import { withCluster } from "../cluster.ts";
 import { EXIT, type ExitCode, exitCodeOf, worstOf } from "../exit.ts";
 import { chooseFormat, duration, FORMATS, type GlobalFlags } from "../flags/global.ts";
 import { withExamples } from "../help.ts";
-import { complain, complainOfReport, print, warn, withProgress } from "../terminal.ts";
+import { printError, printReportProblems, print, warn, withProgress } from "../terminal.ts";
 
 interface ShowFlags extends GlobalFlags {
   refresh?: boolean;
   timeout: number;
 }
 
-type JudgedReport = StoredReport & { stale: string[] };
+type ReportWithStaleness = StoredReport & { stale: string[] };
 
 export function showCommand(): Command {
   const timeout = new Option("--timeout <duration>", "how long --refresh waits; 0 for no limit");
@@ -42,27 +42,27 @@ async function show(name: string | undefined, flags: ShowFlags): Promise<void> {
     if (flags.refresh) await withProgress(() => "Waiting for the operator", refresh(session, extent, flags.timeout));
     return withProgress(() => "Reading reports", storedReports(session, extent));
   });
-  const judged = reports.map((report) => ({ ...report, stale: staleness(report, new Date()) }));
-  const shown = judged.map(({ namespace, name, stale, status }) => ({
+  const checked = reports.map((report) => ({ ...report, stale: staleness(report, new Date()) }));
+  const shown = checked.map(({ namespace, name, stale, status }) => ({
     namespace,
     name,
     stale: stale.length > 0 ? stale : undefined,
     status,
   }));
-  for (const report of judged) complainOf(report, format);
+  for (const report of checked) printProblems(report, format);
   print(renderStored(shown, format, name !== undefined, flags));
-  process.exitCode = worstOf(judged.map(outcome));
+  process.exitCode = worstOf(checked.map(outcome));
 }
 
-function complainOf({ namespace, name, policy, stale, status }: JudgedReport, format: string): void {
+function printProblems({ namespace, name, policy, stale, status }: ReportWithStaleness, format: string): void {
   const prefix = `${namespace}/${name}: `;
   const failure = checkFailure(policy);
-  if (failure !== undefined) complain(prefix + failure);
+  if (failure !== undefined) printError(prefix + failure);
   else if (format !== "text") for (const reason of stale) warn(`${prefix}the report is stale: ${reason}`);
-  if (status) complainOfReport(status, format, prefix);
+  if (status) printReportProblems(status, format, prefix);
 }
 
-function outcome({ policy, stale, status }: JudgedReport): ExitCode {
+function outcome({ policy, stale, status }: ReportWithStaleness): ExitCode {
   return worstOf([
     checkFailure(policy) === undefined ? EXIT.clean : EXIT.error,
     stale.length === 0 ? EXIT.clean : EXIT.incomplete,

@@ -1,11 +1,11 @@
 import { Command } from "commander";
-import { acting, type Run } from "../act/acting.ts";
+import { setAction, type CommandRun } from "../act/action.ts";
 import { type ActionFlags, addObjectFlags, addWriteFlags } from "../flags/write.ts";
 import { withExamples } from "../help.ts";
 
 export function teardownCommand(): Command {
   const command = new Command("teardown").description("delete everything of a stack, declared or not");
-  acting(addWriteFlags(addObjectFlags(command)), teardown, checkScope);
+  setAction(addWriteFlags(addObjectFlags(command)), teardown, checkScope);
   return withExamples(command, [
     ["The stack in one namespace", "$0 teardown --stack shop -n shop"],
     ["All of it, cluster-scoped objects too", "$0 teardown --stack shop -A --dry-run"],
@@ -17,10 +17,10 @@ function checkScope({ allNamespaces, namespace }: ActionFlags): void {
   if (allNamespaces && namespace !== undefined) throw new Error("give either -n or -A, not both");
 }
 
-async function teardown(run: Run<object>): Promise<void> {
-  const [{ planTeardown }, { proposeLoudly }] = await Promise.all([
+async function teardown(run: CommandRun<object>): Promise<void> {
+  const [{ planTeardown }, { confirmAndDelete }] = await Promise.all([
     import("../act/teardown-plan.ts"),
-    import("../act/writing.ts"),
+    import("../act/confirm.ts"),
   ]);
-  await proposeLoudly(await planTeardown(run.words, run.flags, run.session), run);
+  await confirmAndDelete(await planTeardown(run.words, run.flags, run.session), run);
 }

@@ -4,7 +4,7 @@ import { keepHeapSmall } from "../../runtime/heap.ts";
 import { parseListenAddress } from "../../runtime/listen.ts";
 import { isLoopback } from "../../ui/loopback.ts";
 import type { UiOptions } from "../../ui/server.ts";
-import { announce, connectCluster, USUAL_PLUGINS } from "../cluster.ts";
+import { printContext, connectCluster, DEFAULT_PLUGINS } from "../cluster.ts";
 import { chooseFormat, type GlobalFlags } from "../flags/global.ts";
 import { withExamples } from "../help.ts";
 import { invocationOf, programName } from "../invocation.ts";
@@ -35,9 +35,9 @@ async function serve(flags: UiFlags): Promise<void> {
   chooseFormat(flags.output, ["text"]);
   const [{ serveUi }, connection] = await Promise.all([
     import("../../ui/server.ts"),
-    connectCluster(flags, USUAL_PLUGINS),
+    connectCluster(flags, DEFAULT_PLUGINS),
   ]);
-  announce(connection);
+  printContext(connection);
   const stopping = stopSignal();
   stopping.addEventListener("abort", () => connection.transport.close());
 
@@ -48,7 +48,7 @@ async function serve(flags: UiFlags): Promise<void> {
     // The main module is the executable, wherever a link to it was installed.
     assetDirectory: join(require.main?.path ?? ".", "page"),
     invocation: ({ namespace, name, bound }) => {
-      // The current context can change while the page is open. But --context would also switch off a policy's own guard.
+      // The current context can change while the page is open. But --context also skips a policy's context check.
       const context = bound ? flags.context : connection.context;
       const { words } = invocationOf({ kubeconfig: flags.kubeconfig, as: flags.as, context, namespace, policy: name });
       return { program: programName().split(" "), words };

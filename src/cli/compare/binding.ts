@@ -27,7 +27,7 @@ export function requireFileBinding({ cluster = {} }: PolicySpec, chosen: ChosenC
   if (context !== undefined && context !== chosen.context) throw otherContext(context, chosen);
 }
 
-/** The same for a policy that was read from this cluster. A pod takes it as the operator does. */
+/** The same for a policy that was read from this cluster. In a pod, which has no context, nothing is checked. */
 export function requireStoredBinding({ cluster = {} }: PolicySpec, chosen: ChosenContext): void {
   const { context, kubeConfigSecretRef } = cluster;
   if (kubeConfigSecretRef || chosen.options.context || chosen.context === undefined) return;
@@ -39,7 +39,7 @@ function otherContext(context: string, chosen: ChosenContext): Error {
   return new Error(`the policy is for context ${quoted(context)}, but ${current(chosen)}; ${advice}`);
 }
 
-/** For a remote policy from a file: the command is connected to the remote cluster, and these are not there. */
+/** With a remote policy from a file, the command cannot read ConfigMaps or Secrets of the policy's own cluster. */
 export function refuseHomeSources({ cluster, sources }: PolicySpec): void {
   const index = sources.findIndex(({ configMap, secret, git }) => configMap ?? secret ?? git?.secretRef);
   if (!cluster?.kubeConfigSecretRef || index < 0) return;
@@ -72,7 +72,7 @@ export async function remoteOf({ cluster }: PolicySpec, session: Session, access
     import("../../kube/config/secret-kubeconfig.ts"),
     import("../../kube/connect.ts"),
   ]);
-  // A plugin would hand this person's own token to a server of the Secret's choosing.
+  // A plugin would send the user's own token to whichever server the Secret names.
   const execPlugins: string[] = [];
   const bound = await readBinding(binding, access.observer, { addresses: access.addresses, execPlugins }, signal);
   if (bound.state !== "bound") throw new Error(`${subject}, which cannot be used: ${bound.message}`);

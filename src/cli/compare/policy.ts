@@ -49,7 +49,7 @@ async function policyInFile(path: string, signal: AbortSignal): Promise<GivenPol
   if (second)
     throw new Error(`--policy-file takes one DriftPolicy, not two: ${place} and ${describePlace(second.place)}`);
   const content = contents.get(first.place.origin) ?? Buffer.alloc(0);
-  const refusal = async (problems: Problem[]) => {
+  const invalid = async (problems: Problem[]) => {
     const lineOf = (await import("./field-line.ts")).fieldLines(content);
     const { origin, line } = first.place;
     const located = problems.map(({ path: field, message }) => `line ${lineOf(field) ?? line ?? 1}: ${message}`);
@@ -57,17 +57,17 @@ async function policyInFile(path: string, signal: AbortSignal): Promise<GivenPol
   };
   const { apiVersion, spec, metadata } = first.object;
   if (apiVersion !== API_VERSION)
-    throw await refusal([{ path: ["apiVersion"], message: `apiVersion must be ${API_VERSION}` }]);
-  // An exception that is indented too little would otherwise be dropped without a word.
+    throw await invalid([{ path: ["apiVersion"], message: `apiVersion must be ${API_VERSION}` }]);
+  // An exception that is indented too little would otherwise be silently ignored.
   const stray = Object.keys(first.object).find((key) => !/^(apiVersion|kind|metadata|spec|status)$/.test(key));
   if (stray !== undefined)
-    throw await refusal([{ path: [stray], message: `${stray}: unknown field; does it belong under spec?` }]);
+    throw await invalid([{ path: [stray], message: `${stray}: unknown field; does it belong under spec?` }]);
   try {
     return { spec: parsePolicySpec(spec), namespace: metadata.namespace };
   } catch (error) {
     if (!(error instanceof ValidationError)) throw error;
     const { problems = [{ path: [], message: error.message }] } = error;
-    throw await refusal(problems.map((problem) => ({ ...problem, path: ["spec", ...problem.path] })));
+    throw await invalid(problems.map((problem) => ({ ...problem, path: ["spec", ...problem.path] })));
   }
 }
 

@@ -33,11 +33,11 @@ export function addGlobalFlags(program: Command): Command {
     "the credential plugins that may run, comma-separated; replaces the default list",
   );
   return program
-    .option("--kubeconfig <file>", "the kubeconfig (default: $KUBECONFIG, then ~/.kube/config)", filled)
-    .option("--context <name>", "the kubeconfig context (default: the current one)", filled)
+    .option("--kubeconfig <file>", "the kubeconfig (default: $KUBECONFIG, then ~/.kube/config)", nonEmpty)
+    .option("--context <name>", "the kubeconfig context (default: the current one)", nonEmpty)
     .option("-n, --namespace <name>", "the namespace (default: the context's)", namespaceName)
     .option("-A, --all-namespaces", "every namespace")
-    .option("--as <user>", "the user to impersonate", filled)
+    .option("--as <user>", "the user to impersonate", nonEmpty)
     .option("--request-timeout <duration>", "how long one request may take, such as 30s; 0 for no limit", duration)
     .addOption(plugins.env("KUBEDRIFT_EXEC_PLUGINS").argParser(commaSeparated))
     .option(
@@ -56,15 +56,15 @@ export function chooseFormat<F extends Format>(asked: Format | undefined, offere
 }
 
 /** kubectl takes `-n=shop` too, which commander hands over as `=shop`. */
-export function filled(argument: string): string {
+export function nonEmpty(argument: string): string {
   const value = argument.replace(/^=/, "");
   if (value === "") throw new InvalidArgumentError("It must not be empty.");
   return value;
 }
 
 /** For a flag that is repeatable and comma-separated. */
-export function moreNames(argument: string, earlier: string[] = []): string[] {
-  return [...new Set([...earlier, ...argument.split(",").map((name) => filled(name.trim()))])];
+export function appendNames(argument: string, earlier: string[] = []): string[] {
+  return [...new Set([...earlier, ...argument.split(",").map((name) => nonEmpty(name.trim()))])];
 }
 
 /** Milliseconds. As in kubectl, a bare number is seconds. */
@@ -75,13 +75,13 @@ export function duration(argument: string): number {
 }
 
 export function namespaceName(argument: string): string {
-  const name = filled(argument);
+  const name = nonEmpty(argument);
   if (/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name)) return name;
   throw new InvalidArgumentError("A namespace's name has at most 63 lower-case letters, digits and dashes.");
 }
 
 function format(argument: string): Format {
-  const name = filled(argument);
+  const name = nonEmpty(argument);
   const known = FORMATS.find((candidate) => candidate === (name === "md" ? "markdown" : name));
   if (known) return known;
   throw new InvalidArgumentError(`It must be one of ${FORMATS.join(", ")}.`);

@@ -26,7 +26,7 @@ export function addScalingFlags(command: Command): void {
     )
     .option(
       "--leader-elect-lease-duration <duration>",
-      "how long a standby waits for a silent leader (default: 35s)",
+      "how long a standby waits after the leader's last renewal (default: 35s)",
       duration,
     )
     .option(
@@ -36,13 +36,13 @@ export function addScalingFlags(command: Command): void {
     )
     .option(
       "--leader-elect-retry-period <duration>",
-      "the time between two tries at the Lease (default: 5s)",
+      "the time between attempts to acquire or renew the Lease (default: 5s)",
       duration,
     );
 }
 
 /** Undefined without --leader-elect. The rules between the three are client-go's. */
-export function timingOf(flags: ScalingFlags) {
+export function electionTiming(flags: ScalingFlags) {
   if (!flags.leaderElect) {
     if (!Object.keys(flags).some((key) => key.startsWith("leaderElect"))) return undefined;
     throw new Error("the --leader-elect-* flags have no effect without --leader-elect; add it");

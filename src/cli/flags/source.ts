@@ -4,7 +4,7 @@ import { parseSelector } from "../../api/selector.ts";
 import type { FluxSpec } from "../../api/sources.ts";
 import type { LabelSelector } from "../../api/target.ts";
 import { warn } from "../terminal.ts";
-import { filled, type GlobalFlags, moreNames } from "./global.ts";
+import { nonEmpty, type GlobalFlags, appendNames } from "./global.ts";
 
 /** What to compare, and by which policy. Every command that acts on a comparison takes the same. */
 export interface SourceFlags {
@@ -24,21 +24,21 @@ export interface SourceFlags {
 }
 
 export function addSourceFlags(command: Command): Command {
-  const another = (argument: string, earlier: string[] = []) => [...new Set([...earlier, filled(argument)])];
+  const append = (argument: string, earlier: string[] = []) => [...new Set([...earlier, nonEmpty(argument)])];
   const policyFile = new Option("--policy-file <file>", "the same, from a file");
   return command
-    .option("-f, --filename <path>", "manifests: a file, a directory, or - for standard input; repeatable", another)
+    .option("-f, --filename <path>", "manifests: a file, a directory, or - for standard input; repeatable", append)
     .option("-R, --recursive", "also read the subdirectories of each -f")
-    .option("-k, --kustomize <dir>", "a directory with a kustomization; repeatable", another)
-    .option("--helm <release>", "the deployed revision of a Helm release, or '*' for all; repeatable", another)
-    .option("--flux <kind/name>", "what a Flux Kustomization or HelmRelease deploys; repeatable", anotherFluxObject)
+    .option("-k, --kustomize <dir>", "a directory with a kustomization; repeatable", append)
+    .option("--helm <release>", "the deployed revision of a Helm release, or '*' for all; repeatable", append)
+    .option("--flux <kind/name>", "what a Flux Kustomization or HelmRelease deploys; repeatable", appendFluxObject)
     .option("--last-applied", "each object against its own last-applied-configuration annotation")
     .option(
       "--policy <name>",
       "a DriftPolicy in the cluster; beside another source only its exceptions are used",
-      filled,
+      nonEmpty,
     )
-    .addOption(policyFile.argParser(filled).conflicts("policy"))
+    .addOption(policyFile.argParser(nonEmpty).conflicts("policy"))
     .option("--orphans", "also report live objects that no source declares")
     .option(
       "--stack <name>",
@@ -50,7 +50,7 @@ export function addSourceFlags(command: Command): Command {
       "for --orphans and --last-applied: only objects with these labels",
       labelSelector,
     )
-    .option("--kinds <kinds>", "for --orphans and --last-applied: only these kinds, comma-separated", moreNames)
+    .option("--kinds <kinds>", "for --orphans and --last-applied: only these kinds, comma-separated", appendNames)
     .option("--secret-values", "also say that a Secret's value differs, never what it is");
 }
 
@@ -80,17 +80,17 @@ export function checkSourceFlags(flags: SourceFlags & GlobalFlags): void {
 }
 
 export function stackName(argument: string): string {
-  if (STACK_NAME.test(filled(argument))) return filled(argument);
+  if (STACK_NAME.test(nonEmpty(argument))) return nonEmpty(argument);
   throw new InvalidArgumentError(`It must have ${STACK_NAME_RULE}.`);
 }
 
 function labelSelector(argument: string): LabelSelector {
-  const selector = parseSelector(filled(argument));
+  const selector = parseSelector(nonEmpty(argument));
   if (selector) return selector;
   throw new InvalidArgumentError("It must be a label selector, such as app=web,tier!=cache or 'env in (prod,stage)'.");
 }
 
-function anotherFluxObject(argument: string, earlier: FluxSpec[] = []): FluxSpec[] {
+function appendFluxObject(argument: string, earlier: FluxSpec[] = []): FluxSpec[] {
   const [, kustomization, name] = /^(?:(kustomizations?|ks)|helmreleases?|hr)\/([^/]+)$/i.exec(argument) ?? [];
   if (!name) throw new InvalidArgumentError("It must be Kustomization/NAME or HelmRelease/NAME.");
   return [...earlier, { kind: kustomization ? "Kustomization" : "HelmRelease", name }];

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { filled, type GlobalFlags } from "./global.ts";
+import { nonEmpty, type GlobalFlags } from "./global.ts";
 import { addSourceFlags, type SourceFlags } from "./source.ts";
 
 export interface WriteFlags {
@@ -22,8 +22,8 @@ export function addObjectFlags(command: Command): Command {
 }
 
 export function addPathFlag(command: Command): Command {
-  const another = (argument: string, earlier: string[] = []) => [...earlier, filled(argument)];
-  return command.option("--path <path>", "only the fields at or under this path; repeatable", another);
+  const append = (argument: string, earlier: string[] = []) => [...earlier, nonEmpty(argument)];
+  return command.option("--path <path>", "only the fields at or under this path; repeatable", append);
 }
 
 export function addConcurrencyFlag(command: Command): Command {

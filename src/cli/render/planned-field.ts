@@ -27,12 +27,12 @@ export function plannedFieldLines(
     : isAlone
       ? diffText(diffValues(undefined, live), paint, "│")
       : diffText([{ sign: "@", text: legend }, ...diffValues(live, other)], paint);
-  const told = notes.map((note) =>
+  const shownNotes = notes.map((note) =>
     changes && note.text === MASKED_DIFFERS ? { text: "a masked part of the value changes", loud: true } : note,
   );
   return [
     ...headLines(formatter.quote(path), (isShort && values) || ""),
-    ...indented(2, [...diff, ...told.flatMap((note) => noteLines(note, paint))]),
+    ...indented(2, [...diff, ...shownNotes.flatMap((note) => noteLines(note, paint))]),
   ];
 }
 

@@ -25,25 +25,25 @@ export function renderProposal(steps: readonly Step[], stream: { isTTY?: boolean
   return stepsText(steps, closing, stream);
 }
 
-/** After the text of a plan, only what did not go as planned is spelt out. */
+/** As text, it lists only what did not go as planned, since the plan was just printed. */
 export function renderOutcome(
   steps: readonly Step[],
   format: PlainFormat,
-  more: object,
+  extraKeys: object,
   planned: readonly Step[] = [],
 ): string {
   if (format !== "text") {
     const objects = steps.map(({ object, entries }) => ({ ...object, entries }));
-    return dataText({ ...more, summary: tally(steps), objects }, format);
+    return dataText({ ...extraKeys, summary: tally(steps), objects }, format);
   }
   const identity = ({ object }: Step, { action, finding }: PlanEntry) =>
     `${objectKey(object)} ${action} ${finding?.path}`;
-  const foreseen = new Set(planned.flatMap((step) => step.entries.map((entry) => identity(step, entry))));
-  const surprises = steps.map((step) => ({
+  const expected = new Set(planned.flatMap((step) => step.entries.map((entry) => identity(step, entry))));
+  const unexpected = steps.map((step) => ({
     ...step,
-    entries: step.entries.filter((entry) => isUnresolved(entry.action) && !foreseen.has(identity(step, entry))),
+    entries: step.entries.filter((entry) => isUnresolved(entry.action) && !expected.has(identity(step, entry))),
   }));
-  return `\n${stepsText(surprises, `Result: ${countsOf(steps, (action) => action, "reset") || "nothing was left to do"}.`, process.stdout)}`;
+  return `\n${stepsText(unexpected, `Result: ${countsOf(steps, (action) => action, "reset") || "nothing was left to do"}.`, process.stdout)}`;
 }
 
 /** A removed field that has a default does not go away, so the text calls that a reset. */

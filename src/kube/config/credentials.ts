@@ -1,6 +1,6 @@
 import { isObject, member, objectAt, textAt } from "../../json/value.ts";
 import { KubeError } from "../errors.ts";
-import { type Entry, readReferenced } from "./kubeconfig.ts";
+import { type KubeconfigEntry, readReferenced } from "./kubeconfig.ts";
 import { isOidc, oidcProvider } from "./oidc.ts";
 import { execPlugin, providerCommand } from "./plugin.ts";
 import type { Credential, CredentialSource, Target } from "./target.ts";
@@ -37,7 +37,7 @@ export function credentialSource(target: Target, allowedPlugins: readonly string
   throw new KubeError("credentials", `the auth-provider of ${user.label} holds no token; ${advice}`);
 }
 
-async function readStored(user: Entry, providerToken?: string): Promise<Credential> {
+async function readStored(user: KubeconfigEntry, providerToken?: string): Promise<Credential> {
   const read = (key: string) => readReferenced(user, key, "credentials");
   const tokenFile = textAt(user.fields, "tokenFile");
   const token = (tokenFile ? await read("tokenFile") : textAt(user.fields, "token") || providerToken)?.trim();

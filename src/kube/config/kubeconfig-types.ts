@@ -32,7 +32,7 @@ const KUBECONFIG: Type = {
 };
 
 /**
- * The first field whose type kubectl refuses, and what is wrong with it. Passing over `namespace: 123` would compare
+ * The first field whose type kubectl refuses, and what is wrong with it. Ignoring `namespace: 123` would compare
  * another namespace. No value is quoted.
  */
 export function typeError(value: Json | undefined, type: Type = KUBECONFIG, path = ""): [string, string] | undefined {

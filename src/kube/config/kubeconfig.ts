@@ -8,7 +8,7 @@ import { codeOf, KubeError } from "../errors.ts";
 import { typeError } from "./kubeconfig-types.ts";
 
 /** One cluster, user or context. */
-export interface Entry {
+export interface KubeconfigEntry {
   /** `user "admin" in /home/me/.kube/config`, for a message. */
   label: string;
   /** What its relative paths start from. */
@@ -20,9 +20,9 @@ export interface Entry {
 
 export interface Kubeconfig {
   currentContext: string | undefined;
-  clusters: Map<string, Entry>;
-  users: Map<string, Entry>;
-  contexts: Map<string, Entry>;
+  clusters: Map<string, KubeconfigEntry>;
+  users: Map<string, KubeconfigEntry>;
+  contexts: Map<string, KubeconfigEntry>;
 }
 
 /** Merges as kubectl does: the first file to set the current context or to define a name wins. */
@@ -51,7 +51,7 @@ export async function readKubeconfigs(files: readonly string[], missing: "skip" 
 export function parseKubeconfig(content: Uint8Array | string, file: string): Kubeconfig {
   const root = kubeconfigValue(content, file);
   const section = (key: "cluster" | "user" | "context") => {
-    const entries = new Map<string, Entry>();
+    const entries = new Map<string, KubeconfigEntry>();
     for (const item of listAt(root, `${key}s`)) {
       const name = textAt(item, "name") ?? "";
       const label = `${key} ${JSON.stringify(name)} in ${file}`;
@@ -89,7 +89,7 @@ function parseYaml(content: Uint8Array | string, file: string): Json {
 
 /** The text that an entry holds under `KEY-data`, or else in the file that `KEY` names. */
 export async function readReferenced(
-  { fields, directory, label }: Entry,
+  { fields, directory, label }: KubeconfigEntry,
   key: string,
   failure: "config" | "credentials",
 ): Promise<string | undefined> {

@@ -5,7 +5,7 @@ import { tryParseJson } from "../../json/text.ts";
 import { textAt } from "../../json/value.ts";
 import { codeOf, KubeError } from "../errors.ts";
 import { agentFor } from "../http/agent.ts";
-import { type Entry, readReferenced } from "./kubeconfig.ts";
+import { type KubeconfigEntry, readReferenced } from "./kubeconfig.ts";
 import type { Tokens } from "./oidc-store.ts";
 import { isLoopback, proxyFor } from "./proxy.ts";
 
@@ -18,7 +18,7 @@ const MAX_REDIRECTS = 5;
  * Finds the token endpoint of the issuer in an auth-provider's `config`, and gives the function that trades a refresh
  * token there. That one takes no signal: once the token is sent, the answer must be read and saved.
  */
-export async function tokenRefresher(config: Entry, env: NodeJS.ProcessEnv, signal: AbortSignal) {
+export async function tokenRefresher(config: KubeconfigEntry, env: NodeJS.ProcessEnv, signal: AbortSignal) {
   const failure = (why: string) =>
     new KubeError("credentials", `cannot refresh the id-token of ${config.label}: ${why}`);
   const [issuer, id, secret = ""] = ["idp-issuer-url", "client-id", "client-secret"].map((key) =>

@@ -12,7 +12,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type JsonObject, listAt, objectAt, textAt } from "../../json/value.ts";
 import { toYaml } from "../../render/yaml.ts";
 import { codeOf, KubeError } from "../errors.ts";
-import { type Entry, kubeconfigValue } from "./kubeconfig.ts";
+import { type KubeconfigEntry, kubeconfigValue } from "./kubeconfig.ts";
 
 const LOCK_ATTEMPTS = 40;
 const LOCK_RETRY_MS = 50;
@@ -25,12 +25,12 @@ export interface Tokens {
 /** Where the `config` of a user's auth-provider is kept. */
 interface TokenStore {
   read(): JsonObject;
-  /** Asked before a refresh token is used: its replacement must not be lost, or kubectl cannot log in afterwards. */
+  /** Called before a refresh token is used: its replacement must not be lost, or kubectl cannot log in afterwards. */
   checkWritable(): Promise<void>;
   save(tokens: Tokens): Promise<void>;
 }
 
-export function tokenStoreOf(user: Entry): TokenStore {
+export function tokenStoreOf(user: KubeconfigEntry): TokenStore {
   const given = objectAt(user.fields, "auth-provider", "config");
   const inMemory: TokenStore = {
     read: () => given,

@@ -2,7 +2,7 @@ import { SingleFlight } from "../../async/single-flight.ts";
 import { type JsonObject, objectAt, textAt } from "../../json/value.ts";
 import { KubeError } from "../errors.ts";
 import { tokenExpiry } from "./jwt.ts";
-import type { Entry } from "./kubeconfig.ts";
+import type { KubeconfigEntry } from "./kubeconfig.ts";
 import { tokenRefresher } from "./oidc-issuer.ts";
 import { tokenStoreOf } from "./oidc-store.ts";
 import type { CredentialSource } from "./target.ts";
@@ -16,7 +16,7 @@ const SHORTEST_USE_MS = 1000;
 const refreshing = new SingleFlight<string>("while-loading");
 
 /** The `oidc` auth-provider: the user's id-token, refreshed and saved as kubectl does when it has expired. */
-export function oidcProvider(user: Entry, env: NodeJS.ProcessEnv): CredentialSource {
+export function oidcProvider(user: KubeconfigEntry, env: NodeJS.ProcessEnv): CredentialSource {
   const store = tokenStoreOf(user);
 
   async function refresh(config: JsonObject, signal: AbortSignal): Promise<string> {
@@ -57,7 +57,7 @@ export function oidcProvider(user: Entry, env: NodeJS.ProcessEnv): CredentialSou
   };
 }
 
-export function isOidc({ fields }: Entry): boolean {
+export function isOidc({ fields }: KubeconfigEntry): boolean {
   return textAt(objectAt(fields, "auth-provider"), "name") === "oidc";
 }
 

@@ -3,7 +3,7 @@ import { basename, resolve } from "node:path";
 import { dig, type Json, type JsonObject, listAt, member, objectAt, textAt } from "../../json/value.ts";
 import { AbortScope } from "../../async/abort.ts";
 import { codeOf, KubeError } from "../errors.ts";
-import type { Entry } from "./kubeconfig.ts";
+import type { KubeconfigEntry } from "./kubeconfig.ts";
 import { permittedCommand } from "./kuberc.ts";
 import type { CredentialSource, Target } from "./target.ts";
 
@@ -66,7 +66,11 @@ export function execPlugin({ user, cluster, foreign, kuberc }: Target, allowed: 
 }
 
 /** The `cmd-path` of an `auth-provider`, whose keys such as `{.credential.access_token}` point into its output. */
-export function providerCommand(user: Entry, config: JsonObject, allowed: readonly string[]): CredentialSource {
+export function providerCommand(
+  user: KubeconfigEntry,
+  config: JsonObject,
+  allowed: readonly string[],
+): CredentialSource {
   const file = allowedFile(textAt(config, "cmd-path") ?? "", user, allowed);
   const command = { file, args: textAt(config, "cmd-args")?.match(/\S+/g) ?? [], env: {}, interactive: false };
   const keys = (key: string, fallback: string) => (textAt(config, key) ?? fallback).match(/[^{}.]+/g) ?? [];
@@ -81,7 +85,7 @@ export function providerCommand(user: Entry, config: JsonObject, allowed: readon
   };
 }
 
-function allowedFile(command: string, user: Entry, allowed: readonly string[]): string {
+function allowedFile(command: string, user: KubeconfigEntry, allowed: readonly string[]): string {
   if (command === "") throw new KubeError("config", `the credential plugin of ${user.label} has no command`);
   const name = process.platform === "win32" ? basename(command).replace(/\.exe$/i, "") : basename(command);
   if (!allowed.includes(name)) {
@@ -105,7 +109,7 @@ function pluginError({ file }: Command, what: string): KubeError {
   return new KubeError("credentials", `the credential plugin ${JSON.stringify(basename(file))} ${what}`);
 }
 
-/** The plugin's stderr is the user's, for its prompts and complaints. Nothing that it prints enters an error. */
+/** The plugin's stderr is the user's, for its prompts and errors. Nothing that it prints enters an error. */
 async function run(command: Command, signal: AbortSignal): Promise<Json> {
   const scope = new AbortScope(signal);
   const deadline = process.stderr.isTTY ? TERMINAL_DEADLINE_MS : DEADLINE_MS;

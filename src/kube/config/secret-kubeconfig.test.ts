@@ -12,8 +12,8 @@ const execPlugins = ["aws", "kubectl", "login"];
 function read(data: object, { allowedHosts = [], key } = {}) {
   const object = { data: Object.fromEntries(Object.entries(data).map(([name, text]) => [name, base64(text)])) };
   const observer = { observe: async ([address], seen) => seen(address, { state: "present", object }) };
-  const confines = { addresses: { allowedHosts, loopback: false }, execPlugins };
-  return readBinding({ namespace: "shop", name: "far", key }, observer, confines, signal);
+  const restrictions = { addresses: { allowedHosts, loopback: false }, execPlugins };
+  return readBinding({ namespace: "shop", name: "far", key }, observer, restrictions, signal);
 }
 
 const config = (cluster = {}, user = {}) => kubeconfigText({ server: "https://far.invalid", ...cluster }, user);

@@ -6,15 +6,15 @@ import { type AddressRule, type Destination, destinationOf, refusalOf } from "..
 import { pinnedTo, resolveAllowed } from "../../net/resolve.ts";
 import { SECRETS } from "../core-kinds.ts";
 import { KubeError } from "../errors.ts";
-import { type Entry, parseKubeconfig } from "./kubeconfig.ts";
+import { type KubeconfigEntry, parseKubeconfig } from "./kubeconfig.ts";
 import { type Observer, observeOne, type Unobserved } from "../read/observation.ts";
-import { confinedExec } from "./secret-plugin.ts";
+import { restrictedExec } from "./secret-plugin.ts";
 import { entriesOfContext, readCluster, type Target } from "./target.ts";
 
 /** Cluster API and Flux write the first two, Crossplane the third and vcluster the last. */
-const USUAL_KEYS = ["value", "value.yaml", "kubeconfig", "config"];
+const DEFAULT_KEYS = ["value", "value.yaml", "kubeconfig", "config"];
 
-const TAKEN = {
+const ALLOWED = {
   cluster: ["server", "certificate-authority-data", "tls-server-name"],
   user: ["token", "client-certificate-data", "client-key-data"],
 };
@@ -23,7 +23,7 @@ const A_FILE = "it names a file; embed the content, as kubectl config view --fla
 const OTHER_IDENTITY = "give the credential of that identity itself";
 const OTHER_LOGIN = "use a token, a client certificate or an allowed exec plugin";
 
-/** To pass over one of these in silence would connect in another way than the author meant. */
+/** Ignoring one of these would connect differently from what the author intended. */
 const REFUSED = {
   "certificate-authority": A_FILE,
   "client-certificate": A_FILE,
@@ -45,7 +45,7 @@ export interface SecretBinding extends Pick<ClusterSpec, "context"> {
   key?: string;
 }
 
-export interface Confines {
+export interface SecretRestrictions {
   addresses: AddressRule;
   execPlugins: readonly string[];
 }
@@ -65,7 +65,7 @@ export function unbound(message: string): Unobserved {
 export async function readBinding(
   binding: SecretBinding,
   observer: Observer,
-  confines: Confines,
+  restrictions: SecretRestrictions,
   signal: AbortSignal,
 ): Promise<Bound | Unobserved> {
   const { namespace, name } = binding;
@@ -75,7 +75,7 @@ export async function readBinding(
   if (secret.state === "unobserved") return { ...secret, message: `${where} cannot be read: ${secret.message}` };
   try {
     const content = kubeconfigIn(objectAt(secret.object, "data"), binding.key, where);
-    return await bind(content, binding.context, where, confines);
+    return await bind(content, binding.context, where, restrictions);
   } catch (error) {
     if (error instanceof KubeError) return unbound(error.message);
     throw error;
@@ -84,25 +84,30 @@ export async function readBinding(
 
 function kubeconfigIn(data: JsonObject, key: string | undefined, where: string): Buffer {
   const present = Object.keys(data);
-  const wanted = key === undefined ? (present.length === 1 ? present : USUAL_KEYS) : [key];
+  const wanted = key === undefined ? (present.length === 1 ? present : DEFAULT_KEYS) : [key];
   const encoded = wanted.map((each) => textAt(data, each)).find(Boolean);
   if (encoded) return Buffer.from(encoded, "base64");
   const advice = "name the right one in cluster.kubeConfigSecretRef.key";
   throw new KubeError("config", `${where} has nothing under the key ${wanted.join(" or ")}; ${advice}`);
 }
 
-async function bind(content: Buffer, context: string | undefined, where: string, confines: Confines): Promise<Bound> {
+async function bind(
+  content: Buffer,
+  context: string | undefined,
+  where: string,
+  restrictions: SecretRestrictions,
+): Promise<Bound> {
   const config = parseKubeconfig(content, where);
   const name = context ?? config.currentContext;
   if (!name) throw new KubeError("config", `the kubeconfig in ${where} has no current context; set cluster.context`);
   const entries = entriesOfContext(config, name, where);
-  const [server, user] = [taken(entries.cluster, TAKEN.cluster), taken(entries.user, TAKEN.user)];
+  const [server, user] = [allowedFields(entries.cluster, ALLOWED.cluster), allowedFields(entries.user, ALLOWED.user)];
   const exec = member(entries.user.fields, "exec");
-  if (isObject(exec)) user.fields.exec = confinedExec(exec, user.label, confines.execPlugins);
+  if (isObject(exec)) user.fields.exec = restrictedExec(exec, user.label, restrictions.execPlugins);
 
   // With no environment there is no proxy, which would resolve the name by itself.
   const cluster = await readCluster(server, {});
-  const lookup = guardedLookup(destinationOf(new URL(cluster.server)), confines.addresses);
+  const lookup = guardedLookup(destinationOf(new URL(cluster.server)), restrictions.addresses);
   return {
     state: "bound",
     target: { cluster: { ...cluster, lookup }, user, namespace: "default", inPod: false, foreign: true },
@@ -112,7 +117,7 @@ async function bind(content: Buffer, context: string | undefined, where: string,
   };
 }
 
-function taken(entry: Entry, keys: string[]): Entry {
+function allowedFields(entry: KubeconfigEntry, keys: string[]): KubeconfigEntry {
   for (const [key, why] of Object.entries(REFUSED)) {
     if (member(entry.fields, key)) throw new KubeError("config", `${key} of ${entry.label} is refused: ${why}`);
   }
@@ -124,7 +129,7 @@ function unreachable({ message }: Error): Error {
   return new KubeError("unreachable", message);
 }
 
-/** Each new connection resolves the name once, and goes to the very addresses that the rule has passed. */
+/** Each new connection resolves the name once, and connects only to addresses that the rule allowed. */
 function guardedLookup(destination: Destination, rule: AddressRule): LookupFunction {
   // A socket looks up no literal address.
   const refusal = isIP(destination.host) ? refusalOf(destination, destination.host, rule) : undefined;

@@ -4,7 +4,7 @@ import { KubeError } from "../errors.ts";
 /** Any other variable might choose a program, a library, a profile or a file. */
 const VARIABLES = ["AWS_REGION", "AWS_DEFAULT_REGION", "AWS_STS_REGIONAL_ENDPOINTS"];
 
-interface Usage {
+interface AllowedUsage {
   /** The subcommand that prints a token. */
   words: string;
   /** Each takes a value. */
@@ -13,8 +13,8 @@ interface Usage {
   switches?: string[];
 }
 
-/** These programs do much else, so whoever allows one allows only this use of it. */
-const USAGES = new Map<string, Usage | undefined>([
+/** These programs can do much more than print a token, so only this use of each is allowed. */
+const USAGES = new Map<string, AllowedUsage | undefined>([
   // update-kubeconfig writes --role, which aws takes as short for --role-arn.
   [
     "aws",
@@ -34,8 +34,8 @@ const USAGES = new Map<string, Usage | undefined>([
 
 const FILE_REFERENCE = /(?:^|=|^-\w)(?:[/~@\\]|\.\/)|\.\.|fileb?:/i;
 
-/** What may be run of an `exec` that a policy's author wrote. No message quotes an argument or a variable. */
-export function confinedExec(exec: JsonObject, label: string, allowed: readonly string[]): JsonObject {
+/** Checks an `exec` from an untrusted kubeconfig, and keeps its safe fields. Errors quote no argument or variable. */
+export function restrictedExec(exec: JsonObject, label: string, allowed: readonly string[]): JsonObject {
   const refuse = (why: string) => new KubeError("config", `the credential plugin of ${label} is refused: ${why}`);
   const command = textAt(exec, "command") ?? "";
   if (!/^\w[\w.-]{0,63}$/.test(command)) throw refuse("its command must be a bare name, which is looked up on PATH");
@@ -60,7 +60,7 @@ export function confinedExec(exec: JsonObject, label: string, allowed: readonly 
   return { apiVersion, command, args, env, provideClusterInfo, interactiveMode: "Never" };
 }
 
-function fits(args: string[], { words, flags, switches = [] }: Usage): boolean {
+function fits(args: string[], { words, flags, switches = [] }: AllowedUsage): boolean {
   const rest: string[] = [];
   for (let at = 0; at < args.length; at++) {
     const arg = args[at] ?? "";

@@ -4,12 +4,12 @@ import { isIPv6, type LookupFunction } from "node:net";
 import { delimiter, join } from "node:path";
 import { type Json, listAt, member, textAt } from "../../json/value.ts";
 import { KubeError } from "../errors.ts";
-import { type Entry, type Kubeconfig, readKubeconfigs, readReferenced } from "./kubeconfig.ts";
+import { type KubeconfigEntry, type Kubeconfig, readKubeconfigs, readReferenced } from "./kubeconfig.ts";
 import { findKuberc, type Kuberc } from "./kuberc.ts";
 import { isLoopback, proxyFor } from "./proxy.ts";
 
-/** What the process finds around it. */
-export interface Surroundings {
+/** Where to look for a kubeconfig or a service account. */
+export interface ProcessEnvironment {
   env: NodeJS.ProcessEnv;
   home: string;
   serviceAccountDirectory: string;
@@ -26,7 +26,7 @@ export interface Cluster {
   skipTlsVerify: boolean;
   tlsServerName: string | undefined;
   proxyUrl: string | undefined;
-  /** What the kubeconfig wants a credential plugin to know of this cluster. */
+  /** The cluster's exec extension, which is passed to a credential plugin. */
   execConfig: Json | undefined;
   /** In place of the system's resolver. */
   lookup?: LookupFunction;
@@ -51,7 +51,7 @@ export interface CredentialSource {
 /** One server and one user, chosen from the configuration. */
 export interface Target {
   cluster: Cluster;
-  user: Entry;
+  user: KubeconfigEntry;
   context?: string;
   namespace: string;
   inPod: boolean;
@@ -60,25 +60,25 @@ export interface Target {
   /** For the OIDC issuer's proxy. */
   env?: NodeJS.ProcessEnv;
   kuberc?: Kuberc;
-  /** Asked when the user holds no credential of a known kind. */
+  /** Used when the user holds no credential of a known kind. */
   otherwise?: CredentialSource;
 }
 
 /** Looks where kubectl looks, but never falls back to a default address: the wrong cluster makes everything missing. */
 export async function findTarget(
   { kubeconfig, context }: { kubeconfig?: string; context?: string },
-  around: Surroundings,
+  environment: ProcessEnvironment,
 ): Promise<Target> {
-  const listed = around.env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
-  const files = kubeconfig ? [kubeconfig] : listed.length > 0 ? listed : [join(around.home, ".kube", "config")];
+  const listed = environment.env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
+  const files = kubeconfig ? [kubeconfig] : listed.length > 0 ? listed : [join(environment.home, ".kube", "config")];
   const config = await readKubeconfigs(files, kubeconfig ? "fail" : "skip");
   const name = context || config.currentContext;
   const where = files.join(", ");
-  if (name) return contextTarget(config, name, where, around);
+  if (name) return contextTarget(config, name, where, environment);
   if (config.contexts.size > 0) {
     throw new KubeError("config", `no current context is set in ${where}; pass --context (${choices(config)})`);
   }
-  const pod = kubeconfig ? undefined : await podTarget(around);
+  const pod = kubeconfig ? undefined : await podTarget(environment);
   if (pod) return pod;
   const advice = "pass --kubeconfig, set KUBECONFIG, or run in a pod with a service account token";
   throw new KubeError("config", `no cluster is configured: found no kubeconfig with a context at ${where}; ${advice}`);
@@ -93,7 +93,7 @@ export async function contextTarget(
   config: Kubeconfig,
   name: string,
   where: string,
-  { env, home }: Surroundings,
+  { env, home }: ProcessEnvironment,
 ): Promise<Target> {
   const { cluster, user, namespace } = entriesOfContext(config, name, where);
   const kuberc = findKuberc(env, home);
@@ -118,7 +118,7 @@ export function entriesOfContext(config: Kubeconfig, name: string, where: string
   };
 }
 
-async function podTarget({ env, serviceAccountDirectory: directory }: Surroundings): Promise<Target | undefined> {
+async function podTarget({ env, serviceAccountDirectory: directory }: ProcessEnvironment): Promise<Target | undefined> {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
   const tokenFile = join(directory, "token");
   if (!host || !port || !existsSync(tokenFile)) return undefined;
@@ -136,7 +136,7 @@ async function podTarget({ env, serviceAccountDirectory: directory }: Surroundin
   };
 }
 
-export async function readCluster(entry: Entry, env: NodeJS.ProcessEnv): Promise<Cluster> {
+export async function readCluster(entry: KubeconfigEntry, env: NodeJS.ProcessEnv): Promise<Cluster> {
   const { fields, label } = entry;
   const authority = await readReferenced(entry, "certificate-authority", "config");
   const skipTlsVerify = member(fields, "insecure-skip-tls-verify") === true;
@@ -170,7 +170,7 @@ export async function readCluster(entry: Entry, env: NodeJS.ProcessEnv): Promise
   };
 }
 
-async function reloaded(cluster: Entry): Promise<string | undefined> {
+async function reloaded(cluster: KubeconfigEntry): Promise<string | undefined> {
   const authority = await readReferenced(cluster, "certificate-authority", "config").catch(() => undefined);
   return authority?.includes("-----END") ? authority : undefined;
 }

@@ -5,10 +5,10 @@ import type { SelectOptions } from "../compare/selection.ts";
 import { chooseFormat, PLAIN_FORMATS } from "../flags/global.ts";
 import { checkSourceFlags } from "../flags/source.ts";
 import type { ActionFlags } from "../flags/write.ts";
-import type { Occasion } from "./writing.ts";
+import type { WriteContext } from "./confirm.ts";
 
 /** One run of a command that acts on a comparison. */
-export interface Run<Flags> extends Occasion {
+export interface CommandRun<Flags> extends WriteContext {
   /** The objects that were named. */
   words: string[];
   flags: Flags & ActionFlags;
@@ -17,9 +17,9 @@ export interface Run<Flags> extends Occasion {
 }
 
 /** Makes `work` the command's action. `check` validates the flags before any request. */
-export function acting<Flags = object>(
+export function setAction<Flags = object>(
   command: Command,
-  work: (run: Run<Flags>) => Promise<void>,
+  work: (run: CommandRun<Flags>) => Promise<void>,
   check: (flags: ActionFlags) => void = checkSourceFlags,
 ): Command {
   return command.action(async () => {

@@ -3,7 +3,7 @@ import type { ListChanges } from "../../resolve/exceptions/list-changes.ts";
 import type { Step } from "../../resolve/proposal.ts";
 
 /** The new entries as YAML. The policy's other entries are not printed: one written by hand can hold a secret. */
-export function renderKept(
+export function renderPolicyEntries(
   { list, original, changes }: ListChanges,
   { live, outcome }: { live: boolean; outcome: Step[] | undefined },
 ): string {
@@ -17,8 +17,8 @@ export function renderKept(
   const entries = changes.flatMap(({ entry }) => entry ?? []);
   const lines = [
     `# ${heading}`,
-    ...(gone.length > 0 ? [`# ${written ? "Taken out" : "To take out"}: ${gone.join(", ")}.`] : []),
-    ...(entries.length > 0 && original.length > gone.length ? ["# The list's other entries stay beside these."] : []),
+    ...(gone.length > 0 ? [`# ${written ? "Removed" : "To remove"}: ${gone.join(", ")}.`] : []),
+    ...(entries.length > 0 && original.length > gone.length ? ["# The list's other entries are unchanged."] : []),
     ...(entries.length > 0 ? yamlLines({ spec: { [list]: entries } }) : []),
   ];
   return `\n${lines.join("\n")}\n`;

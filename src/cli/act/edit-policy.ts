@@ -23,10 +23,10 @@ import { selectionOf } from "../compare/selection.ts";
 import { chooseFormat, PLAIN_FORMATS } from "../flags/global.ts";
 import { checkSourceFlags, namesPolicy, namesSource } from "../flags/source.ts";
 import type { ActionFlags } from "../flags/write.ts";
-import { renderKept } from "../render/kept.ts";
+import { renderPolicyEntries } from "../render/policy-entries.ts";
 import { inform, print, warn } from "../terminal.ts";
 import { newPolicyText } from "./new-policy.ts";
-import { propose } from "./writing.ts";
+import { confirmAndWrite } from "./confirm.ts";
 
 export interface AcceptFlags extends ActionFlags {
   reason?: string;
@@ -46,7 +46,7 @@ export async function accept(words: string[], flags: AcceptFlags): Promise<void>
   if (expires && !accepting) throw new Error("--prune alone accepts nothing, so --expires needs a --reason beside it");
   if (prune && !namesPolicy(flags)) throw new Error("--prune needs --policy NAME or --policy-file FILE");
 
-  await amend("baseline", words, flags, async (selection, session) => {
+  await editPolicy("baseline", words, flags, async (selection, session) => {
     const acceptedBy = accepting ? await whoAmI(session) : undefined;
     const acceptance = {
       ...(reason && { reason }),
@@ -70,12 +70,12 @@ export async function accept(words: string[], flags: AcceptFlags): Promise<void>
 export async function hold(words: string[], flags: HoldFlags): Promise<void> {
   const { by, reason, managers } = flags;
   const options = { holder: { by, reason, ...(managers && { managers }) }, named: words.length > 0 };
-  await amend("heldElsewhere", words, flags, (selection, { signal }) => planHold(selection, options, signal));
+  await editPolicy("heldElsewhere", words, flags, (selection, { signal }) => planHold(selection, options, signal));
 }
 
 type Planner = (selection: ScanSelection, session: Session) => Promise<ExceptionStep[]>;
 
-async function amend(list: ListName, words: string[], flags: ActionFlags, plan: Planner): Promise<void> {
+async function editPolicy(list: ListName, words: string[], flags: ActionFlags, plan: Planner): Promise<void> {
   const format = chooseFormat(flags.output, PLAIN_FORMATS);
   checkSourceFlags(flags);
   if (!flags.dryRun && !flags.policy && (flags.policyFile ?? "-") === "-") {
@@ -86,7 +86,11 @@ async function amend(list: ListName, words: string[], flags: ActionFlags, plan: 
   const newFile = await fileToCreate(flags);
   const work = async (session: Session) => {
     // Read before the comparison, so that an edit at any later moment is noticed.
-    const store = flags.dryRun ? NOWHERE : newFile ? newStore(newFile, flags, session) : await storeOf(flags, session);
+    const store = flags.dryRun
+      ? DRY_RUN_STORE
+      : newFile
+        ? newStore(newFile, flags, session)
+        : await storeOf(flags, session);
     const selection = await selectionOf(words, flags, session, {
       readOnly: true,
       newPolicyFile: newFile !== undefined,
@@ -100,14 +104,17 @@ async function amend(list: ListName, words: string[], flags: ActionFlags, plan: 
     if (changes.changes.length > 0) store.check(changes);
 
     const keep = { spec: { [list]: changes.changes.flatMap(({ entry }) => entry ?? []) } };
-    const occasion = { flags, format, signal: session.signal, more: { keep } };
-    const outcome = await propose(proposalOf(planned, changes, store, selection), occasion);
-    if (format === "text") print(renderKept(changes, { live: flags.policy !== undefined, outcome }));
+    const context = { flags, format, signal: session.signal, extraKeys: { keep } };
+    const outcome = await confirmAndWrite(proposalOf(planned, changes, store, selection), context);
+    if (format === "text") print(renderPolicyEntries(changes, { live: flags.policy !== undefined, outcome }));
   };
   await withCluster(flags, work, newFile ? undefined : (session) => checkPolicyFile(flags, session));
 }
 
-const NOWHERE: PolicyStore = { check: () => {}, write: () => Promise.reject(new Error("a dry run writes nothing")) };
+const DRY_RUN_STORE: PolicyStore = {
+  check: () => {},
+  write: () => Promise.reject(new Error("a dry run writes nothing")),
+};
 
 /** The path of `--policy-file`, if nothing is there yet. Without another source, or with `--prune`, it must exist. */
 async function fileToCreate(flags: AcceptFlags): Promise<string | undefined> {
