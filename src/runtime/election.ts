@@ -1,8 +1,8 @@
 import type { Logger } from "pino";
-import { onAbort, AbortScope } from "../async/abort.ts";
+import { AbortScope } from "../async/abort.ts";
+import { sleepUnlessAborted } from "../async/sleep.ts";
 import { KubeError, messageOf } from "../kube/errors.ts";
 import type { Transport } from "../kube/transport.ts";
-import { systemClock } from "../async/clock.ts";
 import { fenced } from "./fence.ts";
 import { type LeaseOptions, Lease } from "./lease.ts";
 import { Term } from "./term.ts";
@@ -56,7 +56,7 @@ export class Election {
         else if (holder && holder !== loggedHolder && !isOurs)
           this.#log.info(`standing by: ${holder} holds ${this.#title}`);
         loggedHolder = holder;
-        await pause(this.#options.retryMs * (1 + JITTER * Math.random()), signal);
+        await sleepUnlessAborted(this.#options.retryMs * (1 + JITTER * Math.random()), signal);
       }
     } finally {
       await this.#release();
@@ -82,7 +82,7 @@ export class Election {
 
   async #renew(term: Term): Promise<void> {
     for (;;) {
-      await pause(this.#options.retryMs, term.signal);
+      await sleepUnlessAborted(this.#options.retryMs, term.signal);
       if (!term.holds()) return;
       const until = await this.#claim(term.signal);
       if (until !== undefined) term.extend(until);
@@ -123,11 +123,4 @@ function withTimeout<T>(ms: number, parents: AbortSignal[], work: (signal: Abort
   const scope = new AbortScope(...parents);
   scope.abortAfter(ms, () => new KubeError("timeout", `timed out: no answer within ${ms / 1000}s`));
   return work(scope.signal).finally(() => scope.end());
-}
-
-/** Ends early when the signal aborts. */
-async function pause(ms: number, signal: AbortSignal): Promise<void> {
-  const undo: (() => void)[] = [];
-  await new Promise<void>((resolve) => undo.push(systemClock.after(ms, resolve), onAbort(signal, resolve)));
-  for (const each of undo) each();
 }

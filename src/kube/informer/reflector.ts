@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeObject } from "../../api/object.ts";
 import { backoffMs } from "../../async/backoff.ts";
 import { AbortScope } from "../../async/abort.ts";
+import { sleepUnlessAborted } from "../../async/sleep.ts";
 import { failedWith, KubeError } from "../errors.ts";
 import { listPages, type Selection } from "../objects.ts";
 import type { Transport } from "../transport.ts";
@@ -108,7 +108,7 @@ class Reflector {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const { longestDelayMs, wait = pause } = this.#options;
+    const { longestDelayMs, wait = sleepUnlessAborted } = this.#options;
     let refusals = 0;
     while (!signal.aborted) {
       const error = await this.#listAndWatch(signal).catch((thrown: unknown) => thrown);
@@ -240,8 +240,4 @@ function needsListAtOnce(error: unknown): boolean {
     error.code === 504 ||
     failedWith(error, "gone", "not-found", "malformed", "timeout")
   );
-}
-
-function pause(ms: number, signal: AbortSignal): Promise<void> {
-  return sleep(ms, undefined, { signal }).catch(() => undefined);
 }
