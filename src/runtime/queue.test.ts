@@ -1,4 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { blockedOn } from "../async/blocked.ts";
 import { systemClock } from "../async/clock.ts";
 import { WorkQueue } from "./queue.ts";
 
@@ -59,7 +60,7 @@ test("a run replaces the pending delay, which may be longer than a Node timer", 
   expect(times("a")).toEqual([0, 1000, month + 1000]);
 });
 
-test("a burst of nudges makes one run", async () => {
+test("a burst of debounced adds makes one run", async () => {
   const { queue, times } = start();
   for (let i = 0; i < 20; i++) {
     queue.addDebounced("a");
@@ -69,7 +70,7 @@ test("a burst of nudges makes one run", async () => {
   expect(times("a")).toEqual([580]);
 });
 
-test("endless nudges are paced, the last is not lost, and other keys do not wait", async () => {
+test("endless debounced adds are paced, the last is not lost, and other keys do not wait", async () => {
   const { queue, times } = start(async () => ({ againInMs: 600_000 }));
   for (let i = 0; i < 1200; i++) {
     queue.addDebounced("hot");
@@ -92,7 +93,7 @@ test("one edit a second never waits for the pace", async () => {
   expect(times("a")).toEqual(Array.from({ length: 200 }, (_, i) => i * 1000 + 200));
 });
 
-test("a nudged key does not wait behind a backlog", async () => {
+test("a debounced key does not wait behind a backlog", async () => {
   const { queue, times } = start(() => taking(150));
   for (let i = 0; i < 1000; i++) queue.add(`key-${i}`);
   queue.addDebounced("key-999");
@@ -100,7 +101,7 @@ test("a nudged key does not wait behind a backlog", async () => {
   expect(times("key-999")).toEqual([300]);
 });
 
-test("a nudge during a run is answered by another", async () => {
+test("a debounced add during a run is answered by another", async () => {
   const { queue, times } = start(() => taking(100));
   queue.add("a");
   await pass(50);
@@ -115,6 +116,28 @@ test("keys that hang give up their workers", async () => {
   queue.add("quick");
   await pass(1000);
   expect(times("quick")).toEqual([500]);
+});
+
+test("runs that hang are capped, and one namespace gets half of them", async () => {
+  const running = [];
+  const { queue } = start((key) => new Promise((resolve) => running.push({ key, resolve })));
+  const count = (prefix) => running.filter(({ key }) => key.startsWith(prefix)).length;
+  for (const namespace of "abc") for (let i = 0; i < 100; i++) queue.add(`${namespace}/${i}`);
+  await pass(60_000);
+  expect([count("a/"), count("b/"), count("c/")]).toEqual([32, 32, 0]);
+  running[0].resolve({});
+  await pass(60_000);
+  expect(running).toHaveLength(65);
+});
+
+test("runs that wait for a subprocess slot hold up nothing", async () => {
+  const { queue, times } = start((key, signal) =>
+    taking(1).then(() => (key === "a/quick" ? {} : blockedOn(new Promise(() => {}), signal))),
+  );
+  for (let i = 0; i < 200; i++) queue.add(`a/${i}`);
+  queue.add("a/quick");
+  await pass(100);
+  expect(times("a/quick")).toHaveLength(1);
 });
 
 test("stop aborts the runs, starts no other and leaves no timer", async () => {

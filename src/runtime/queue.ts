@@ -1,4 +1,6 @@
+import { AbortScope } from "../async/abort.ts";
 import { backoffMs } from "../async/backoff.ts";
+import { onBlocked } from "../async/blocked.ts";
 import type { Clock } from "../async/clock.ts";
 import { TokenBucket } from "../async/token-bucket.ts";
 
@@ -11,7 +13,10 @@ export interface Outcome {
 
 export interface QueueOptions {
   clock: Clock;
-  /** A rejection is passed to `failed`, and retried with backoff. The signal aborts when the queue stops. */
+  /**
+   * A rejection is passed to `failed`, and retried with backoff. Each run has its own signal, which aborts when the
+   * queue stops. Limits that are shared, such as that on requests to the API server, take turns by signal.
+   */
   work(key: string, signal: AbortSignal): Promise<Outcome>;
   failed(key: string, error: unknown): void;
 }
@@ -19,8 +24,11 @@ export interface QueueOptions {
 const WORKERS = 8;
 /** A run that takes longer goes on, but gives up its worker: slow keys cannot hold up the rest. */
 const WORKER_HELD_MS = 500;
+/** Runs in progress, with or without a worker. One that waits for a subprocess slot costs nothing, and does not count. */
+const MAX_RUNS = 64;
+const MAX_RUNS_PER_NAMESPACE = 32;
 const RETRY = { firstMs: 750, maxMs: 15 * 60_000 };
-/** A burst of nudges ends after this much quiet, and is never waited out for longer than the second figure. */
+/** A burst of debounced adds ends after this much quiet, and is never waited out for longer than the second figure. */
 const QUIET_MS = 200;
 const LONGEST_BURST_MS = 800;
 /** Limits each key's debounced runs. A run takes one token, or more if the calls never paused: one run in 3 s. */
@@ -37,17 +45,19 @@ interface Item {
   cancelDelay?: () => void;
 }
 
-/** Runs keys in order of arrival, drops duplicates, and never runs one key twice at once. */
+/** Runs `namespace/name` keys in order of arrival, drops duplicates, and never runs one key twice at once. */
 export class WorkQueue {
   readonly #options: QueueOptions;
   readonly #items = new Map<string, Item>();
   readonly #waiting = new Set<string>();
   /** These take turns with the others, so that a change need not wait behind a start-up or a wave of intervals. */
-  readonly #nudged = new Set<string>();
+  readonly #debounced = new Set<string>();
   readonly #runs = new Set<Promise<void>>();
   readonly #stopping = new AbortController();
+  /** The namespace of each run that counts against the limits on runs. */
+  readonly #active = new Map<AbortSignal, string>();
   #freeWorkers = WORKERS;
-  #nudgedRanLast = false;
+  #debouncedRanLast = false;
 
   constructor(options: QueueOptions) {
     this.#options = options;
@@ -55,7 +65,7 @@ export class WorkQueue {
 
   /** The keys that are due and wait for a worker. */
   get depth(): number {
-    return new Set([...this.#waiting, ...this.#nudged]).size;
+    return new Set([...this.#waiting, ...this.#debounced]).size;
   }
 
   /** Runs the key as soon as a worker is free, and starts its backoff afresh. */
@@ -66,7 +76,7 @@ export class WorkQueue {
 
   /** Runs the key soon: once for a whole burst of calls, and at a bounded rate if they never end. */
   addDebounced(key: string): void {
-    if (this.#stopping.signal.aborted || this.#nudged.has(key)) return;
+    if (this.#stopping.signal.aborted || this.#debounced.has(key)) return;
     const { clock } = this.#options;
     const item = this.#item(key);
     const now = clock.now();
@@ -77,7 +87,7 @@ export class WorkQueue {
     const cancel = clock.after(Math.max(settled - now, item.bucket.waitMs(now)), () => {
       item.burst = undefined;
       item.bucket.take(clock.now(), tokens);
-      this.#enqueue(key, this.#nudged);
+      this.#enqueue(key, this.#debounced);
     });
     item.burst = { since, cancel };
   }
@@ -86,7 +96,7 @@ export class WorkQueue {
   async stop(): Promise<void> {
     this.#stopping.abort();
     this.#waiting.clear();
-    this.#nudged.clear();
+    this.#debounced.clear();
     for (const item of this.#items.values()) cancelTimers(item);
     await Promise.all(this.#runs);
   }
@@ -102,33 +112,53 @@ export class WorkQueue {
     return item;
   }
 
-  #enqueue(key: string, line = this.#waiting): void {
+  #enqueue(key: string, queue = this.#waiting): void {
     if (this.#stopping.signal.aborted) return;
     const item = this.#item(key);
     if (item.running) item.again = true;
-    else line.add(key);
+    else queue.add(key);
     this.#dispatch();
   }
 
   #dispatch(): void {
-    while (this.#freeWorkers > 0) {
-      const [nudged] = this.#nudged;
-      const [waiting] = this.#waiting;
-      const key = this.#nudgedRanLast ? (waiting ?? nudged) : (nudged ?? waiting);
+    while (this.#freeWorkers > 0 && this.#active.size < MAX_RUNS) {
+      const debounced = this.#firstWithRoom(this.#debounced);
+      const waiting = this.#firstWithRoom(this.#waiting);
+      const key = this.#debouncedRanLast ? (waiting ?? debounced) : (debounced ?? waiting);
       if (key === undefined) return;
-      this.#nudgedRanLast = this.#nudged.delete(key);
+      this.#debouncedRanLast = this.#debounced.delete(key);
       this.#waiting.delete(key);
       const run = this.#run(key, this.#item(key)).finally(() => this.#runs.delete(run));
       this.#runs.add(run);
     }
   }
 
+  #firstWithRoom(keys: ReadonlySet<string>): string | undefined {
+    const runs = new Map<string, number>();
+    for (const namespace of this.#active.values()) runs.set(namespace, (runs.get(namespace) ?? 0) + 1);
+    for (const key of keys) if ((runs.get(namespaceOf(key)) ?? 0) < MAX_RUNS_PER_NAMESPACE) return key;
+    return undefined;
+  }
+
   async #run(key: string, item: Item): Promise<void> {
     // A run looks at the present, so it answers everything that was asked before it.
     cancelTimers(item);
     item.running = true;
+    const scope = new AbortScope(this.#stopping.signal);
+    const { signal } = scope;
     const releaseWorker = this.#takeWorker();
-    const outcome = await this.#attempt(key);
+    let waits = 0;
+    this.#active.set(signal, namespaceOf(key));
+    onBlocked(signal, (change) => {
+      waits += change;
+      if (waits === 0) return void this.#active.set(signal, namespaceOf(key));
+      this.#active.delete(signal);
+      releaseWorker();
+    });
+    const outcome = await this.#attempt(key, signal);
+    onBlocked(signal, () => {});
+    this.#active.delete(signal);
+    scope.end();
     item.running = false;
     if (!this.#stopping.signal.aborted) this.#plan(key, item, outcome);
     releaseWorker();
@@ -137,10 +167,9 @@ export class WorkQueue {
   #takeWorker(): () => void {
     let held = true;
     const release = () => {
-      if (!held) return;
+      if (held) this.#freeWorkers++;
       held = false;
       cancel();
-      this.#freeWorkers++;
       this.#dispatch();
     };
     const cancel = this.#options.clock.after(WORKER_HELD_MS, release);
@@ -148,8 +177,7 @@ export class WorkQueue {
     return release;
   }
 
-  async #attempt(key: string): Promise<Outcome> {
-    const { signal } = this.#stopping;
+  async #attempt(key: string, signal: AbortSignal): Promise<Outcome> {
     try {
       return await this.#options.work(key, signal);
     } catch (error) {
@@ -167,6 +195,10 @@ export class WorkQueue {
     } else if (delay < Infinity) item.cancelDelay = this.#options.clock.after(delay, () => this.#enqueue(key));
     else if (!item.burst) this.#items.delete(key);
   }
+}
+
+function namespaceOf(key: string): string {
+  return key.slice(0, key.indexOf("/") + 1);
 }
 
 function cancelTimers(item: Item): void {

@@ -26,6 +26,11 @@ export class ParsedSources {
   readonly #used = new Set<string>();
   #budget: PolicyBudget | undefined;
 
+  /** The policy's, once a check has begun. */
+  get namespace(): string | undefined {
+    return this.#budget?.namespace;
+  }
+
   /** From here on, the sources share a new budget. */
   beginCheck(namespace: string): void {
     this.#budget = new PolicyBudget(namespace);

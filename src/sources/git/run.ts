@@ -16,6 +16,8 @@ export interface GitCall {
 /** A commit that is past a limit, and always will be. */
 export class TooLarge extends GitError {}
 
+export class GitTimeout extends GitError {}
+
 /** Git has run, and failed. */
 export class GitFailure extends GitError {
   readonly unreachable: boolean;
@@ -132,7 +134,7 @@ export async function within<T>(
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const scope = new AbortScope(signal);
-  scope.abortAfter(seconds * 1000, () => new GitError(`${late} within the limit of ${seconds} s`));
+  scope.abortAfter(seconds * 1000, () => new GitTimeout(`${late} within the limit of ${seconds} s`));
   try {
     return await work(scope.signal);
   } finally {

@@ -13,6 +13,7 @@ import { credentialsFor } from "./credentials.ts";
 import { findTip, type Tip } from "./refs.ts";
 import { GitError, parseRemote } from "./remote.ts";
 import { requireRecentGit, within } from "./run.ts";
+import { withGitSlot } from "./slots.ts";
 import { withDirectory } from "../workspace.ts";
 
 const FETCH_SECONDS = 120;
@@ -58,8 +59,10 @@ async function load(spec: GitSpec, at: Subtree, scope: SourceScope, signal: Abor
   const secret = address && (await requireObject(observer, address, at.origin, signal));
   const keys = secret && new Map(base64Files(secret.data).map(([key, bytes]) => [key, Buffer.from(bytes).toString()]));
   const credentials = credentialsFor(remote, keys);
-  await requireRecentGit(signal);
-  const tip = await findTip({ remote, credentials, rule }, spec.ref ?? "HEAD", signal);
+  const tip = await withGitSlot(remote, parsed.namespace, signal, async () => {
+    await requireRecentGit(signal);
+    return findTip({ remote, credentials, rule }, spec.ref ?? "HEAD", signal);
+  });
 
   const request = { key: JSON.stringify([remote.url, spec.ref, at.path]), revision: tip.commit, retryErrors: true };
   const content = await parsed.reuse(request, signal, (parser) => read(tip, at, parser));
@@ -69,8 +72,10 @@ async function load(spec: GitSpec, at: Subtree, scope: SourceScope, signal: Abor
 function read(tip: Tip, at: Subtree, parser: SourceParser): Promise<SourceContent> {
   const { signal } = parser;
   return withDirectory(async (directory) => {
-    const { root, submodules } = await within(FETCH_SECONDS, "the commit was not fetched", signal, (limited) =>
-      commits.checkOut(tip, directory, limited),
+    const { root, submodules } = await withGitSlot(tip.access.remote, parser.policy?.namespace, signal, () =>
+      within(FETCH_SECONDS, "the commit was not fetched", signal, (limited) =>
+        commits.checkOut(tip, directory, limited),
+      ),
     );
     const declarations = await readTree({ root, ...at, parser }, signal);
     const unread = submodules.filter((each) => at.path === "." || each.startsWith(`${at.path}/`));

@@ -1,9 +1,9 @@
 import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { untilAborted } from "../../async/abort.ts";
-import { FairLimit } from "../../async/fair-limit.ts";
 import type { Budget } from "../../yaml/limits.ts";
 import { placeIn, startOf } from "../confinement.ts";
+import { ProcessSlots } from "../process-slots.ts";
 import { type Declaration, errorAt } from "../source.ts";
 import { newDirectory, remove } from "../workspace.ts";
 import { createFile } from "../write-file.ts";
@@ -12,7 +12,7 @@ import { type ConfinedTree, type Stage, stage } from "./stage.ts";
 
 const TIMEOUT_MS = 60_000;
 const MAX_MEMORY_BYTES = 512 * 2 ** 20;
-const builds = new FairLimit(2);
+const builds = new ProcessSlots({ total: 2, perNamespace: 1 });
 
 /** No port has this number, so a request through this proxy fails before it has a socket. */
 const NO_SUCH_PROXY = "http://127.0.0.1:99999";
@@ -48,8 +48,7 @@ interface Built {
 
 /** The same build, as kustomize printed it. */
 export function buildConfinedText(tree: ConfinedTree, signal: AbortSignal): Promise<Built> {
-  const work = builds.run(signal, async () => {
-    signal.throwIfAborted();
+  const work = builds.run({ namespace: tree.parser.policy?.namespace }, signal, async () => {
     const start = await startOf(tree);
     if (!start.isDirectory) throw errorAt(tree, `the path ${tree.path} is a file, and kustomize needs a directory`);
     const staged = await stage(tree, start.path, signal);
