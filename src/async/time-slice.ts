@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers";
+import type { Steps } from "../json/steps.ts";
 import { FairLimit } from "./fair-limit.ts";
 
 const SLICE_MS = 10;
@@ -32,9 +33,6 @@ export class TimeSlice {
     startSlice();
   }
 }
-
-/** A long computation that yields wherever it may be paused. */
-export type Steps<T> = Generator<void, T>;
 
 export async function runInSlices<T>(steps: Steps<T>, signal: AbortSignal): Promise<T> {
   const slice = new TimeSlice();

@@ -6,13 +6,14 @@ import type { Path } from "../fieldpath/path.ts";
 import { listAt, member } from "../json/value.ts";
 import { noSuchField } from "../schema/check-path.ts";
 import type { StructShape } from "../schema/shape.ts";
+import { runToEnd, type Steps } from "../json/steps.ts";
 import { baselineOf, type BaselineMatch } from "./baseline.ts";
 import { compare, type Difference, isUnknownField } from "./compare.ts";
 import type { ObjectExceptions, Outcome } from "./exceptions.ts";
 import { type Trace, traceOf } from "./history/trace.ts";
 import type { Subject } from "./kubernetes-own.ts";
 import { masksOf } from "./mask/paths.ts";
-import { maskPlace } from "./mask/place.ts";
+import { maskPlaceSteps } from "./mask/place.ts";
 import { substitutionMaskOf } from "./mask/substituted.ts";
 import type { Substitution } from "./mask/substitution.ts";
 import { maskKey } from "./mask/value.ts";
@@ -51,18 +52,26 @@ export interface Field {
 
 /** The masked findings of one object that is both declared and live. */
 export function findDrift(inspection: Inspection, traced = false): ObjectFindings {
-  const { subject, fields, outcomes } = inspect(inspection);
+  return runToEnd(findDriftSteps(inspection, traced));
+}
+
+export function* findDriftSteps(inspection: Inspection, traced = false): Steps<ObjectFindings> {
+  const { subject, fields, outcomes } = yield* inspectSteps(inspection);
   const { id, notCompared: message } = inspection;
   const gaps: Finding[] = message ? [{ category: "unobserved", ...id, reason: "no-credentials", message }] : [];
   return {
     findings: [...fields.map(({ finding }) => finding), ...gaps],
     outcomes,
-    ...(traced && { trace: traceOf(inspection, fields, subject.root.masks) }),
+    ...(traced && { trace: yield* traceOf(inspection, fields, subject.root.masks) }),
   };
 }
 
 /** The comparison behind `findDrift`, with the unmasked pairs, for code that acts on the findings. */
-export function inspect(inspection: Inspection): { subject: Subject; fields: Field[]; outcomes: Outcome[] } {
+export function inspect(inspection: Inspection) {
+  return runToEnd(inspectSteps(inspection));
+}
+
+function* inspectSteps(inspection: Inspection): Steps<{ subject: Subject; fields: Field[]; outcomes: Outcome[] }> {
   const { id, declared, live, shape, exceptions, secretValues, substitution } = inspection;
   const secret = isSecret(live);
   const root = rootPair(shape, secret ? withStringDataMerged(declared) : declared, live);
@@ -75,12 +84,13 @@ export function inspect(inspection: Inspection): { subject: Subject; fields: Fie
   const held = new Map<string, Field>();
   const differing = new Set(exceptions.held.length > 0 ? differences.flatMap(placesOf) : []);
   for (const { entry, pattern } of exceptions.held) {
+    yield;
     const pairs = resolvePattern(subject.root, pattern);
     outcomes.push({ entry, result: pairs.length > 0 ? "used" : "no-match" });
     for (const pair of pairs) {
       const place = placeOf(pair);
       if (held.has(place)) continue;
-      const finding = heldFinding(id, subject, pair, entry);
+      const finding = yield* heldFinding(id, subject, pair, entry);
       // A default is no difference, nor is a Secret's value unless the policy compares those.
       if (!differing.has(place)) delete finding.maskedDiffers;
       held.set(place, { finding, pair });
@@ -88,12 +98,13 @@ export function inspect(inspection: Inspection): { subject: Subject; fields: Fie
   }
 
   const baseline = baselineOf(subject, exceptions.baseline);
-  const fields = differences
-    .filter((difference) => held.size === 0 || !isHeld(difference, held))
-    .map((difference) => {
-      const finding = withBaseline(driftFinding(id, subject, difference), baseline.rule(difference));
-      return { finding, pair: difference.pair, difference };
-    });
+  const fields: Field[] = [];
+  for (const difference of differences) {
+    yield;
+    if (held.size > 0 && isHeld(difference, held)) continue;
+    const finding = withBaseline(yield* driftFinding(id, subject, difference), baseline.rule(difference));
+    fields.push({ finding, pair: difference.pair, difference });
+  }
   return { subject, fields: [...fields, ...held.values()], outcomes: [...outcomes, ...baseline.outcomes] };
 }
 
@@ -122,14 +133,14 @@ function isHeld({ pair, within }: Difference, held: ReadonlyMap<string, Field>):
   return within?.every((inner) => isHeld(inner, held)) ?? false;
 }
 
-function driftFinding(id: ObjectId, { ownersAt }: Subject, difference: Difference): Finding {
+function* driftFinding(id: ObjectId, { ownersAt }: Subject, difference: Difference): Steps<Finding> {
   const { category, pair, reordered } = difference;
   if (reordered) {
     const order = (side: Pair["live"]) => listAt(side).map((item) => member(item, "name") ?? null);
-    const place = maskPlace({ ...pair, declared: order(pair.declared), live: order(pair.live) });
+    const place = yield* maskPlaceSteps({ ...pair, declared: order(pair.declared), live: order(pair.live) });
     return { category, ...id, ...place, owners: [], message: "the order differs, and Kubernetes acts on it" };
   }
-  const place = maskPlace(
+  const place = yield* maskPlaceSteps(
     category === "changed" ? pair : { ...pair, [category === "absent" ? "live" : "declared"]: undefined },
   );
   const message = explain(difference);
@@ -153,7 +164,12 @@ function explain({ pair, within, defaulted }: Difference): string | undefined {
   return within?.map(explain).find(Boolean);
 }
 
-function heldFinding(id: ObjectId, { ownersAt }: Subject, pair: Pair, { by, reason, managers }: HeldEntry): Finding {
+function* heldFinding(
+  id: ObjectId,
+  { ownersAt }: Subject,
+  pair: Pair,
+  { by, reason, managers }: HeldEntry,
+): Steps<Finding> {
   const vacant = pair.live === undefined || pair.live === null;
   const owners = vacant ? [] : ownersAt(ownedPathOf(pair));
   const unlisted = managers?.length ? owners.filter(({ manager }) => !managers.includes(manager)) : [];
@@ -164,7 +180,7 @@ function heldFinding(id: ObjectId, { ownersAt }: Subject, pair: Pair, { by, reas
   return {
     category: "held",
     ...id,
-    ...maskPlace(pair),
+    ...(yield* maskPlaceSteps(pair)),
     owners,
     by,
     reason,

@@ -84,7 +84,9 @@ export class Checker {
       comparisons: this.#comparisons,
       traced: true,
     };
-    const { report, ...rest } = await scan(request, { ...view.cluster, provenance: view.provenance }, signal);
+    const { report, ...rest } = await scan(request, { ...view.cluster, provenance: view.provenance }, signal).finally(
+      () => this.#parsed.endCheck(),
+    );
     const unwatched = [...cached.finish(), ...(remote?.finish() ?? [])];
     return { ...rest, report: { ...report, warnings: [...(report.warnings ?? []), ...unwatched] } };
   }

@@ -1,7 +1,7 @@
 import type { KubeObject } from "../api/object.ts";
 import type { Finding } from "../api/report.ts";
 import { exceptionsFor } from "../drift/exceptions.ts";
-import { findDrift, type Inspection, inspect, type ObjectFindings } from "../drift/findings.ts";
+import { findDriftSteps, type Inspection, inspect, type ObjectFindings } from "../drift/findings.ts";
 import { identityTrace } from "../drift/history/trace.ts";
 import { withoutCiphertext } from "../drift/sops.ts";
 import { isTarget } from "../drift/target.ts";
@@ -9,6 +9,7 @@ import { hasHashedValues, hashSecretValues } from "../kube/informer/secret-hashe
 import type { Observation } from "../kube/read/observation.ts";
 import { inferShape } from "../schema/inferred.ts";
 import type { StructShape } from "../schema/shape.ts";
+import type { Steps } from "../json/steps.ts";
 import type { DeclaredObject } from "./declared.ts";
 import type { ScannedObject } from "./details.ts";
 import type { ScanRequest } from "./request.ts";
@@ -19,7 +20,7 @@ export function compareObject(
   object: DeclaredObject,
   observation: Observation,
   shape?: StructShape,
-): ObjectFindings {
+): Steps<ObjectFindings> {
   const [declared, seen] = asObserved(object, observation);
   const find = () => examine(request, declared, seen, shape);
   if (seen.state !== "present" || !request.comparisons) return find();
@@ -83,18 +84,18 @@ function inspectionOf(
   return hasHashedValues(live) ? { ...inspection, declared: hashSecretValues(inspection.declared) } : inspection;
 }
 
-function examine(
+function* examine(
   request: ScanRequest,
   object: DeclaredObject,
   observation: Observation,
   known?: StructShape,
-): ObjectFindings {
+): Steps<ObjectFindings> {
   const { policy, now } = request;
   const { id, declaration } = object;
   const declared = declaration.object;
   if (observation.state === "present") {
     if (declaration.createOnly) return { findings: [], outcomes: [], trace: identityTrace(observation.object) };
-    return findDrift(inspectionOf(request, object, observation.object, known), request.traced);
+    return yield* findDriftSteps(inspectionOf(request, object, observation.object, known), request.traced);
   }
   const { held, baseline, refused } = exceptionsFor(policy, { id, declared, shape: known }, now);
   const finding: Finding =

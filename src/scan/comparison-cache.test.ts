@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { clusterOf, NOW, object, scanOf, sourceOf } from "../../test/support/in-memory.ts";
-import { findDrift } from "../drift/findings.ts";
+import { findDriftSteps } from "../drift/findings.ts";
 import { ComparisonCache } from "./comparison-cache.ts";
 
 vi.mock("../drift/findings.ts", { spy: true });
@@ -12,11 +12,11 @@ test("a check compares again only what has changed: an object, its declaration, 
   const live = [map("a", "blue"), map("b", "blue")];
   const comparisons = new ComparisonCache();
   const check = async (policy: object, now = NOW) => {
-    vi.mocked(findDrift).mockClear();
+    vi.mocked(findDriftSteps).mockClear();
     const { report } = await scanOf([sourceOf("test", declared)], clusterOf(live), { policy, now, comparisons });
     return `${report.verdict} after ${
       vi
-        .mocked(findDrift)
+        .mocked(findDriftSteps)
         .mock.calls.map(([{ id }]) => id.name)
         .join() || "none"
     }`;

@@ -1,3 +1,4 @@
+import type { Steps } from "../json/steps.ts";
 import type { KubeObject } from "../api/object.ts";
 import { type Exceptions, nextExpiry } from "../drift/exceptions.ts";
 import type { ObjectFindings } from "../drift/findings.ts";
@@ -38,18 +39,18 @@ export class ComparisonCache {
     this.#previous = new WeakMap();
   }
 
-  recall(
+  *recall(
     live: KubeObject,
     declaration: Declaration,
     shape: StructShape | undefined,
-    compare: () => ObjectFindings,
-  ): ObjectFindings {
+    compare: () => Steps<ObjectFindings>,
+  ): Steps<ObjectFindings> {
     const last = this.#comparisons.get(live) ?? this.#previous.get(live);
     if (last && last.shape === shape && INPUTS.every((key) => last.declaration[key] === declaration[key])) {
       this.#comparisons.set(live, last);
       return last.result;
     }
-    const result = compare();
+    const result = yield* compare();
     this.#comparisons.set(live, { declaration, shape, result });
     return result;
   }

@@ -1,4 +1,5 @@
 import { namingOf } from "../api/object-name.ts";
+import { runInSlices, TimeSlice } from "../async/time-slice.ts";
 import { nextExpiry } from "../drift/exceptions.ts";
 import type { ObjectFindings } from "../drift/findings.ts";
 import { nameMask } from "../drift/mask/identity.ts";
@@ -7,6 +8,7 @@ import type { Unlisted } from "../kube/read/list-kinds.ts";
 import { NO_ANSWER, type Observation } from "../kube/read/observation.ts";
 import type { Address } from "../kube/resource.ts";
 import type { StructShape } from "../schema/shape.ts";
+import { runToEnd, type Steps } from "../json/steps.ts";
 import type { DeclaredObject } from "./declared.ts";
 import { readAndPrefetch } from "./prefetch.ts";
 import { attribute, exclude, compareObject } from "./compare-object.ts";
@@ -31,7 +33,7 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
   const { results, shapes, readIn, warnings } = await compareAll(request, objects, kinds, cluster, signal);
   request.comparisons?.dropUnused();
   const resultOf = (object: DeclaredObject) =>
-    attribute(object, results.get(object) ?? compareObject(request, object, NO_ANSWER));
+    attribute(object, results.get(object) ?? runToEnd(compareObject(request, object, NO_ANSWER)));
   const inOrder = objects.flatMap(resultOf);
   const orphans = await findOrphans(request, declared, cluster, signal);
   const isExcluded = ({ id }: Unlisted) => excludesKind(request.policy.exclude, id);
@@ -83,12 +85,24 @@ async function compareAll(
   const results = new Map<DeclaredObject, ObjectFindings>();
   const shapes = new Map<KindLookup, StructShape | undefined>();
   const wanted: Promise<Address & KindShape & { object: DeclaredObject }>[] = [];
+  const slice = new TimeSlice();
+  const paused: Steps<void>[] = [];
+  function* record(object: DeclaredObject, seen: Observation, shape?: StructShape): Steps<void> {
+    results.set(object, yield* compareObject(request, object, seen, shape));
+  }
+  // A paused comparison keeps its live object in memory. Only the operator, which has it cached, shares the event loop.
+  const compare = (object: DeclaredObject, seen: Observation, shape?: StructShape) => {
+    const steps = record(object, seen, shape);
+    while (!request.comparisons || !slice.isOver) if (steps.next().done) return;
+    paused.push(steps);
+  };
   for (const object of objects) {
+    if (request.comparisons && slice.isOver) await slice.yield(signal);
     const { id, lookup, declaration } = object;
     const excluded = exclude(request, object);
     if (excluded) results.set(object, excluded);
-    else if (declaration.unobserved) results.set(object, compareObject(request, object, declaration.unobserved));
-    else if (lookup.state !== "served") results.set(object, compareObject(request, object, lookup));
+    else if (declaration.unobserved) compare(object, declaration.unobserved);
+    else if (lookup.state !== "served") compare(object, lookup);
     else
       wanted.push(
         kinds
@@ -107,7 +121,7 @@ async function compareAll(
       shapes.set(object.lookup, shape);
       const settle = (seen: Observation) => {
         if (seen.state === "present" && widerVersions.length > 0) readIn.set(object, seen.object.apiVersion);
-        results.set(object, compareObject(request, object, seen, shape));
+        compare(object, seen, shape);
       };
       if (observation.state !== "present" || widerVersions.length === 0) settle(observation);
       else firstReads.push({ address, live: observation.object, widerVersions, settle });
@@ -115,5 +129,6 @@ async function compareAll(
     signal,
   );
   for (const warning of await readWiderVersions(cluster.observer, firstReads, signal)) warnings.add(warning);
+  for (const steps of paused) await runInSlices(steps, signal);
   return { results, shapes, readIn, warnings };
 }

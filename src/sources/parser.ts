@@ -1,7 +1,8 @@
-import { runInSlices, type Steps } from "../async/time-slice.ts";
+import { runInSlices } from "../async/time-slice.ts";
 import type { Document } from "../yaml/document.ts";
 import { type Budget, newBudget, spend } from "../yaml/limits.ts";
 import { documentsOf } from "../yaml/read.ts";
+import type { Steps } from "../json/steps.ts";
 import { declarationsOf } from "./manifest/objects.ts";
 import { MEASURES, noCost, type ParseCost, type PolicyBudget } from "./policy-budget.ts";
 import type { Declaration } from "./source.ts";

@@ -1,6 +1,6 @@
 import { readdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { runInSlices, type Steps } from "../async/time-slice.ts";
+import { runInSlices } from "../async/time-slice.ts";
 import { dig, isObject, type Json, textAt } from "../json/value.ts";
 import {
   contentOf,
@@ -12,6 +12,7 @@ import {
   type TreePath,
   unreadable,
 } from "./confinement.ts";
+import type { Steps } from "../json/steps.ts";
 import { MANIFEST_NAME } from "./files.ts";
 import { buildConfined } from "./kustomize/confined.ts";
 import { KUSTOMIZATION_FILES } from "./kustomize/fields.ts";

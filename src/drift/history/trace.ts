@@ -1,3 +1,4 @@
+import type { Steps } from "../../json/steps.ts";
 import { createHash } from "node:crypto";
 import { LAST_APPLIED } from "../../api/names.ts";
 import type { KubeObject } from "../../api/object.ts";
@@ -7,7 +8,7 @@ import { canonicalJson } from "../../json/text.ts";
 import { entriesOf, isObject, type Json, listAt, member, objectAt, textAt } from "../../json/value.ts";
 import type { StructShape } from "../../schema/shape.ts";
 import type { Masks } from "../mask/paths.ts";
-import { maskAt } from "../mask/place.ts";
+import { maskPlaceSteps } from "../mask/place.ts";
 import type { Marks, Substitution } from "../mask/substitution.ts";
 import { type Pair, rootPair } from "../pair.ts";
 
@@ -31,10 +32,12 @@ export function identityTrace(live: KubeObject): Trace {
 }
 
 /** The digest covers only what a finding would show, so it cannot be used to test guesses at a secret. */
-export function traceOf({ live, shape, substitution }: Compared, fields: Fields, masks?: Masks): Trace {
+export function* traceOf({ live, shape, substitution }: Compared, fields: Fields, masks?: Masks): Steps<Trace> {
   const content = unmarked(contentOf(asShown(live, fields)), substitution?.marks) ?? null;
   const root = { ...rootPair(shape, {}, {}), masks, substitution: substitution && { values: substitution.values } };
-  return { ...identityTrace(live), digest: shortDigest(canonicalJson(maskAt(root, content))) };
+  const { live: masked = null } = yield* maskPlaceSteps({ ...root, declared: undefined, live: content });
+  yield;
+  return { ...identityTrace(live), digest: shortDigest(canonicalJson(masked)) };
 }
 
 export function shortDigest(text: string): string {

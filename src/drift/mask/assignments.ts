@@ -1,5 +1,6 @@
 // Finds `name: value` and its relatives in one line. Every pattern runs in linear time.
 import { REDACTED } from "../../api/names.ts";
+import { SHORT_TEXT, type Steps } from "../../json/steps.ts";
 import { isUpstream, readName } from "./names.ts";
 
 /** A name, and what joins it to its value: `name: `, `"name"=`, `name[0] => `, `"name", `, or a space. */
@@ -19,7 +20,7 @@ export interface MaskedLine {
   open?: { column: number; value: string };
 }
 
-export function maskAssignments(line: string, isSecret: (name: string, value?: string) => boolean): MaskedLine {
+export function* maskAssignments(line: string, isSecret: (name: string, value?: string) => boolean): Steps<MaskedLine> {
   const start = LINE_START.exec(line)?.[0] ?? "";
   const assignment = new RegExp(ASSIGNMENT);
   let open: MaskedLine["open"];
@@ -27,6 +28,7 @@ export function maskAssignments(line: string, isSecret: (name: string, value?: s
   let copied = 0;
   let previous = { name: "", end: -1 };
   for (let match = assignment.exec(line); match; match = assignment.exec(line)) {
+    if (line.length > SHORT_TEXT) yield;
     const [, name = "", comma, joiner] = match;
     const from = assignment.lastIndex;
     const word = previous.end === match.index - Number(line[match.index - 1] === "$") ? previous.name : "";

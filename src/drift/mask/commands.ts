@@ -1,5 +1,6 @@
 // Where common clients take a password, in a list of arguments or on a shell's line. It all runs in linear time.
 import { REDACTED } from "../../api/names.ts";
+import type { Steps } from "../../json/steps.ts";
 import { isPlaceholder } from "./looks.ts";
 
 interface Client {
@@ -81,7 +82,9 @@ export function secretArguments(words: readonly string[]): Map<number, number> {
 
 function clientCalled(word: string): Client | undefined {
   const program = word.slice(Math.max(word.lastIndexOf("/"), word.lastIndexOf("("), word.lastIndexOf("`")) + 1);
-  return program.length > 24 ? undefined : CLIENTS.find(({ programs }) => programs.test(program));
+  return program.length > 24 || !ANY_CLIENT.test(`${program} `)
+    ? undefined
+    : CLIENTS.find(({ programs }) => programs.test(program));
 }
 
 function startInFlag({ flags = [], logins = [] }: Client, previous: string, word: string): number | undefined {
@@ -105,15 +108,17 @@ interface Word {
 }
 
 /** Masks those secret arguments in a script, or in an argument list that is written as YAML or JSON. */
-export function maskCommands(script: string, depth = 0): string {
+export function* maskCommands(script: string, depth = 0): Steps<string> {
   if (!ANY_CLIENT.test(script)) return script;
   let masked = "";
   let copied = 0;
   for (const words of commandsIn(script)) {
+    yield;
     const secrets = secretArguments(words.map(({ text }) => text));
     for (const [at, { text, from }] of words.entries()) {
       const start = secrets.get(at);
-      const shown = start === undefined ? maskQuoted(text, depth) : maskFrom(text, start);
+      const shown = start === undefined ? yield* maskQuoted(text, depth) : maskFrom(text, start);
+      yield;
       if (shown === text) continue;
       masked += script.slice(copied, from) + shown;
       copied = from + text.length;
@@ -123,14 +128,15 @@ export function maskCommands(script: string, depth = 0): string {
 }
 
 /** A quoted word may be a script itself, as after `sh -c`. */
-function maskQuoted(word: string, depth: number): string {
-  return depth < 2 && /\s/.test(word) ? maskCommands(word, depth + 1) : word;
+function* maskQuoted(word: string, depth: number): Steps<string> {
+  return depth < 2 && /\s/.test(word) ? yield* maskCommands(word, depth + 1) : word;
 }
 
 function maskFrom(word: string, start: number): string {
   return isPlaceholder(word.slice(start).replace(/^"|"?;?$/g, "")) ? word : word.slice(0, start) + REDACTED;
 }
 
+/** Within a very long command it yields empty ones, so that the caller can pause. */
 function* commandsIn(script: string): Generator<Word[]> {
   let words: Word[] = [];
   for (const { 0: all, 1: item, index } of script.matchAll(WORD)) {
@@ -143,7 +149,7 @@ function* commandsIn(script: string): Generator<Word[]> {
     if (words.length > 0 && (isSeparator || all.endsWith(";"))) {
       yield words;
       words = [];
-    }
+    } else if (words.length % 1024 === 1023) yield [];
   }
   yield words;
 }

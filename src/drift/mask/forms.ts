@@ -1,5 +1,6 @@
 // Secrets recognised by their syntax, anywhere in a text. Every pattern runs in linear time.
 import { REDACTED } from "../../api/names.ts";
+import { replaceSteps, SHORT_TEXT, type Steps } from "../../json/steps.ts";
 import { maskCommands } from "./commands.ts";
 import { saysSecret } from "./names.ts";
 import { maskTokens } from "./tokens.ts";
@@ -58,19 +59,22 @@ const FORMS = [
 const XML_ELEMENT = /(<([\w.:-]+)(\s[^<>]*)?>)(\s*<!\[CDATA\[[\s\S]*?(?:\]\]>|$)|[^<]+(?=<\/))/g;
 const XML_NAME = /\s(?:name|key)=["']([\w.-]+)/;
 
-export function maskForms(text: string): string {
+export function* maskForms(text: string): Steps<string> {
   let masked = text
     .replace(PRIVATE_KEY, `$1${REDACTED}`)
     .replace(ENCODED_PEM, (pem) => (Buffer.from(pem, "base64").includes("PRIVATE KEY") ? REDACTED : pem));
-  masked = maskCommands(maskTokens(maskUrls(masked)));
-  for (const form of FORMS) masked = masked.replace(form, `$1${REDACTED}`);
-  return maskXml(masked);
+  masked = yield* maskCommands(maskTokens(yield* maskUrls(masked)));
+  for (const form of FORMS) {
+    if (text.length > SHORT_TEXT) yield;
+    masked = masked.replace(form, `$1${REDACTED}`);
+  }
+  return yield* maskXml(masked);
 }
 
 /** A `<value>` is named by the `<name>` before it, as in Hadoop's and Java's properties. */
-function maskXml(text: string): string {
+function maskXml(text: string): Steps<string> {
   let named = false;
-  return text.replace(XML_ELEMENT, (all, tag: string, name: string, attributes: string | undefined, body: string) => {
+  return replaceSteps(text, XML_ELEMENT, ([all, tag = "", name, attributes, body = ""]) => {
     if (name === "name" || name === "key") named = saysSecret(body);
     const secret =
       saysSecret(name, body) || saysSecret(XML_NAME.exec(attributes ?? "")?.[1], body) || (named && name === "value");

@@ -1,4 +1,5 @@
 // Compares the masked parts of two values. The parts never leave this file: only a boolean is returned.
+import type { Steps } from "../../json/steps.ts";
 import { REDACTED } from "../../api/names.ts";
 import { parseJson } from "../../json/text.ts";
 import { entriesOf, equal, isObject, type Json, member, textAt } from "../../json/value.ts";
@@ -15,15 +16,23 @@ interface Part {
 }
 
 /** Parts are paired in order, or else by label, so neither an edit beside one nor a moved line counts. */
-export function hiddenPartsDiffer(declared: Side, live: Side): boolean {
-  const sides = [[...partsOf(declared, "")], [...partsOf(live, "")]];
+export function* hiddenPartsDiffer(declared: Side, live: Side): Steps<boolean> {
+  const sides: Part[][] = [];
+  for (const side of [declared, live]) {
+    const parts: Part[] = [];
+    for (const part of partsOf(side, "")) if (parts.push(part) % 256 === 0) yield;
+    sides.push(parts);
+    yield;
+  }
   const agree = (keyOf: (part: Part) => string) => {
     const [a, b] = sides.map((parts) =>
       parts.map((part): [string, Json] => [keyOf(part), part.value]).sort(([x], [y]) => Number(x > y) - Number(x < y)),
     );
     return equal(a, b);
   };
-  return !agree(({ place }) => place) && !agree(({ place, label }) => `${place} ${label}`);
+  if (agree(({ place }) => place)) return false;
+  yield;
+  return !agree(({ place, label }) => `${place} ${label}`);
 }
 
 function* partsOf([value, shown]: Side, place: string): Generator<Part> {

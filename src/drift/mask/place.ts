@@ -3,10 +3,11 @@ import type { Element } from "../../fieldpath/path.ts";
 import { printPath } from "../../fieldpath/print.ts";
 import { entriesOf, equal, type Json, listAt, member, objectAt } from "../../json/value.ts";
 import { pairsFromRoot, nameOf, type Pair } from "../pair.ts";
+import { runToEnd, type Steps } from "../../json/steps.ts";
 import { hiddenPartsDiffer } from "./hidden.ts";
 import { hidesAll, type Masks, masksUnderStep } from "./paths.ts";
 import { substitutionMaskOf } from "./substituted.ts";
-import { maskKey, maskValue, Secrecy, secrecyOfField, secrecyOfItems, wordsBefore } from "./value.ts";
+import { maskKeySteps, maskValueSteps, Secrecy, secrecyOfField, secrecyOfItems, wordsBefore } from "./value.ts";
 
 const NAMES_ITEM = /^(?:name|type|protocol|port|containerPort)$/;
 
@@ -21,6 +22,10 @@ export interface MaskedPlace {
 
 /** The path and the values of a place, fit to be stored, logged, printed or sent. */
 export function maskPlace(pair: Pair): MaskedPlace {
+  return runToEnd(maskPlaceSteps(pair));
+}
+
+export function* maskPlaceSteps(pair: Pair): Steps<MaskedPlace> {
   let secrecy: Secrecy = Secrecy.none;
   const path: Element[] = [];
   const substituted = substitutionMaskOf(pair);
@@ -29,7 +34,7 @@ export function maskPlace(pair: Pair): MaskedPlace {
   for (const step of line) {
     masks = masksUnderStep(masks, step);
     secrecy = secrecyOfStep(secrecy, step);
-    if (step.element) path.push(maskElement(substituted?.path[path.length] ?? step.element, secrecy, masks));
+    if (step.element) path.push(yield* maskElement(substituted?.path[path.length] ?? step.element, secrecy, masks));
   }
   const place: MaskedPlace = { path: printPath(path), ...(substituted?.touched && { masked: true }) };
   for (const side of ["declared", "live"] as const) {
@@ -37,18 +42,19 @@ export function maskPlace(pair: Pair): MaskedPlace {
     if (value === undefined) continue;
     // Mask by name first, before `substituted` can hide the names. A plain string has no names, and goes through `substituted`
     // first, since masking could split a copy of a Secret's value.
-    const masked = maskValue(
+    const masked = yield* maskValueSteps(
       substituted && typeof value === "string" ? substituted.hide(value) : value,
       secrecy,
       masks,
       wordsBeforeList(pair),
     );
+    yield;
     place[side] = substituted ? substituted.hide(masked) : masked;
     if (!equal(value, place[side])) place.masked = true;
   }
   const { declared, live } = pair;
   if (place.masked && declared !== undefined && live !== undefined) {
-    if (hiddenPartsDiffer([declared, place.declared], [live, place.live])) place.maskedDiffers = true;
+    if (yield* hiddenPartsDiffer([declared, place.declared], [live, place.live])) place.maskedDiffers = true;
   }
   return place;
 }
@@ -76,12 +82,12 @@ function wordsBeforeList(list: Pair | undefined): string[] {
   return [list?.parent?.declared, list?.parent?.live].flatMap((side) => wordsBefore(side, name));
 }
 
-function maskElement(element: Element, secrecy: Secrecy, masks: Masks): Element {
-  if (element.type === "field") return { ...element, name: maskKey(element.name) };
-  if (element.type === "value") return { type: "value", value: maskValue(element.value, secrecy, masks) };
+function* maskElement(element: Element, secrecy: Secrecy, masks: Masks): Steps<Element> {
+  if (element.type === "field") return { ...element, name: yield* maskKeySteps(element.name) };
+  if (element.type === "value") return { type: "value", value: yield* maskValueSteps(element.value, secrecy, masks) };
   if (element.type !== "key") return element;
   // Under a mask on the whole item, a name or a port still tells it from the other items.
   const naming = entriesOf(element.key).filter(([name]) => hidesAll(masks) && NAMES_ITEM.test(name));
-  const key = objectAt(maskValue(element.key, secrecy, masks));
-  return { type: "key", key: { ...key, ...objectAt(maskValue(Object.fromEntries(naming), secrecy)) } };
+  const key = objectAt(yield* maskValueSteps(element.key, secrecy, masks));
+  return { type: "key", key: { ...key, ...objectAt(yield* maskValueSteps(Object.fromEntries(naming), secrecy)) } };
 }

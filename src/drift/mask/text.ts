@@ -1,10 +1,12 @@
 // Finds secrets inside text: a configuration file, a command line, a URL. Every pattern runs in linear time.
 import { REDACTED } from "../../api/names.ts";
+import { runToEnd, type Steps } from "../../json/steps.ts";
 import { type MaskedLine, maskAssignments } from "./assignments.ts";
 import { maskForms } from "./forms.ts";
 import { isKeySection, isSecretFlag, readName, saysSecret } from "./names.ts";
 import { maskRandom } from "./tokens.ts";
 
+const LINES_A_STEP = 8;
 const NAMED_ITEM = /(?<![\w-])(?:name|key|path)["']?[ \t]*[:=][ \t]*["']?([\w./-]+)/gi;
 const SECRET_MANIFEST = /\bkind\\?["']?:[ \t]*\\?["']?Secret\b/;
 const HIDDEN_IN_MANIFEST = new Set(["data", "stringData", "annotations"]);
@@ -14,19 +16,23 @@ const LISTED_FLAG = /^\s*(?:- +)?["']?(-[\w.-]+)["']?,?\s*$/;
 type Continuation = (line: string) => boolean;
 
 export function maskText(text: string): string {
-  return maskRandom(maskNamedAndKnown(text));
+  return runToEnd(maskTextSteps(text));
+}
+
+export function* maskTextSteps(text: string): Steps<string> {
+  return yield* maskRandom(yield* maskNamedAndKnown(text));
 }
 
 /** The same for a text whose name says that it is public, and so may look random. */
-export function maskNamedAndKnown(text: string): string {
-  const lines = maskForms(text).split("\n");
+export function* maskNamedAndKnown(text: string): Steps<string> {
+  const lines = (yield* maskForms(text)).split("\n");
   const holdsSecretManifest = SECRET_MANIFEST.test(text);
-  const named = inSecretItems(lines);
+  const named = yield* inSecretItems(lines);
   let continues: Continuation | undefined;
   let isMapping = false;
   /** The column of the section, such as `api:`, whose `key` is a secret. */
   let keySection = -1;
-  const masked = lines.map((line, at) => {
+  function* maskLine(line: string, at: number): Steps<string> {
     if (line === "" && !continues) return line;
     if (continues?.(line)) return isMapping && isReference(line) ? line : line.replace(/\S.*?(?=\r?$)/s, REDACTED);
     const column = line.search(/\S/);
@@ -36,13 +42,18 @@ export function maskNamedAndKnown(text: string): string {
       (name === "key" && keySection >= 0 && saysSecretOf("a key", value, false)) ||
       saysSecretOf(/^values?$/i.test(name) ? (named[at] ?? name) : name, value, !!named[at]) ||
       (holdsSecretManifest && HIDDEN_IN_MANIFEST.has(name));
-    const { line: shown, open } = maskAssignments(line, isSecret);
+    const { line: shown, open } = yield* maskAssignments(line, isSecret);
     isMapping = open?.value === "" && /secrets?:\s*$/i.test(line);
     continues = open && continuation(open);
     const flag = LISTED_FLAG.exec(line)?.[1];
     if (isSecretFlag(flag)) continues = nextArgument(flag);
     return shown;
-  });
+  }
+  const masked: string[] = [];
+  for (const line of lines) {
+    if (masked.length % LINES_A_STEP === LINES_A_STEP - 1) yield;
+    masked.push(yield* maskLine(line, masked.length));
+  }
   return masked.join("\n");
 }
 
@@ -58,10 +69,11 @@ function isReference(line: string): boolean {
 }
 
 /** For each line, the `name` of the list item that it is in, if that says secret. The name may be above or below it. */
-function inSecretItems(lines: string[]): (string | undefined)[] {
+function* inSecretItems(lines: string[]): Steps<(string | undefined)[]> {
   let item: { secret?: string; column: number } = { column: 0 };
   const items: (typeof item)[] = [];
   for (const line of lines) {
+    if (items.length % LINES_A_STEP === LINES_A_STEP - 1) yield;
     const column = line.search(/[^\s-]/);
     const names = line.search(NAMED_ITEM) < 0 ? [] : [...line.matchAll(NAMED_ITEM)];
     const isRemark = column < 0 || line[column] === "#";

@@ -1,5 +1,6 @@
 // Tokens, hashes and keys recognised by their own text. Every pattern runs in linear time.
 import { REDACTED } from "../../api/names.ts";
+import { replaceSteps, type Steps } from "../../json/steps.ts";
 import { isRandom } from "./looks.ts";
 import { readName } from "./names.ts";
 
@@ -82,8 +83,8 @@ const PUBLIC_START = /^(?:LS0tLS1CRUdJTi|sha\d{1,3}-)/;
 const NAME_BEFORE = /([\w.-]+)["']?[ :=]+["']?$/;
 
 /** Hides each word that looks generated, unless the name before it says that it is public. */
-export function maskRandom(text: string): string {
-  return text.replace(PUBLIC_OR_WORD, (all, word: string | undefined, at: number) => {
+export function maskRandom(text: string): Steps<string> {
+  return replaceSteps(text, PUBLIC_OR_WORD, ({ 0: all, 1: word, index: at }) => {
     if (!word || PUBLIC_START.test(word) || !isRandom(word)) return all;
     const name = NAME_BEFORE.exec(text.slice(Math.max(0, at - 48), at))?.[1];
     return name && readName(name, word) === "public" ? all : REDACTED;

@@ -1,3 +1,4 @@
+import type { Steps } from "../../json/steps.ts";
 import { REDACTED } from "../../api/names.ts";
 
 // Secrets in URLs. Every pattern runs in linear time.
@@ -17,11 +18,13 @@ const QUERY = /([?&](?:amp;)?(?:key|code|appid|ticket|session|sid)=)[^\s&"'<]+/g
 /** With these, a path may have an `@`, and a user without a password is a token. */
 const WEB_SCHEME = /(?:https?|wss?|oci|docker|nats|rediss?)$/;
 
-export function maskUrls(text: string): string {
+export function* maskUrls(text: string): Steps<string> {
   const parts = text.split("://");
-  const masked = parts
-    .map((part, at) => (at === 0 ? part : maskLogin(part, WEB_SCHEME.test(parts[at - 1]?.slice(-8) ?? ""))))
-    .join("://");
+  let masked = parts[0] ?? "";
+  for (let at = 1; at < parts.length; at++) {
+    masked += `://${maskLogin(parts[at] ?? "", WEB_SCHEME.test(parts[at - 1]?.slice(-8) ?? ""))}`;
+    yield;
+  }
   return [...HOOKS, QUERY].reduce((rest, form) => rest.replace(form, `$1${REDACTED}`), masked);
 }
 

@@ -2,11 +2,12 @@ import { REDACTED } from "../../api/names.ts";
 import { isSecret } from "../../api/object.ts";
 import { parseJson, stringifyJson } from "../../json/text.ts";
 import { entriesOf, equal, isObject, type Json, type JsonObject, listAt, member, textAt } from "../../json/value.ts";
+import { runToEnd, type Steps } from "../../json/steps.ts";
 import { secretArguments } from "./commands.ts";
 import { isPlaceholder } from "./looks.ts";
 import { isKeySection, isSecretFlag, readName, saysSecret } from "./names.ts";
 import { hidesAll, type Masks, masksUnderField, masksUnderItem } from "./paths.ts";
-import { maskNamedAndKnown, maskText } from "./text.ts";
+import { maskNamedAndKnown, maskTextSteps } from "./text.ts";
 
 /** How much of a value is hidden, from least to most. */
 export const Secrecy = {
@@ -115,41 +116,57 @@ function pointsToSecret(name: string, value: Json | undefined): boolean {
 
 /** A key can hold a value: a URL, or `{password:x}`, which YAML reads as one key because no space follows the colon. */
 export function maskKey(name: string): string {
-  return /[:=]/.test(name) ? maskText(name) : name;
+  return runToEnd(maskKeySteps(name));
+}
+
+export function* maskKeySteps(name: string): Steps<string> {
+  return /[:=]/.test(name) ? yield* maskTextSteps(name) : name;
 }
 
 export function maskValue(value: Json, above: Secrecy, masks: Masks = [], before: string[] = []): Json {
+  return runToEnd(maskValueSteps(value, above, masks, before));
+}
+
+export function* maskValueSteps(value: Json, above: Secrecy, masks: Masks = [], before: string[] = []): Steps<Json> {
+  yield;
   const secrecy = hidesAll(masks) ? Secrecy.all : above;
   if (Array.isArray(value)) {
     const secrecyAt = secrecyOfItems(secrecy, value, before);
-    return value.map((item, at) => maskValue(item, secrecyAt(at), masksUnderItem(masks, [at], [item])));
+    const items: Json[] = [];
+    for (const [at, item] of value.entries()) {
+      items.push(yield* maskValueSteps(item, secrecyAt(at), masksUnderItem(masks, [at], [item])));
+    }
+    return items;
   }
   if (isObject(value)) {
-    const entries = entriesOf(value).map(([name, item]) => [
-      maskKey(name),
-      maskValue(item, secrecyOfField(secrecy, value, name), masksUnderField(masks, name), wordsBefore(value, name)),
-    ]);
-    return Object.fromEntries(entries) as Json;
+    const entries: [string, Json][] = [];
+    for (const [name, item] of entriesOf(value)) {
+      const key = yield* maskKeySteps(name);
+      const below = secrecyOfField(secrecy, value, name);
+      entries.push([key, yield* maskValueSteps(item, below, masksUnderField(masks, name), wordsBefore(value, name))]);
+    }
+    return Object.fromEntries(entries);
   }
   if (secrecy === Secrecy.all) return REDACTED;
   if (typeof value !== "string") return value;
   if (secrecy === Secrecy.strings) return REDACTED;
-  if (secrecy === Secrecy.public && !/\n.|^\s*[[{]/.test(value)) return maskNamedAndKnown(value);
-  if (secrecy !== Secrecy.encoded) return maskString(value);
+  if (secrecy === Secrecy.public && !/\n.|^\s*[[{]/.test(value)) return yield* maskNamedAndKnown(value);
+  if (secrecy !== Secrecy.encoded) return yield* maskString(value);
   const decoded = Buffer.from(value, "base64").toString();
-  return maskString(decoded) === decoded ? value : REDACTED;
+  return (yield* maskString(decoded)) === decoded ? value : REDACTED;
 }
 
 /** JSON in a string, such as a tool's copy of the whole manifest, is parsed, and masked as structured data. */
-function maskString(text: string): string {
-  if (!/^\s*[[{]/.test(text)) return maskText(text);
+function* maskString(text: string): Steps<string> {
+  if (!/^\s*[[{]/.test(text)) return yield* maskTextSteps(text);
   try {
     const value = parseJson(text);
     if (isDeeperThan(MAX_JSON_DEPTH, value)) return REDACTED;
-    const masked = maskValue(value, Secrecy.none);
+    const masked = yield* maskValueSteps(value, Secrecy.none);
+    yield;
     return equal(value, masked) ? text : stringifyJson(masked, text.trim().includes("\n") ? 2 : 0);
   } catch {
-    return maskText(text);
+    return yield* maskTextSteps(text);
   }
 }
 

@@ -1,8 +1,9 @@
+import type { Steps } from "../../json/steps.ts";
 import { gunzipSync } from "node:zlib";
 import { z } from "zod";
 import type { KubeObject } from "../../api/object.ts";
 import { FairLimit } from "../../async/fair-limit.ts";
-import { runInSlices, type Steps } from "../../async/time-slice.ts";
+import { runInSlices } from "../../async/time-slice.ts";
 import { type Json, textAt } from "../../json/value.ts";
 import { MAX_DEPTH } from "../../yaml/limits.ts";
 import type { SourceParser } from "../parser.ts";
