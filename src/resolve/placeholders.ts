@@ -11,6 +11,7 @@ import type { ScannedObject } from "../scan/details.ts";
 
 type Target = Pick<ScannedObject, "declaration" | "shape">;
 
+export const ONLY_DIGESTS = "only digests of this Secret's values are known";
 export const ENCRYPTED =
   "the source is encrypted with SOPS, so it does not hold the values; deploy it with the tool that decrypts";
 
@@ -18,7 +19,7 @@ export const ENCRYPTED =
 const PLACEHOLDERS: { fits: (text: string, target: Target, live?: KubeObject) => boolean; reason: string }[] = [
   { fits: (text, target, live) => isCiphertext(text) && !takesCiphertext(target, live), reason: ENCRYPTED },
   { fits: (text) => includesDecoded(text, REDACTED), reason: "the source has a mask in place of a value" },
-  { fits: containsHashedValue, reason: "only digests of this Secret's values are known" },
+  { fits: containsHashedValue, reason: ONLY_DIGESTS },
   {
     fits: (text, { declaration }) => declaration.guessedImages?.includes(text) ?? false,
     reason: "the image depends on the version of Flux, which is not known; give newName and newTag in spec.images",

@@ -1,4 +1,5 @@
 import type { ObjectId } from "../api/object.ts";
+import type { NameMask } from "../drift/mask/identity.ts";
 import type { PlannedFinding } from "./planned-finding.ts";
 
 /** Each write that a command can propose, and what it is called once it is made. */
@@ -52,6 +53,20 @@ export function hasWrite(steps: readonly Step[]): boolean {
 
 export function isUnresolved(action: Action): boolean {
   return UNRESOLVED.some((each) => each === action);
+}
+
+/** Hides the names that came from a Secret. */
+export function maskedEntry<T extends PlanEntry>(mask: NameMask, { finding, message, ...rest }: T) {
+  return {
+    ...rest,
+    ...(finding && { finding: mask.finding(finding) }),
+    ...(message && { message: mask.message(message) }),
+  };
+}
+
+/** An object that the policy excludes is left alone on purpose. Any other that was not read is unresolved. */
+export function actionForUnread(reason: string | undefined): Action {
+  return reason === "filtered" ? "left" : "unobserved";
 }
 
 /** The step after its writes were made, or with `failure`, after they were not. */

@@ -9,7 +9,7 @@ import { addressOf, type ScannedObject } from "../scan/details.ts";
 import { inferShape } from "../schema/inferred.ts";
 import type { Declaration } from "../sources/source.ts";
 import { creationBody } from "./apply/body.ts";
-import { handBack } from "./deployer/hand-back.ts";
+import { tryHandBack } from "./deployer/hand-back.ts";
 import { type Deployer, HELM_LABELS, RELEASE_NAME, RELEASE_NAMESPACE } from "./deployer/identify.ts";
 import { withLastApplied } from "./deployer/last-applied.ts";
 import { isHook } from "./hook.ts";
@@ -53,14 +53,8 @@ export async function recreate(
   const body = deployer?.lastApplied ? withLastApplied(manifest, declared) : manifest;
   const stored = await createObject(refusingPlaceholders(transport, object), address.resource, body, signal);
   const root = rootPair(object.shape ?? inferShape(stored), manifest, stored);
-  try {
-    const write = { stored, operation: "Update", deployer: deployer ?? {}, declared, root, paths: [] } as const;
-    await handBack(write, address, transport, signal);
-    return true;
-  } catch {
-    signal.throwIfAborted();
-    return false;
-  }
+  const write = { stored, operation: "Update", deployer: deployer ?? {}, declared, root, paths: [] } as const;
+  return tryHandBack(write, address, transport, signal);
 }
 
 function withReleaseMarks(manifest: JsonObject, release: Deployer["release"]): JsonObject {

@@ -13,7 +13,7 @@ import { isHook } from "../hook.ts";
 import { uncorrectable } from "../immutable.ts";
 import { encryptionRefusal, placeholderRefusal } from "../placeholders.ts";
 import { plannedFinding } from "../planned-finding.ts";
-import { type Action, type PlanEntry, isWrite } from "../proposal.ts";
+import { type Action, actionForUnread, type PlanEntry, isWrite } from "../proposal.ts";
 import { planTogether } from "../related/together.ts";
 import { isWithin, type ScanSelection } from "../selection.ts";
 import { creationBody, updateBody } from "./body.ts";
@@ -40,7 +40,7 @@ const only = (action: Action, message?: string): Decision => ({ entries: [{ acti
 
 export function decide(options: DecideOptions, object: ScannedObject, observation: Observation): Decision {
   if (observation.state === "unobserved") {
-    return only(observation.reason === "filtered" ? "left" : "unobserved", observation.message);
+    return only(actionForUnread(observation.reason), observation.message);
   }
   const { object: declared, optional } = object.declaration;
   const stack = options.request.policy.ownership?.stack;

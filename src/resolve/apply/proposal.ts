@@ -4,7 +4,7 @@ import type { Transport } from "../../kube/transport.ts";
 import { addressOf, type ScannedObject, maskedId } from "../../scan/details.ts";
 import { deployerLookup } from "../deployer/siblings.ts";
 import { readAgain } from "../plan.ts";
-import { type PlanEntry, isUnresolved, isWrite, type Proposal, type Step } from "../proposal.ts";
+import { type PlanEntry, isUnresolved, isWrite, maskedEntry, type Proposal, type Step } from "../proposal.ts";
 import type { ScanSelection } from "../selection.ts";
 import type { Conflict } from "./conflict.ts";
 import { type Decision, decide } from "./decide.ts";
@@ -116,13 +116,5 @@ async function awaitReadiness({ observer }: Applier, tasks: Task[], timeoutMs: n
 }
 
 function shown(selection: ScanSelection, { id, entries }: Pick<Task, "id" | "entries">): Step {
-  const { mask } = selection;
-  return {
-    object: maskedId(selection, id),
-    entries: entries.map(({ action, finding, message }) => ({
-      action,
-      ...(finding && { finding: mask.finding(finding) }),
-      ...(message && { message: mask.message(message) }),
-    })),
-  };
+  return { object: maskedId(selection, id), entries: entries.map((entry) => maskedEntry(selection.mask, entry)) };
 }

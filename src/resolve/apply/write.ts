@@ -8,7 +8,7 @@ import type { Address } from "../../kube/resource.ts";
 import type { Transport } from "../../kube/transport.ts";
 import { inspectLive } from "../../scan/compare-object.ts";
 import type { ScannedObject } from "../../scan/details.ts";
-import { handBack, STILL_OWNED } from "../deployer/hand-back.ts";
+import { STILL_OWNED, tryHandBack } from "../deployer/hand-back.ts";
 import { type Deployer, deployerOfLive } from "../deployer/identify.ts";
 import { withLastApplied } from "../deployer/last-applied.ts";
 import type { DeployerLookup } from "../deployer/siblings.ts";
@@ -111,13 +111,8 @@ async function update(write: Write, live: KubeObject): Promise<WriteResult> {
   const remaining = new Set(inspectLive(applier.request, object, stored)?.fields.map(({ pair }) => placeOf(pair)));
   const paths = before.fields.filter(({ pair }) => !remaining.has(placeOf(pair))).map(({ pair }) => pathOf(pair));
   const declared = object.declaration.object;
-  try {
-    await handBack({ stored, operation: "Apply", deployer, declared, root, paths }, address, applier.transport, signal);
-    return { stored, handedBack: true };
-  } catch {
-    signal.throwIfAborted();
-    return { stored, handedBack: false };
-  }
+  const made = { stored, operation: "Apply", deployer, declared, root, paths } as const;
+  return { stored, handedBack: await tryHandBack(made, address, applier.transport, signal) };
 }
 
 /** A write that the server took can still leave a field as it was, as when a webhook rewrites it. */

@@ -68,6 +68,17 @@ export async function handBack(
   }
 }
 
+/** `handBack` for a write that counts as made either way: false if kubedrift is left as the owner. */
+export function tryHandBack(...[write, address, transport, signal]: Parameters<typeof handBack>): Promise<boolean> {
+  return handBack(write, address, transport, signal).then(
+    () => true,
+    () => {
+      signal.throwIfAborted();
+      return false;
+    },
+  );
+}
+
 /** A failed `test` is a 422 without causes. */
 export function mayBeRace(error: unknown): boolean {
   if (failedWith(error, "conflict", "not-found")) return true;

@@ -9,6 +9,7 @@ import { NO_ANSWER, type Observation } from "../../kube/read/observation.ts";
 import { inspectLive } from "../../scan/compare-object.ts";
 import { type ScannedObject, maskedId } from "../../scan/details.ts";
 import { readAgain } from "../plan.ts";
+import { actionForUnread, maskedEntry } from "../proposal.ts";
 import type { ScanSelection } from "../selection.ts";
 import { type ListChange, edited, editOf, type Exception, type ListName, listOf } from "./list-changes.ts";
 import type { ExceptionStep, ExceptionEntry } from "./proposal.ts";
@@ -34,19 +35,13 @@ export async function planObjects(
   const seen = new Map<ScannedObject, Observation>();
   await readAgain(selection.cluster.observer, wanted, (object, observation) => seen.set(object, observation), signal);
 
-  const { mask } = selection;
   return objects.map((object) => {
     const observation = seen.get(object) ?? NO_ANSWER;
     const items =
       observation.state === "present"
         ? itemsOfPresent(selection, object, observation.object, itemsOf)
         : [unseenItem(wholeFinding(object) ?? findingOf(object, observation))];
-    const shown = items.map(({ finding, message, ...item }) => ({
-      ...item,
-      ...(finding && { finding: mask.finding(finding) }),
-      ...(message && { message: mask.message(message) }),
-    }));
-    return { object: maskedId(selection, object.id), items: shown };
+    return { object: maskedId(selection, object.id), items: items.map((item) => maskedEntry(selection.mask, item)) };
   });
 }
 
@@ -61,7 +56,7 @@ function findingOf({ id }: ScannedObject, observation: Observation): Finding {
 
 function unseenItem(finding: Finding): ExceptionEntry {
   if (finding.category === "unobserved") {
-    return { action: finding.reason === "filtered" ? "left" : "unobserved", finding, message: finding.message };
+    return { action: actionForUnread(finding.reason), finding, message: finding.message };
   }
   return { action: "declined", finding, message: "the object is missing; apply it, or remove it from the source" };
 }

@@ -28,15 +28,16 @@ export function planTogether<T extends PlanEntry>(
 ): Map<Field, Planned<T>> {
   const partners = partnersOf(root, fields);
   const planned = new Map<Field, Planned<T>>();
+  const partnersFor = (field: Field, { action }: T) => (isWrite(action) ? (partners.get(field) ?? []) : []);
   const add = (field: Field, entry: T) => {
-    const others = isWrite(entry.action) ? (partners.get(field) ?? []) : [];
+    const others = partnersFor(field, entry);
     const names = others.map((other) => pathIn(plan(other, true).finding)).join(", ");
     const message = [entry.message, `goes together with ${names}`].filter(Boolean).join("\n");
     planned.set(field, { entry: others.length > 0 ? { ...entry, message } : entry, partners: others });
   };
   for (const field of fields.filter(isAsked)) {
     const entry = plan(field, false);
-    const others = isWrite(entry.action) ? (partners.get(field) ?? []) : [];
+    const others = partnersFor(field, entry);
     const unwritable = others.map((other) => plan(other, true)).find(({ action }) => !isWrite(action));
     if (unwritable) add(field, { ...entry, action: "declined", message: withoutPartner(unwritable) });
     else if (!planned.has(field)) add(field, entry);

@@ -11,7 +11,6 @@ import { failureText, refusesChange } from "../failure.ts";
 import { refusingPlaceholders } from "../placeholders.ts";
 import { DONE, type PlanEntry, isWrite } from "../proposal.ts";
 import { buildPatch, isToWrite } from "./build-patch.ts";
-import type { GuardedPatch } from "./patch.ts";
 import { covers } from "./restored.ts";
 import { bisectRejected } from "./bisect-rejected.ts";
 import { type RevertTarget, planFields, type FieldPlan } from "./plan-fields.ts";
@@ -95,8 +94,12 @@ export class ObjectReverter {
     if (fields.length === 0) return undefined;
     const keys = new Set(fields.flatMap(({ key, partners }) => [key, ...partners]));
     try {
-      await this.#send(buildPatch(this.#plan, this.#live, keys, this.#plan.dependentDefaults).patch, dryRun);
-      if (!dryRun) for (const key of keys) this.#written.add(key);
+      const { address, dependentDefaults } = this.#plan;
+      const { body } = buildPatch(this.#plan, this.#live, keys, dependentDefaults).patch;
+      const stored = await patchObject(this.#transport, address, { type: "json", body, dryRun }, this.#signal);
+      if (dryRun) return undefined;
+      this.#live = stored;
+      for (const key of keys) this.#written.add(key);
       return undefined;
     } catch (error) {
       if (isDenial(error) || (failedWith(error, "invalid") && !mayBeRace(error))) return error;
@@ -120,11 +123,6 @@ export class ObjectReverter {
     const paths = written.map(({ pair }) => pathOf(pair));
     const write = { stored: this.#live, deployer: this.#deployer, declared: object.declaration.object, root, paths };
     await handBack({ ...write, operation: "Update" }, address, this.#transport, this.#signal);
-  }
-
-  async #send({ body }: GuardedPatch, dryRun: boolean): Promise<void> {
-    const answer = await patchObject(this.#transport, this.#plan.address, { type: "json", body, dryRun }, this.#signal);
-    if (!dryRun) this.#live = answer;
   }
 
   async #retryOnRace(work: () => Promise<void>): Promise<Outcome | undefined> {

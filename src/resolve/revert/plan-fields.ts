@@ -15,7 +15,7 @@ import { hasHashedValues } from "../../kube/informer/secret-hashes.ts";
 import { inspectLive } from "../../scan/compare-object.ts";
 import type { ScannedObject } from "../../scan/details.ts";
 import { uncorrectable } from "../immutable.ts";
-import { encryptionRefusal, placeholderRefusal } from "../placeholders.ts";
+import { encryptionRefusal, ONLY_DIGESTS, placeholderRefusal } from "../placeholders.ts";
 import { plannedFinding } from "../planned-finding.ts";
 import type { PlanEntry } from "../proposal.ts";
 import { planTogether } from "../related/together.ts";
@@ -133,7 +133,7 @@ function refusalOf(object: ScannedObject, live: KubeObject): string | undefined 
   if (live.metadata.deletionTimestamp) return "the object is being deleted; once it is gone, apply creates it again";
   const hashed =
     hasHashedValues(live) || (!declaration.redeclare && hasHashedValues(withStringDataMerged(declaration.object)));
-  return hashed ? "only digests of this Secret's values are known" : encryptionRefusal(object, live);
+  return hashed ? ONLY_DIGESTS : encryptionRefusal(object, live);
 }
 
 /** Also those inside an atomic value or an added item, which have no finding of their own. */

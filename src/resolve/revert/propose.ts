@@ -6,7 +6,7 @@ import type { Transport } from "../../kube/transport.ts";
 import { comparedAddressOf, maskedId } from "../../scan/details.ts";
 import { failureText } from "../failure.ts";
 import { ENCRYPTED } from "../placeholders.ts";
-import type { PlanEntry, Proposal, Step } from "../proposal.ts";
+import { actionForUnread, type PlanEntry, type Proposal, type Step } from "../proposal.ts";
 import type { ScanSelection } from "../selection.ts";
 import { buildPatch, isToWrite } from "./build-patch.ts";
 import { type ObjectPlan, ObjectReverter } from "./object-reverter.ts";
@@ -96,7 +96,7 @@ function inOrder(fields: FieldPlan[], dependentDefaults: FieldPlan[]): FieldPlan
 function unwritten(finding: Finding): PlanEntry {
   const { category, reason, message } = finding;
   if (isAboutEncryptedValues(finding)) return { action: "declined", message: ENCRYPTED };
-  if (category === "unobserved") return { action: reason === "filtered" ? "left" : "unobserved", finding, message };
+  if (category === "unobserved") return { action: actionForUnread(reason), finding, message };
   const left = WHY_LEFT[category];
   if (left) return { action: "left", finding, message: left };
   return { action: "declined", finding, message: category === "orphan" ? ORPHAN : DELETED };
