@@ -19,11 +19,11 @@ test.each([
   [{ category: "orphan", owned: false }, ["adopt"]],
   [{ category: "held", path: ".a" }, []],
   [{ category: "unobserved" }, []],
-])("%j calls for %j", (finding, names) => {
+])("for %j the advice is %j", (finding, names) => {
   expect(advised([finding]).map((line) => line.split(" ")[0])).toEqual(names);
 });
 
-test("an exception needs a policy to go into, and a failed source calls for nothing", () => {
+test("without a policy, hold gets --policy-file; with a failed source there is no advice", () => {
   const findings = [{ category: "absent", path: '.env[name="A"]' }];
   expect(advised(findings, { hasPolicy: false })[1]).toBe(
     `hold Deployment/web --path '.env[name="A"]' -f 'a b' --policy-file FILE --by WHO --reason WHY`,

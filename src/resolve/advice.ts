@@ -11,7 +11,7 @@ export interface Advice {
   words: string[];
 }
 
-/** How to make the same comparison again. */
+/** The command-line words that repeat the comparison. */
 export interface Invocation {
   words: string[];
   /** Further flags that only concern the search for orphans. */
@@ -56,7 +56,7 @@ export function adviceFor(finding: Finding, naming: Naming | undefined, invocati
   return fitting.map((command) => command(narrowingTo(finding, naming)));
 }
 
-/** An apply of everything also updates the objects that are there, so it is narrowed, or else it says so. */
+/** An apply of everything also updates the objects that are there, so name the missing ones, or else warn of that. */
 function creating(missing: Finding[], naming: Naming | undefined, apply: (narrowing?: string[]) => Advice): Advice {
   const nameable = missing.length <= MAX_NAMED && !missing.some(isUnnameable);
   if (nameable) return apply(missing.map((finding) => printObjectName(finding, naming)));
@@ -73,7 +73,7 @@ export function namingIn({ naming, findings }: ReportStatus): Naming | undefined
   return naming ?? namingOf(findings);
 }
 
-/** Whether the finding's name or path is masked or cut, so that no command can name it. */
+/** Whether the finding's name or path is masked or truncated, so that no command can name it. */
 export function isUnnameable({ apiVersion, kind, namespace = "", name, path = "", truncated }: Finding): boolean {
   const parts = [apiVersion, kind, namespace, name, path];
   return parts.some((text) => text.includes(REDACTED) || (truncated === true && text.endsWith("…")));
@@ -94,7 +94,7 @@ export function commands({ words, orphanWords = [], hasPolicy }: Invocation) {
   };
 }
 
-/** A POSIX shell reads each word back as it is, whatever a cluster put in it. */
+/** Quotes the words for a POSIX shell. They may hold any text from the cluster. */
 export function shellLine(words: readonly string[]): string {
   return words.map((word) => (/^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
 }

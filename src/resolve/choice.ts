@@ -5,7 +5,7 @@ import type { Discovery } from "../kube/discovery/discovery.ts";
 
 const MAX_LISTED = 8;
 
-/** A name whose kind is resolved. Without a namespace it fits an object in any. */
+/** A name whose kind is resolved. Without a namespace it matches an object in any namespace. */
 export interface Choice extends ObjectName {
   group: string;
 }

@@ -47,7 +47,7 @@ function verify(secret: KubeObject, { keys }: WantedSecret): PlanEntry {
   if (secret.metadata.deletionTimestamp !== undefined) return { action: "declined", message: "it is being deleted" };
   const lacking = keys.filter((key) => !Object.hasOwn(objectAt(secret, "data"), key));
   if (lacking.length > 0) {
-    const message = `it exists without ${lacking.join(", ")}, and is never changed: add that yourself, or mint another Secret`;
+    const message = `it exists without ${lacking.join(", ")}, and is never changed: add that yourself, or create another Secret`;
     return { action: "declined", message };
   }
   const caveat = isRetained(secret) ? "" : `\nit is not retained: for that, give it the label ${RETAINED_LABEL}=true`;

@@ -1,5 +1,5 @@
-// The server's refusals quote values, declared and live, in any spelling. So its words are passed on only where the
-// object is known to hold no secret; otherwise the text is built from the parts that cannot be a value.
+// The API server's errors can quote declared and live values, in any encoding. So its message is shown only where the
+// object is known to hold no secret; otherwise the text is built from the parts of the error that cannot be a value.
 import { idOf, isSecret, type KubeObject } from "../api/object.ts";
 import { entriesFor } from "../drift/mask/paths.ts";
 import { maskText } from "../drift/mask/text.ts";
@@ -9,7 +9,7 @@ import { equal, type Json, listAt, textAt } from "../json/value.ts";
 import type { ScanDetails } from "../scan/details.ts";
 import type { Declaration } from "../sources/source.ts";
 
-const WITHHELD = "the server's own words are not shown, since they may quote a secret";
+const WITHHELD = "the server's message is not shown, since it may quote a secret";
 const MAX_CAUSES = 5;
 
 const REASONS = new Map([
@@ -24,7 +24,7 @@ const REASONS = new Map([
   ["FieldManagerConflict", "another manager owns it"],
 ]);
 
-/** Phrases that name a rule or a right, and have no room for a value. */
+/** Phrases that name a rule or a permission, and cannot contain a value. */
 const HARMLESS = [
   /User "[^"]{1,253}" cannot [a-z]+ resource "[a-z\d./-]+" in API group "[a-z\d.-]*"/,
   /admission webhook "[a-z\d.-]+" denied the request/,
@@ -38,8 +38,8 @@ const IMMUTABLE =
   /immutable|(?:may not|cannot|can not|can't|must not) (?:be )?(?:change|update|modif)|updates to .{1,400} are forbidden/i;
 
 /**
- * Why a write failed, fit to print. `live` is the object that was written to, or null where there was none. While it
- * is unknown, so is what the server may have quoted.
+ * Why a write failed, safe to print. `live` is the object that was written to, or null where there was none. Without
+ * it, the server's message is withheld, since it may quote a live secret.
  */
 export function failureText(
   error: unknown,

@@ -8,7 +8,7 @@ import { ANY } from "../schema/shape.ts";
 import { choiceOf, isChosen, requireSingle } from "./choice.ts";
 import type { ScanSelection } from "./selection.ts";
 
-/** A scan, with what it was asked and the cluster that it read. */
+/** A scan, with its request and the cluster that it read. */
 export type Comparison = ScanResult & Pick<ScanSelection, "request" | "cluster">;
 
 export interface Narrowing {
@@ -53,12 +53,14 @@ export async function narrow(
 /** A name that fits nothing is refused: a typo must not pass for nothing to do. */
 async function choose(word: string, known: ObjectId[], discovery: Discovery, signal: AbortSignal) {
   const named = parseObjectName(word, "a file goes after -f");
-  const namesakes = known.filter(({ name }) => name === named.name);
-  const inNamespace = namesakes.filter(({ namespace }) => (named.namespace ?? namespace) === namespace);
+  const sameName = known.filter(({ name }) => name === named.name);
+  const inNamespace = sameName.filter(({ namespace }) => (named.namespace ?? namespace) === namespace);
   // The sources may declare a kind that the server does not serve yet.
   const typed = named.kind.toLowerCase();
-  const spelt = inNamespace.filter((id) => [id.kind, qualifiedKind(id)].some((kind) => kind.toLowerCase() === typed));
-  if (spelt.length > 0) return { named, matches: spelt };
+  const sameKind = inNamespace.filter((id) =>
+    [id.kind, qualifiedKind(id)].some((kind) => kind.toLowerCase() === typed),
+  );
+  if (sameKind.length > 0) return { named, matches: sameKind };
 
   const choice = await choiceOf(named, discovery, signal);
   const matches = inNamespace.filter((id) => isChosen(choice, id));

@@ -1,4 +1,4 @@
-// Only a value that the source really holds is written. Plans ask here, and so does each write as it is sent.
+// Only a value that the source really holds is written. This is checked when planning, and again as each write is sent.
 import { REDACTED } from "../api/names.ts";
 import type { KubeObject } from "../api/object.ts";
 import { isCiphertext, isSopsObject, isStoredEncrypted } from "../drift/sops.ts";
@@ -9,14 +9,14 @@ import { KubeError } from "../kube/errors.ts";
 import type { Transport } from "../kube/transport.ts";
 import type { ScannedObject } from "../scan/details.ts";
 
-type Target = Pick<ScannedObject, "declaration" | "shape">;
+type WriteTarget = Pick<ScannedObject, "declaration" | "shape">;
 
 export const ONLY_DIGESTS = "only digests of this Secret's values are known";
 export const ENCRYPTED =
   "the source is encrypted with SOPS, so it does not hold the values; deploy it with the tool that decrypts";
 
 /** What can stand in a source in place of a value. The first row that fits a string gives the reason. */
-const PLACEHOLDERS: { fits: (text: string, target: Target, live?: KubeObject) => boolean; reason: string }[] = [
+const PLACEHOLDERS: { fits: (text: string, target: WriteTarget, live?: KubeObject) => boolean; reason: string }[] = [
   { fits: (text, target, live) => isCiphertext(text) && !takesCiphertext(target, live), reason: ENCRYPTED },
   { fits: (text) => includesDecoded(text, REDACTED), reason: "the source has a mask in place of a value" },
   { fits: containsHashedValue, reason: ONLY_DIGESTS },
@@ -26,7 +26,7 @@ const PLACEHOLDERS: { fits: (text: string, target: Target, live?: KubeObject) =>
   },
 ];
 
-function takesCiphertext({ declaration, shape }: Target, live: KubeObject | undefined): boolean {
+function takesCiphertext({ declaration, shape }: WriteTarget, live: KubeObject | undefined): boolean {
   return isStoredEncrypted(declaration, shape, live);
 }
 
@@ -34,22 +34,26 @@ function takesCiphertext({ declaration, shape }: Target, live: KubeObject | unde
  * Why no part of an object may be written. Even a removal could delete the only decrypted copy of a value, as when
  * its key was renamed.
  */
-export function encryptionRefusal(target: Target, live?: KubeObject): string | undefined {
+export function encryptionRefusal(target: WriteTarget, live?: KubeObject): string | undefined {
   return isSopsObject(target.declaration.object) && !takesCiphertext(target, live) ? ENCRYPTED : undefined;
 }
 
 /** Why this value must not be written to the object, if it must not. */
-export function placeholderRefusal(value: Json | undefined, target: Target, live?: KubeObject): string | undefined {
+export function placeholderRefusal(
+  value: Json | undefined,
+  target: WriteTarget,
+  live?: KubeObject,
+): string | undefined {
   return PLACEHOLDERS.find(({ fits }) => someText(value, (text) => fits(text, target, live)))?.reason;
 }
 
 /** Why a missing object must not be made from its declaration. */
-export function creationRefusal(target: Target): string | undefined {
+export function creationRefusal(target: WriteTarget): string | undefined {
   return encryptionRefusal(target) ?? placeholderRefusal(target.declaration.object, target);
 }
 
 /** The transport for the writes to one object. It sends no body that would bring a placeholder into `live`. */
-export function refusingPlaceholders(transport: Transport, target: Target, live?: KubeObject): Transport {
+export function refusingPlaceholders(transport: Transport, target: WriteTarget, live?: KubeObject): Transport {
   return {
     async request(request, signal) {
       const reason = placeholderRefusal(newTexts(request.body, live), target, live);

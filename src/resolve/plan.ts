@@ -27,13 +27,13 @@ interface PlannedChange {
   fields: PlannedField[];
   reason?: UnobservedReason;
   message?: string;
-  /** A minted Secret, which is never deleted and is no drift. */
+  /** A Secret from `ensure-secret`, which is never deleted and is no drift. */
   retained?: true;
   /** An owned orphan that `prune` would not delete. It stays drift. */
   spared?: true;
 }
 
-/** Masked, and so fit to print. */
+/** Masked, and so safe to print. */
 export type PlannedObject = ObjectId & PlannedChange;
 
 /** What it would take to make the cluster what is declared. It only reads. */
@@ -58,7 +58,7 @@ export async function planOf(selection: ScanSelection, signal: AbortSignal): Pro
   ];
 }
 
-/** A comparison keeps no live object. What it did not see, or was told not to look at, is not read now either. */
+/** Reads the objects again, since a scan keeps no live copy. It skips those that the scan did not read. */
 export async function readAgain(
   observer: Observer,
   objects: readonly ScannedObject[],

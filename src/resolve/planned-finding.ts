@@ -20,15 +20,15 @@ function defaultAt(pair: Pair): Json | undefined {
   const isUnset = (pair.declared ?? undefined) === undefined || (!pair.declared && !pair.slot.keepsEmpty);
   if (!isUnset || isItem(pair)) return undefined;
   const place = asDeclared(pair);
-  const line = pairsFromRoot(place);
-  const subject = { root: line[0]?.parent ?? place, ownersAt: () => [] };
+  const steps = pairsFromRoot(place);
+  const subject = { root: steps[0]?.parent ?? place, ownersAt: () => [] };
   // An optional parent that only the live object has, such as a probe, goes with the field.
   const stays = (above: Pair) =>
     Boolean(above.declared) ||
     !above.slot.keepsEmpty ||
     above.slot.shape.type !== "struct" ||
     defaultsFor(subject, above).length > 0;
-  return line.slice(0, -1).every(stays) ? defaultsFor(subject, place)[0] : undefined;
+  return steps.slice(0, -1).every(stays) ? defaultsFor(subject, place)[0] : undefined;
 }
 
 /** The same place once the object is as declared: a default can depend on a field that has drifted too. */

@@ -22,7 +22,7 @@ const UNRESOLVED = ["declined", "unobserved", "uncorrectable", "conflict", "fail
 export type Write = keyof typeof DONE;
 export type Action = Write | (typeof DONE)[Write] | (typeof SETTLED)[number] | (typeof UNRESOLVED)[number];
 
-/** What is to be done, or was done, about one field or one whole object. It is masked, and so fit to print. */
+/** What is to be done, or was done, about one field or one whole object. It is masked, and so safe to print. */
 export interface PlanEntry {
   action: Action;
   /** Unset where the entry is about the object, and no finding says more. */
@@ -31,7 +31,7 @@ export interface PlanEntry {
 }
 
 export interface Step {
-  /** As it may be shown. A name can be masked, so this never addresses a request. */
+  /** For display only: the name may be masked, so never use it in a request. */
   object: ObjectId;
   entries: PlanEntry[];
 }

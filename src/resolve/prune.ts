@@ -35,7 +35,7 @@ export async function proposePrune(
   if (goesByLastApplied(selection)) throw new Error(NOT_BY_LAST_APPLIED);
   const { candidates, kept } = ownedIn(selection);
   const otherSteps: Step[] = [
-    // An object that was asked for by name, and stays, is a refusal.
+    // Keeping an object that the user named counts as `declined`.
     ...[...kept].map(([each, entry]) =>
       stepOf(selection, each, named && entry !== IN_USE ? { ...entry, action: "declined" } : entry),
     ),
@@ -79,7 +79,7 @@ function ownedIn({ objects, orphans, request }: ScanSelection): {
   return { candidates: owned.filter((each) => !kept.has(each)), kept };
 }
 
-/** For objects that were named as orphans, and are none. */
+/** Declines the objects that the user named as orphans, but that are declared. */
 export function declaredSteps(selection: ScanSelection): Step[] {
   return selection.objects.map(({ id }) => ({
     object: maskedId(selection, id),

@@ -24,12 +24,12 @@ const REFUSALS: [applies: (declaration: Declaration) => boolean, reason: string]
   [lacksValues, "the source does not hold its values"],
 ];
 
-/** Why a missing object must not be made again, if it must not. */
+/** Why a missing object must not be recreated, if it must not. */
 export function refusalToRecreate(object: ScannedObject): string | undefined {
   return REFUSALS.find(([applies]) => applies(object.declaration))?.[1] ?? creationRefusal(object);
 }
 
-/** A Secret with no key, or with an empty one, is a frame that something else fills. */
+/** A Secret with no key, or with an empty one, gets its values from something other than the source. */
 function lacksValues({ object }: Declaration): boolean {
   if (!isSecret(object)) return false;
   const values = entriesOf(withStringDataMerged(object).data);

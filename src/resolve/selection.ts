@@ -9,11 +9,11 @@ import { checkPath } from "../schema/check-path.ts";
 /** A comparison that is to be acted on, narrowed to what was asked for. */
 export interface ScanSelection extends ScanDetails {
   request: ScanRequest;
-  /** Of everything, however the rest is narrowed. */
+  /** The report of the whole scan, not narrowed. */
   report: ReportStatus;
   /** Every declared object, however `objects` is narrowed. */
   declared?: readonly ScannedObject[];
-  /** Its reads go to the server: a write never rests on a cache. */
+  /** Its reads go to the server: a write is never based on a cache. */
   cluster: ClusterView;
   /** Only the fields at or under these; all when empty. */
   paths: readonly string[];
@@ -22,9 +22,9 @@ export interface ScanSelection extends ScanDetails {
 /** Whether a place is at or under one of the paths. */
 export function isWithin(paths: readonly string[], pair: Pair): boolean {
   if (paths.length === 0) return true;
-  const line = pairsFromRoot(pair);
-  const root = line[0]?.parent ?? pair;
-  const places = new Set(line.map(placeOf));
+  const steps = pairsFromRoot(pair);
+  const root = steps[0]?.parent ?? pair;
+  const places = new Set(steps.map(placeOf));
   return placesAt(paths, root).some((at) => places.has(placeOf(at)));
 }
 

@@ -11,11 +11,11 @@ import { NAMESPACE } from "./deletion/order.ts";
 import type { PlanEntry, Proposal, Step } from "./proposal.ts";
 
 export interface TeardownScope {
-  /** Unset for the whole cluster. A Namespace is within itself. */
+  /** Unset for the whole cluster. The Namespace objects of these names are in scope too. */
   namespaces?: readonly string[];
-  /** The `objectKey` of each cluster-scoped object that is within, beside those. */
+  /** The `objectKey` of each cluster-scoped object that is also in scope. */
   clusterScoped?: ReadonlySet<string>;
-  /** What is said of the stack's objects that are not within. */
+  /** The plan entry for each of the stack's objects that is out of scope. */
   outside: PlanEntry;
   kinds?: readonly string[];
   selector?: LabelSelector;
@@ -23,7 +23,7 @@ export interface TeardownScope {
   choices: readonly Choice[];
 }
 
-/** Deletes whatever carries the stack's marker within the extent, declared or not. */
+/** Deletes whatever carries the stack's marker within the scope, declared or not. */
 export async function proposeTeardown(deleter: Deleter, scope: TeardownScope, signal: AbortSignal): Promise<Proposal> {
   const { objects, unlisted } = await findMarked(deleter, scope, signal);
   const { choices } = scope;
@@ -33,7 +33,7 @@ export async function proposeTeardown(deleter: Deleter, scope: TeardownScope, si
     const where = unmatched.namespace === undefined ? "" : ` in namespace ${unmatched.namespace}`;
     throw new Error(`found no ${unmatched.kind}/${unmatched.name}${where} with the marker of stack ${deleter.stack}`);
   }
-  const within = chosen.filter((each) => isWithin(scope, each)).map(idOf);
+  const within = chosen.filter((each) => isInScope(scope, each)).map(idOf);
   for (const one of choices)
     requireSingle(
       one,
@@ -48,7 +48,7 @@ export async function proposeTeardown(deleter: Deleter, scope: TeardownScope, si
     const inherits = !wasApplied(object) && (hasOwner(object) || (await isDependent(object)) !== false);
     if (inherits && kindKey(object) !== "/PersistentVolumeClaim") continue;
     if (inherits) otherSteps.push(stepOf(deleter, object, INHERITED));
-    else if (isWithin(scope, object)) candidates.push(object);
+    else if (isInScope(scope, object)) candidates.push(object);
     else otherSteps.push(stepOf(deleter, object, scope.outside));
   }
   const unseen = unlistedSteps(deleter, unlistedFindings(unlisted));
@@ -57,13 +57,13 @@ export async function proposeTeardown(deleter: Deleter, scope: TeardownScope, si
 
 const INHERITED: PlanEntry = { action: "left", message: "its marker may be a copy of another object's labels" };
 
-function isWithin({ namespaces, clusterScoped }: TeardownScope, object: KubeObject): boolean {
+function isInScope({ namespaces, clusterScoped }: TeardownScope, object: KubeObject): boolean {
   const { name, namespace = kindKey(object) === NAMESPACE ? name : undefined } = object.metadata;
   if (!namespaces || clusterScoped?.has(objectKey(idOf(object)))) return true;
   return namespace !== undefined && namespaces.includes(namespace);
 }
 
-/** What lies outside the extent is found as far as it may be listed, and only so that it can be named. */
+/** Also lists outside the scope, where that is permitted, but only so that the plan can name those objects. */
 async function findMarked(
   { cluster, stack }: Deleter,
   scope: TeardownScope,

@@ -23,12 +23,12 @@ const GAPS: Record<Gap["type"], Required<Pick<PlanEntry, "action" | "message">>>
   refused: {
     action: "declined",
     message:
-      "Each stands as a list, which the server refuses to apply. It is drift until you fill it in, move it to a Secret, or hold it.",
+      "Each is written as a list, which the server refuses to apply. It is drift until you fill it in, move it to a Secret, or hold it.",
   },
   open: {
     action: "declined",
     message:
-      "DO NOT APPLY this as it is: the stand-in would overwrite the real value. It is drift until you fill it in or hold it.",
+      "DO NOT APPLY this as it is: the placeholder would overwrite the real value. It is drift until you fill it in or hold it.",
   },
 };
 

@@ -15,7 +15,7 @@ const MAX_STEM_LENGTH = 200;
 
 /**
  * One name for each object, with no separator in it. The names of RBAC objects can hold nearly anything, and differ
- * only in case, so a name that had to be respelt ends in a digest of the real one.
+ * only in case, so a name that had to be altered ends in a digest of the real one.
  */
 function fileNameOf(id: ObjectId): string {
   const kind = [id.kind.toLowerCase(), groupOf(id.apiVersion)].filter(Boolean).join(".");

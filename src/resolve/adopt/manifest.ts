@@ -11,12 +11,12 @@ import { minimalManifest } from "./minimal-manifest.ts";
 /** A place where the manifest does not have the live value. */
 export interface Gap {
   path: string;
-  /** `key`: a Secret's, whose value is not compared. `refused`: no server takes the stand-in. `open`: one may. */
+  /** `key`: a Secret's key, whose value is not compared. `refused`: the server rejects the placeholder. `open`: it may not. */
   type: "key" | "refused" | "open";
 }
 
 export interface Manifest {
-  /** Masked, and so fit to print. */
+  /** Masked, and so safe to print. */
   object: JsonObject;
   gaps: Gap[];
 }
@@ -41,7 +41,7 @@ export function manifestOf(live: KubeObject, shape: StructShape, mask: NameMask)
     if (shown === value) return shown;
     const type = isSecret(live) && isData(pair) ? "key" : pair.slot.shape.type === "scalar" ? "refused" : "open";
     note(pair, type);
-    // A text would be applied over the real value. A list in its place is refused, and so is bad base64.
+    // A string would be applied over the real value. A list in its place is refused, and so is bad base64.
     return type === "refused" ? [shown] : shown;
   };
   const showField = (parent: Pair, name: string, masked: Json | undefined): [string, Json] => {

@@ -1,4 +1,4 @@
-// The comparison is the only judge of what a manifest may leave out: a value goes when nothing is found without it.
+// A value is left out of the manifest only if comparing the result with the live object finds no drift.
 import type { KubeObject } from "../../api/object.ts";
 import { compare } from "../../drift/compare.ts";
 import { defaultsFor, isIgnored, isSetByKubernetes, type Subject } from "../../drift/kubernetes-own.ts";
@@ -16,7 +16,7 @@ export function minimalManifest(live: KubeObject, shape: StructShape): KubeObjec
   const { apiVersion, kind, metadata, status: _, ...rest } = live;
   const subject = subjectOf(live, shape);
   let manifest: JsonObject = { metadata, ...rest };
-  // One default can rest on another field, so a value may be able to go only after a later one has.
+  // A default can depend on another field, so repeat until nothing more can be left out.
   for (let before: JsonObject | undefined; !equal(before, manifest); ) {
     before = manifest;
     const whole: WithValue = (value) => ({ apiVersion, kind, ...objectAt(value) });
@@ -38,7 +38,7 @@ function trim(subject: Subject, pair: Pair, withValue: WithValue): Json {
   if (Array.isArray(declared)) return trimItems(subject, pair, declared, withValue);
   if (!isObject(declared)) return declared;
   let kept = declared;
-  // Of two fields that stand for each other the older comes first, and must stay: `clusterIP` beside `clusterIPs`.
+  // Of two fields that mirror each other the older comes first, and must stay: `clusterIP` beside `clusterIPs`.
   for (const [name, value] of entriesOf(declared).reverse()) {
     const field = { ...fieldPair({ ...pair, declared: kept }, name), declared: value };
     if (isExplicitScalar(subject, field)) continue;
@@ -73,7 +73,7 @@ function isClean({ root, ownersAt }: Subject, declared: JsonObject): boolean {
   return compare({ ...root, declared }, ownersAt).length === 0;
 }
 
-/** Spares the comparison of the whole for most values, and keeps a field rather than its deprecated alias. */
+/** A scalar without a default must stay. This avoids most comparisons, and prefers a field to its deprecated alias. */
 function isExplicitScalar(subject: Subject, field: Pair): boolean {
   if (!field.declared || typeof field.declared === "object") return false;
   const omitted = { ...field, declared: undefined };

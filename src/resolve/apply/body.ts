@@ -19,7 +19,7 @@ import { entriesOf, equal, isObject, type Json, type JsonObject, objectAt } from
 import type { StructShape } from "../../schema/shape.ts";
 import { isApplier } from "./stack.ts";
 
-/** A manifest that was exported from a cluster has more, which is the server's own and would be refused. */
+/** A manifest that was exported from a cluster has these. The server sets them, and would refuse them in an apply. */
 const SERVER_METADATA = new Set([
   "uid",
   "resourceVersion",
@@ -32,9 +32,9 @@ const SERVER_METADATA = new Set([
 ]);
 
 export interface Places {
-  /** Where the declared side is to win. */
+  /** The fields that get their declared values. */
   written: readonly Pair[];
-  /** Where the live side is to stay. */
+  /** The fields that keep their live values. */
   left: readonly Pair[];
 }
 
@@ -47,7 +47,7 @@ interface BodyContext {
   aboveLeft: Set<string>;
 }
 
-/** All that is declared. A held field starts at its declared value: it may be required, and has no holder yet. */
+/** The whole declaration. A held field starts at its declared value: it may be required, and has no holder yet. */
 export function creationBody(id: ObjectId, object: KubeObject, shape?: StructShape, stack?: string): JsonObject {
   // Sent as `stringData`, a key would be owned there, and an apply could never remove it from `data`.
   const declared = isSecret(object) ? withStringDataMerged(object) : object;
@@ -85,26 +85,26 @@ function withMetadata(body: JsonObject, id: ObjectId, stack: string | undefined)
 function wanted(context: BodyContext, pair: Pair): Json | undefined {
   const id = placeOf(pair);
   const declared = pair.declared === null && !pair.slot.nullable ? undefined : pair.declared;
-  const leadsToLeft = context.aboveLeft.has(id);
-  // A reordered list is a finding of its own, and its items are still weighed one by one.
+  const containsLeft = context.aboveLeft.has(id);
+  // A reordered list is a finding of its own, and its items are still decided one by one.
   const reordered = Array.isArray(declared) && Array.isArray(pair.live) && !isAtomic(pair);
-  if (context.left.has(id)) return kept(context, pair);
+  if (context.left.has(id)) return soleOwnedPart(context, pair);
   const field = aliasedField(pair);
   // The server fills an empty field from its deprecated alias, which an apply does not remove along with it.
   if (field && context.written.has(placeOf(field)) && !field.declared) return "";
   if (field && context.written.has(placeOf(field)) && declared !== undefined) return field.declared;
-  if (context.written.has(id) && !reordered && (!leadsToLeft || (declared === undefined && !isAtomic(pair)))) {
+  if (context.written.has(id) && !reordered && (!containsLeft || (declared === undefined && !isAtomic(pair)))) {
     return declared;
   }
-  if (declared === undefined && !leadsToLeft) return undefined;
+  if (declared === undefined && !containsLeft) return undefined;
   if (!isAtomic(pair)) {
     const sent = rebuilt(pair, (inner) => wanted(context, inner));
-    // An empty collection that the server did not store would contest whoever sent it first.
+    // An empty collection that the server did not store would conflict with the manager that sent it first.
     return context.exists && pair.live === undefined && (equal(sent, {}) || equal(sent, [])) ? undefined : sent;
   }
-  if (context.written.has(id)) return mixed(context, pair);
-  // The two sides mean the same here. In the server's own spelling, that is no conflict with another owner.
-  if (leadsToLeft) return kept(context, pair);
+  if (context.written.has(id)) return atomicValue(context, pair);
+  // The declared and live values are equivalent here. Sending the live form avoids a conflict with another owner.
+  if (containsLeft) return soleOwnedPart(context, pair);
   return context.exists ? pair.live : declared;
 }
 
@@ -117,18 +117,18 @@ function aliasedField(pair: Pair): Pair | undefined {
 }
 
 /** An atomic value is sent whole, so a held place inside it is sent as it is now. */
-function mixed(context: BodyContext, pair: Pair): Json | undefined {
+function atomicValue(context: BodyContext, pair: Pair): Json | undefined {
   const id = placeOf(pair);
   if (context.left.has(id)) return pair.live;
-  return context.aboveLeft.has(id) ? rebuilt(pair, (inner) => mixed(context, inner)) : pair.declared;
+  return context.aboveLeft.has(id) ? rebuilt(pair, (inner) => atomicValue(context, inner)) : pair.declared;
 }
 
 /** Only as much of the live value as would be deleted if it were left out. */
-function kept(context: BodyContext, pair: Pair): Json | undefined {
+function soleOwnedPart(context: BodyContext, pair: Pair): Json | undefined {
   const mine = context.subject.ownersAt(pathOf(pair)).map((owner) => isApplier(owner, context.stack));
   if (pair.live === undefined || !mine.includes(true)) return undefined;
   if (isAtomic(pair)) return mine.includes(false) ? undefined : pair.live;
-  return rebuilt({ ...pair, declared: pair.live }, (inner) => kept(context, inner));
+  return rebuilt({ ...pair, declared: pair.live }, (inner) => soleOwnedPart(context, inner));
 }
 
 /** A list or an object, from what `valueAt` gives for each place in it. */

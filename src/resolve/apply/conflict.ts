@@ -8,13 +8,13 @@ import type { PlanEntry } from "../proposal.ts";
 import { placesAt } from "../selection.ts";
 import { isApplier } from "./stack.ts";
 
-/** Another manager's claim on a field. `path` is masked. */
+/** A field that another manager owns. `path` is masked. */
 export interface Conflict {
   manager: string;
   path: string;
 }
 
-const WAYS_OUT = [
+const CONFLICT_ADVICE = [
   "Nothing of this object is applied. There are two ways out:",
   "  take the fields over, with --force-conflicts",
   "  or leave them to their manager, with hold --path PATH --by WHO --reason WHY",
@@ -25,13 +25,13 @@ export const UNPLANNED = [
   "Nothing of this object is applied: run apply again.",
 ];
 
-/** What the server will say, from the owners that it has recorded. Foreseeing it takes no right to write. */
+/** The conflicts that the server would report, predicted from `managedFields`, so that it needs no permission to write. */
 export function conflictsOf({ finding: { owners = [], path = "", category } }: Field, stack?: string): Conflict[] {
   const others = category === "changed" ? owners.filter((owner) => !isApplier(owner, stack)) : [];
   return others.map(({ manager }) => ({ manager, path }));
 }
 
-/** Those that the server named in a refusal. A path can hold a secret, so only a place in the object is shown. */
+/** The conflicts in the server's error. A path can hold a secret, so it is looked up in the object and masked. */
 export function conflictsIn(error: unknown, root: Pair | undefined): Conflict[] {
   if (!failedWith(error, "conflict")) return [];
   return causesOf(error)
@@ -46,7 +46,7 @@ export function conflictsIn(error: unknown, root: Pair | undefined): Conflict[] 
 }
 
 /** One entry for the object, with its fields under their managers. */
-export function conflictEntry(conflicts: readonly Conflict[], advice = WAYS_OUT): PlanEntry {
+export function conflictEntry(conflicts: readonly Conflict[], advice = CONFLICT_ADVICE): PlanEntry {
   const managers = [...new Set(conflicts.map(({ manager }) => manager))].sort();
   const groups = managers.flatMap((manager) => [
     `${manager} owns:`,

@@ -1,4 +1,4 @@
-// What an apply does about one object, given one look at it. Nothing here reads or writes.
+// What an apply does about one object, given one observation of it. Nothing here reads or writes.
 import { isExcepted } from "../../api/category.ts";
 import { STACK_LABEL } from "../../api/names.ts";
 import type { KubeObject } from "../../api/object.ts";
@@ -22,7 +22,7 @@ import { isApplier, managerOf } from "./stack.ts";
 
 export interface DecideOptions extends Pick<ScanSelection, "request" | "paths"> {
   force: boolean;
-  /** What the plan said would be taken by force. Once there is a plan, nothing else is. */
+  /** The conflicts that the plan said it would force. When set, no other conflict is forced. */
   plannedConflicts?: readonly Conflict[];
 }
 
@@ -87,7 +87,10 @@ function update(options: DecideOptions, object: ScannedObject, live: KubeObject)
   ];
   const refusals = conflictRefusals(options, conflicts);
   if (unwritten.some(({ action }) => action === "uncorrectable") && unwritten.length < entries.length) {
-    refusals.push({ action: "declined", message: "a manifest is applied whole or not at all; revert mends the rest" });
+    refusals.push({
+      action: "declined",
+      message: "a manifest is applied whole or not at all; revert can fix the other fields",
+    });
   }
   const placeholder = placeholderRefusal(
     written.map(({ pair }) => pair.declared ?? null),

@@ -4,8 +4,8 @@ import { deployerOfSource } from "../deployer/identify.ts";
 import type { ScanSelection } from "../selection.ts";
 
 /**
- * The situation in which such Jobs are missing, if they are to be created: where the user named them, where kubedrift
- * is the deployer, and on a first deploy. Any other apply repairs a deployment, and must not run them a second time.
+ * Marks such Jobs as missing, so that they are created, where the user named them, where kubedrift is the deployer, and
+ * on a first deploy. Any other apply repairs a deployment, and must not run them a second time.
  */
 export function withJobsToRun(selection: ScanSelection, named: boolean): ScanSelection {
   const { objects, declared = objects, request, paths } = selection;

@@ -23,16 +23,16 @@ export interface ApplyOptions {
 }
 
 /** One object's entries: first as planned, then as they turned out. */
-interface Task extends ScannedObject {
+interface ApplyTask extends ScannedObject {
   entries: PlanEntry[];
-  /** What the plan takes by force. Unset where the plan could not look. */
+  /** What the plan takes by force. Unset where the plan could not read the object. */
   plannedConflicts?: Conflict[];
   /** The CRD of this run that its kind waits for. */
-  definition?: Task;
+  definition?: ApplyTask;
 }
 
-const writes = ({ entries }: Task) => entries.some(({ action }) => isWrite(action));
-const hasUnresolved = ({ entries }: Task) => entries.some(({ action }) => isUnresolved(action));
+const writes = ({ entries }: ApplyTask) => entries.some(({ action }) => isWrite(action));
+const hasUnresolved = ({ entries }: ApplyTask) => entries.some(({ action }) => isUnresolved(action));
 
 export async function proposeApply(
   selection: ScanSelection,
@@ -55,7 +55,7 @@ export async function proposeApply(
   for (const task of paths.length === 0 ? tasks : []) awaitDefinition(task, stages[0] ?? []);
 
   const unseen = unlisted.map((finding) => ({ id: finding, entries: [unobserved(finding.message)] }));
-  const steps = () => [...tasks, ...unseen].map((task) => shown(selection, task));
+  const steps = () => [...tasks, ...unseen].map((task) => maskedStep(selection, task));
   return {
     steps: steps(),
     async carryOut(writing) {
@@ -66,30 +66,30 @@ export async function proposeApply(
   };
 }
 
-function taskOf(object: ScannedObject, decision: Decision | undefined): Task {
+function taskOf(object: ScannedObject, decision: Decision | undefined): ApplyTask {
   return { ...object, entries: decision?.entries ?? [], plannedConflicts: decision?.taken ?? [] };
 }
 
 const unobserved = (message: string | undefined): PlanEntry => ({ action: "unobserved", message });
 
-function awaitDefinition(task: Task, first: readonly Task[]): void {
+function awaitDefinition(task: ApplyTask, first: readonly ApplyTask[]): void {
   if (task.findings[0]?.reason !== "unsupported-kind") return;
   task.definition = first.find((each) => defines(each, task.id) && writes(each));
   if (!task.definition) return;
   task.plannedConflicts = undefined;
   const action = task.definition.entries.some((entry) => entry.action === "create") ? "create" : "update";
-  task.entries = [{ action, message: "once its CRD is served; it is looked at then" }];
+  task.entries = [{ action, message: "once its CRD is served; it is compared then" }];
 }
 
-async function applyStage(applier: Applier, tasks: Task[], options: ApplyOptions, signal: AbortSignal) {
+async function applyStage(applier: Applier, tasks: ApplyTask[], options: ApplyOptions, signal: AbortSignal) {
   const kinds = new Map<string, ReturnType<typeof untilServed>>();
-  const served = async (task: Task) => {
+  const served = async (task: ApplyTask) => {
     const key = `${task.id.apiVersion} ${task.id.kind}`;
-    const relocating = kinds.get(key) ?? untilServed(applier.transport, task, options.timeoutMs, signal);
-    kinds.set(key, relocating);
-    return (await relocating)(task);
+    const waiting = kinds.get(key) ?? untilServed(applier.transport, task, options.timeoutMs, signal);
+    kinds.set(key, waiting);
+    return (await waiting)(task);
   };
-  const outcome = async (task: Task): Promise<PlanEntry[]> => {
+  const outcome = async (task: ApplyTask): Promise<PlanEntry[]> => {
     if (task.definition && hasUnresolved(task.definition)) return [unobserved("its CRD was not applied")];
     if (task.definition) Object.assign(task, await served(task));
     const address = addressOf(task);
@@ -99,9 +99,9 @@ async function applyStage(applier: Applier, tasks: Task[], options: ApplyOptions
   await mapLimited(tasks, options.concurrency, async (task) => (task.entries = await outcome(task)));
 }
 
-async function awaitReadiness({ observer }: Applier, tasks: Task[], timeoutMs: number, signal: AbortSignal) {
+async function awaitReadiness({ observer }: Applier, tasks: ApplyTask[], timeoutMs: number, signal: AbortSignal) {
   // An object that is left as a whole, such as a hook, is another tool's to wait for.
-  const isLeft = ({ entries }: Task) => entries.some(({ action, finding }) => action === "left" && !finding);
+  const isLeft = ({ entries }: ApplyTask) => entries.some(({ action, finding }) => action === "left" && !finding);
   const awaited = tasks.flatMap((task) => {
     const address = addressOf(task);
     return address && !hasUnresolved(task) && !isLeft(task) ? [{ task, address }] : [];
@@ -115,6 +115,6 @@ async function awaitReadiness({ observer }: Applier, tasks: Task[], timeoutMs: n
   }
 }
 
-function shown(selection: ScanSelection, { id, entries }: Pick<Task, "id" | "entries">): Step {
+function maskedStep(selection: ScanSelection, { id, entries }: Pick<ApplyTask, "id" | "entries">): Step {
   return { object: maskedId(selection, id), entries: entries.map((entry) => maskedEntry(selection.mask, entry)) };
 }

@@ -2,24 +2,24 @@ import { conditionOf, type KubeObject } from "../../api/object.ts";
 import { dig, listAt, textAt } from "../../json/value.ts";
 import { kindKey } from "../../kube/read/list-kinds.ts";
 
-/** What an object still lacks. It quotes no text of the status, which could repeat a declared secret. */
+/** Why an object is not ready. It quotes no text of the status, which could repeat a declared secret. */
 export interface Unready {
   why: string;
   /** Waiting longer would not help. */
   final?: boolean;
 }
 
-type Rule = (object: KubeObject) => Unready | undefined;
+type ReadinessRule = (object: KubeObject) => Unready | undefined;
 
 function numberAt(object: KubeObject, ...keys: string[]): number | undefined {
   const value = dig(object, ...keys);
   return typeof value === "number" ? value : undefined;
 }
 
-const holds = (object: KubeObject, type: string) => textAt(conditionOf(object, type), "status") === "True";
+const isTrue = (object: KubeObject, type: string) => textAt(conditionOf(object, type), "status") === "True";
 const unless = (met: boolean, why: string) => (met ? undefined : { why });
 const needs = (type: string) => (object: KubeObject) =>
-  unless(holds(object, type), `its ${type} condition is not True`);
+  unless(isTrue(object, type), `its ${type} condition is not True`);
 const failure = (failed: boolean, why: string) => (failed ? { why, final: true } : undefined);
 const phaseOf = (object: KubeObject) => textAt(object, "status", "phase");
 const replicasOf = (object: KubeObject) => numberAt(object, "spec", "replicas") ?? 1;
@@ -30,16 +30,16 @@ function reaches(object: KubeObject, counter: string, wanted: number): Unready |
   return unless(count >= wanted, `${counter} is ${count} of ${wanted}`);
 }
 
-/** For a kind whose controller always says which generation it has seen. */
-function observed(rule: Rule): Rule {
-  return (object) => (numberAt(object, "status", "observedGeneration") === undefined ? UNSEEN : rule(object));
+/** For a kind whose controller always sets `status.observedGeneration`. */
+function observed(rule: ReadinessRule): ReadinessRule {
+  return (object) => (numberAt(object, "status", "observedGeneration") === undefined ? NOT_OBSERVED : rule(object));
 }
 
-const UNSEEN = { why: "its controller has not seen this version yet" };
+const NOT_OBSERVED = { why: "its controller has not seen this version yet" };
 
 const replicaSet = observed((object) => reaches(object, "availableReplicas", replicasOf(object)));
 
-const RULES: Record<string, Rule> = {
+const RULES: Record<string, ReadinessRule> = {
   "apps/Deployment": observed((object) => {
     const late = textAt(conditionOf(object, "Progressing"), "reason") === "ProgressDeadlineExceeded";
     return (
@@ -68,7 +68,7 @@ const RULES: Record<string, Rule> = {
   "batch/Job": (object) =>
     dig(object, "spec", "suspend") === true
       ? undefined
-      : (failure(holds(object, "Failed"), "it failed") ?? needs("Complete")(object)),
+      : (failure(isTrue(object, "Failed"), "it failed") ?? needs("Complete")(object)),
   "/Pod": (object) =>
     phaseOf(object) === "Succeeded"
       ? undefined
@@ -85,15 +85,15 @@ const RULES: Record<string, Rule> = {
 };
 
 /** Any other kind goes by the conventional conditions, and is ready if it has none. */
-const conventional: Rule = (object) =>
-  failure(holds(object, "Stalled"), "its Stalled condition is True") ??
-  unless(!holds(object, "Reconciling"), "its Reconciling condition is True") ??
+const conventional: ReadinessRule = (object) =>
+  failure(isTrue(object, "Stalled"), "its Stalled condition is True") ??
+  unless(!isTrue(object, "Reconciling"), "its Reconciling condition is True") ??
   (conditionOf(object, "Ready") === undefined ? undefined : needs("Ready")(object));
 
 /** Undefined for an object that is ready. */
 export function unready(object: KubeObject): Unready | undefined {
   if (object.metadata.deletionTimestamp) return { why: "it is being deleted", final: true };
   const seen = numberAt(object, "status", "observedGeneration");
-  if (seen !== undefined && seen < (object.metadata.generation ?? 0)) return UNSEEN;
+  if (seen !== undefined && seen < (object.metadata.generation ?? 0)) return NOT_OBSERVED;
   return (RULES[kindKey(object)] ?? conventional)(object);
 }

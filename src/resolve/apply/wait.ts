@@ -12,7 +12,7 @@ import { type Unready, unready } from "./readiness.ts";
 const FIRST_POLL_MS = 100;
 const MAX_POLL_MS = 2000;
 
-/** Looks until `done` says so or the time is up. A limit of zero is none. */
+/** Polls until `done` returns true or the time is up. A limit of zero means no limit. */
 async function poll(done: (signal: AbortSignal) => Promise<boolean>, limitMs: number, signal: AbortSignal) {
   const scope = new AbortScope(signal);
   scope.abortAfter(limitMs, () => new Error("the time is up"));
@@ -27,7 +27,7 @@ async function poll(done: (signal: AbortSignal) => Promise<boolean>, limitMs: nu
   }
 }
 
-/** What the server says of a kind once it serves it, or when the time is up. */
+/** Waits until the kind is served or the time is up. Returns a function that gives an object its address and schema. */
 export async function untilServed(transport: Transport, object: ScannedObject, limitMs: number, signal: AbortSignal) {
   const { apiVersion, kind } = object.id;
   const discovery = new ServerDiscovery(transport);
@@ -46,7 +46,7 @@ export async function untilServed(transport: Transport, object: ScannedObject, l
   });
 }
 
-/** Those that did not become ready in time, and why. */
+/** The objects that did not become ready in time, and why. */
 export async function untilReady(observer: Observer, addresses: Address[], limitMs: number, signal: AbortSignal) {
   const notReady = new Map<Address, Unready>(addresses.map((address) => [address, { why: "it was not read in time" }]));
   const pending = () => [...notReady].flatMap(([address, { final }]) => (final ? [] : [address]));

@@ -28,7 +28,7 @@ export interface Applier extends DecideOptions, Pick<ScanSelection, "mask"> {
   transport: Transport;
   observer: Observer;
   deployerOf: DeployerLookup;
-  /** Whether the user named the objects, and so is mending a deployment rather than making one. */
+  /** Whether the user named the objects, and so is repairing a deployment rather than creating one. */
   named: boolean;
 }
 
@@ -62,7 +62,7 @@ export async function applyObject(applier: Applier, object: ScannedObject, addre
   }
 }
 
-interface Write {
+interface ApplyRequest {
   applier: Applier;
   object: ScannedObject;
   address: Address;
@@ -72,9 +72,9 @@ interface Write {
 
 const stackOf = ({ request }: Applier) => request.policy.ownership?.stack;
 
-function send({ applier, object, address, body, signal }: Write, live?: KubeObject): Promise<KubeObject> {
+function send({ applier, object, address, body, signal }: ApplyRequest, live?: KubeObject): Promise<KubeObject> {
   const fieldManager = managerOf(stackOf(applier));
-  // What appeared since the read was in no plan, so it is never forced.
+  // A create is never forced: an object that has appeared since the read was not in the plan.
   const force = applier.force && live !== undefined;
   return patchObject(
     refusingPlaceholders(applier.transport, object, live),
@@ -84,11 +84,11 @@ function send({ applier, object, address, body, signal }: Write, live?: KubeObje
   );
 }
 
-async function create(write: Write): Promise<WriteResult> {
+async function create(write: ApplyRequest): Promise<WriteResult> {
   const { applier, object, body, signal } = write;
   const deployer = stackOf(applier) === undefined ? await applier.deployerOf(object, signal) : OWN;
   if (deployer?.applier === OWN.applier) return { stored: await send(write), handedBack: true };
-  // Where nothing tells who deploys the object, it may be kubectl. A Secret's values are not copied on a guess.
+  // An unknown deployer may be kubectl, so add its annotation, but not to a Secret, whose values it would copy.
   const guess = { lastApplied: !isSecret(body) };
   if (deployer || applier.named) {
     return { handedBack: await recreate(object, { deployer: deployer ?? guess }, applier.transport, signal) };
@@ -99,7 +99,7 @@ async function create(write: Write): Promise<WriteResult> {
   };
 }
 
-async function update(write: Write, live: KubeObject): Promise<WriteResult> {
+async function update(write: ApplyRequest, live: KubeObject): Promise<WriteResult> {
   const { applier, object, address, signal } = write;
   const before = stackOf(applier) === undefined ? inspectLive(applier.request, object, live) : undefined;
   if (!before) return { stored: await send(write, live), handedBack: true };
@@ -115,7 +115,7 @@ async function update(write: Write, live: KubeObject): Promise<WriteResult> {
   return { stored, handedBack: await tryHandBack(made, address, applier.transport, signal) };
 }
 
-/** A write that the server took can still leave a field as it was, as when a webhook rewrites it. */
+/** A write that the server accepted can still leave a field as it was, as when a webhook rewrites it. */
 function verified(
   { request }: DecideOptions,
   object: ScannedObject,
@@ -126,7 +126,7 @@ function verified(
   const remaining = new Set(fields.map(({ finding }) => `${finding.category} ${finding.path}`));
   return entries.map((entry) =>
     isWrite(entry.action) && entry.finding && remaining.has(`${entry.finding.category} ${entry.finding.path}`)
-      ? { ...entry, action: "failed", message: "the server took the apply, but this field still differs" }
+      ? { ...entry, action: "failed", message: "the server accepted the apply, but this field still differs" }
       : entry,
   );
 }

@@ -1,4 +1,4 @@
-// Deleting a Namespace or a CustomResourceDefinition deletes all that is in it, whoever's it is.
+// Deleting a Namespace or a CustomResourceDefinition deletes every object in it, also those of other stacks.
 import { describeObject, idOf, type KubeObject } from "../../api/object.ts";
 import { listAt, textAt } from "../../json/value.ts";
 import { type ListedObjects, everyKind, kindKey, listAcrossNamespaces } from "../../kube/read/list-kinds.ts";
@@ -13,7 +13,7 @@ const MAX_NAMED = 5;
 
 type ContentsContext = Pick<ScanDetails, "mask"> & { cluster: ClusterView };
 
-/** Why the object must stay for the sake of what it holds, given the objects that go before it. */
+/** Why a Namespace or CRD must not be deleted because of its contents, given the objects that are deleted before it. */
 export async function keptForContents(
   context: ContentsContext,
   container: KubeObject,
@@ -32,11 +32,14 @@ export async function keptForContents(
   const mayBeDeleted = mayBeDeletedWith(container, toDelete);
   const others = objects.filter((each) => !mayBeDeleted(each));
   if (others.length > 0) {
-    return { action: "declined", message: `it would take along what is not being deleted: ${named(others)}` };
+    return {
+      action: "declined",
+      message: `deleting it would also delete objects that are not in the plan: ${named(others)}`,
+    };
   }
   const [unseen] = unlisted;
   if (!unseen) return undefined;
-  const message = `what it would take along is not known: ${unseen.id.kind}: ${unseen.cause.message}`;
+  const message = `the objects that would be deleted with it could not be listed: ${unseen.id.kind}: ${unseen.cause.message}`;
   return { action: "unobserved", message: context.mask.message(message) };
 }
 
@@ -74,10 +77,10 @@ function mayBeDeletedWith(container: KubeObject, toDelete: readonly KubeObject[]
     if (uids.has(uid) || deletionTimestamp !== undefined) return true;
     const owners = listAt(object.metadata, "ownerReferences").map((owner) => textAt(owner, "uid"));
     if (kindKey(container) === DEFINITION) return owners.length > 0 && owners.every((owner) => uids.has(owner));
-    // An owner in the namespace is weighed itself. A Lease only says who is running.
+    // An owned object follows its owner, which is checked separately. A Lease holds no data worth keeping.
     if (owners.length > 0 || kindKey(object) === "coordination.k8s.io/Lease") return true;
     if (kindKey(object) === "/Endpoints") return services.has(name);
-    // Helm's records are no orphans, but they are somebody's history.
+    // Helm's release Secrets are never orphans, but they hold a release's history, so they keep the Namespace.
     return isExempt(object) && kindKey(object) !== "/Secret";
   };
 }

@@ -21,7 +21,7 @@ import { isCustom, deletionRank } from "./order.ts";
 
 interface DeletionRules extends Pick<ScanDetails, "mask"> {
   stack: string;
-  /** What the policy does not look at is not deleted either. */
+  /** Objects that the policy excludes are not deleted. */
   exclude?: readonly Target[];
   cluster: ClusterView;
 }
@@ -34,7 +34,7 @@ const ATTEMPTS = 5;
 const FINALIZER_TIMEOUT_MS = 15_000;
 const POLL_MS = 250;
 
-/** Deletes those of the objects that are safe to delete, in order. `aside` are steps that write nothing. */
+/** Deletes those of the objects that are safe to delete, in order. `otherSteps` write nothing, and are only shown. */
 export async function proposeDeletion(
   deleter: Deleter,
   candidates: readonly KubeObject[],
@@ -49,7 +49,7 @@ export async function proposeDeletion(
   };
 }
 
-/** Which of the objects go, in order, and why each other one stays. It only reads. */
+/** The objects to delete, in order, and the reason for keeping each of the others. It only reads. */
 export async function planDeletion(rules: DeletionRules, candidates: readonly KubeObject[], signal: AbortSignal) {
   const distinct = new Map(candidates.map((each) => [each.metadata.uid, each]));
   const toDelete: KubeObject[] = [];
@@ -85,7 +85,7 @@ function keptForItself({ stack, exclude }: DeletionRules, object: KubeObject): P
   if (object.metadata.deletionTimestamp !== undefined) return left("it is being deleted already");
   if (exclude?.some((target) => isTarget(target, idOf(object), object))) return left("the policy excludes it");
   const inherits = hasOwner(object) && !wasApplied(object);
-  return inherits ? left("it has an owner, and goes when that does") : undefined;
+  return inherits ? left("it has an owner, and is garbage-collected with it") : undefined;
 }
 
 async function deleteInOrder(deleter: Deleter, objects: KubeObject[], signal: AbortSignal): Promise<Step[]> {

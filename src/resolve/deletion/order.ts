@@ -19,11 +19,11 @@ export function isCustom({ apiVersion }: KubeObject): boolean {
   return group.includes(".") && (!group.endsWith(".k8s.io") || /^(?:gateway|snapshot)\./.test(group));
 }
 
-/** The first row that fits is an object's turn. What fits none, such as a workload, has turn 0. */
+/** Lower ranks are deleted first. The first matching row counts; without one, as for a workload, the rank is 0. */
 const RANKS: [rank: number, fits: (object: KubeObject) => boolean][] = [
-  // An enforcing policy would make the rest again.
+  // An enforcing policy would recreate the rest.
   [-3, among(kindKey(POLICIES))],
-  // While their controllers still run, to do the finalizers.
+  // While their controllers still run, to process their finalizers.
   [-2, isCustom],
   // Without the Service behind them, these would make the server refuse what follows.
   [
@@ -36,10 +36,10 @@ const RANKS: [rank: number, fits: (object: KubeObject) => boolean][] = [
   ],
   // What a running Pod uses or is guarded by.
   [1, among("/ConfigMap", "/Secret", "/PersistentVolumeClaim", "/PersistentVolume", "networking.k8s.io/NetworkPolicy")],
-  // These take others with them.
+  // Deleting these also deletes the objects in them.
   [2, among(DEFINITION)],
   [4, among(NAMESPACE)],
-  // The one who deletes may have its rights from these.
+  // The caller's own permissions may come from these.
   [3, (object) => groupOf(object.apiVersion) === RBAC || kindKey(object) === "/ServiceAccount"],
 ];
 

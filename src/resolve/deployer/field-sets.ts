@@ -7,7 +7,7 @@ export function managedEntries(object: Json): JsonObject[] {
   return listAt(object, "metadata", "managedFields").map((entry) => objectAt(entry));
 }
 
-/** As an apply would own it: no default, and no struct or map apart from its content. */
+/** The part of a field set that an apply of the declaration would own: no defaults, and no `.` for a struct or map. */
 export function declaredPart(fields: Json | undefined, pair: Pair): JsonObject | undefined {
   const items = new Map(
     itemPairs({ ...pair, live: undefined }, () => true).map((item) => [item.element && elementId(item.element), item]),
@@ -29,8 +29,8 @@ export function union(a: JsonObject, b: JsonObject): JsonObject {
     const known = member(a, key);
     if (known === undefined || equal(known, inner)) return [key, inner] as const;
     // A node without children is itself owned, which takes a `.` once it has some.
-    const spelt = (node: Json) => (entriesOf(node).length === 0 ? { ".": {} } : objectAt(node));
-    return [key, union(spelt(known), spelt(inner))] as const;
+    const withSelf = (node: Json) => (entriesOf(node).length === 0 ? { ".": {} } : objectAt(node));
+    return [key, union(withSelf(known), withSelf(inner))] as const;
   });
   return { ...a, ...Object.fromEntries(merged) };
 }

@@ -1,5 +1,5 @@
-// A write makes its sender the owner of what it changed. Left so, the deployer's next server-side apply would conflict
-// on a new value; left to nobody, that apply could no longer remove the field. So the fields go back to the deployer.
+// A write makes kubedrift the owner of the fields that it changed. If it stayed so, the deployer's next server-side apply
+// of a new value would conflict; if nobody owned them, that apply could not remove them. So the deployer gets them back.
 import { LAST_APPLIED } from "../../api/names.ts";
 import type { KubeObject } from "../../api/object.ts";
 import type { Pair } from "../../drift/pair.ts";
@@ -25,7 +25,7 @@ export const STILL_OWNED = "kubedrift could not give up its fields, so the next 
 
 /** A write that kubedrift has made to an object that somebody else deploys. */
 export interface CompletedWrite {
-  /** The server's answer. */
+  /** The object that the server returned. */
   stored: KubeObject;
   /** How `managedFields` records the write. */
   operation: "Update" | "Apply";
@@ -55,13 +55,13 @@ export async function handBack(
       patch.write("replace", at, annotation);
     }
     if (equal(patch.result, live)) return;
-    // The server gives the annotation to whoever sends it, and kubectl finds its own fields by that name.
+    // The sender becomes the annotation's owner, and kubectl finds its own fields by that manager's name.
     const fieldManager = annotation ? lastAppliedManager(live) : undefined;
     try {
       await patchObject(transport, address, { type: "json", body: patch.body, fieldManager }, signal);
       return;
     } catch (error) {
-      // A controller's write often comes between.
+      // A controller often writes to the object between our two patches.
       if (!mayBeRace(error) || attempt === ATTEMPTS) throw error;
       live = await getObject(transport, address, signal);
     }
@@ -114,7 +114,7 @@ function moveFields(patch: GuardedPatch, live: KubeObject, { operation, deployer
   if (!ours || mine === theirs || (entries.length === 1 && equal(ours.fieldsV1, NOTHING_WRITABLE))) return;
   expect(mine);
   const fields = deployer.applier === undefined ? undefined : declaredPart(ours.fieldsV1, root);
-  // A field set means nothing in another API version.
+  // Field sets of different API versions cannot be merged.
   if (fields && entries[theirs]?.apiVersion === live.apiVersion) {
     expect(theirs);
     patch.write("replace", [...AT, theirs, "fieldsV1"], union(objectAt(entries[theirs], "fieldsV1"), fields));

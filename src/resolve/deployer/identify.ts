@@ -11,7 +11,7 @@ import { declaredPart, managedEntries } from "./field-sets.ts";
 import { lastAppliedOf } from "./last-applied.ts";
 
 export interface Deployer {
-  /** Its field manager, if it applies on the server. No other kind of write minds who owns a field. */
+  /** Its field manager, if it uses server-side apply. No other kind of write conflicts with a field's owner. */
   applier?: string | undefined;
   /** The Helm release, which marks each of its objects. */
   release?: { name: string; namespace: string } | undefined;
@@ -32,7 +32,7 @@ const KNOWN_APPLIERS = new Set(["helm", "kubectl", "argocd-controller", ...FLUX_
 
 const managerOf = (entry: JsonObject) => textAt(entry, "manager") ?? "";
 
-/** What the source alone tells: nothing, for plain manifests. */
+/** The deployer as far as the source shows it. Undefined for plain manifests. */
 export function deployerOfSource({ object, release, namespace }: Declaration): Deployer | undefined {
   const [, flux] = [...FLUX_MANAGERS].find(([label]) => textAt(object.metadata, "labels", label)) ?? [];
   if (release === undefined || namespace === undefined) return flux ? { applier: flux } : undefined;
@@ -49,7 +49,7 @@ export function deployerOfLive(
   const fromSource = deployerOfSource(declaration);
   const entries = managedEntries(live).filter((entry) => {
     if (entry.subresource || (entry.manager === FIELD_MANAGER && entry.operation === "Update")) return false;
-    // On an object of Helm or Flux, these made a fix by hand or deployed it in the past.
+    // On an object of Helm or Flux, kubectl's and kubedrift's entries are from a manual fix or an earlier deployer.
     return !fromSource || !/^(?:kubectl|kubedrift)/.test(managerOf(entry));
   });
   const entry =

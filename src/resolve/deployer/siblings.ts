@@ -8,7 +8,7 @@ import { type Deployer, deployerOfLive, deployerOfSource } from "./identify.ts";
 
 const SIBLINGS_READ = 4;
 
-/** Undefined where nothing tells. */
+/** Undefined where the deployer cannot be determined. */
 export type DeployerLookup = (object: ScannedObject, signal: AbortSignal) => Promise<Deployer | undefined>;
 
 /**
@@ -37,7 +37,7 @@ export function deployerLookup({ declared, objects, request, cluster }: ScanSele
     const [first] = found;
     const fromSource = deployerOfSource(object.declaration);
     if (!first) return fromSource;
-    // Fields that nobody owns conflict with nobody, so that is the answer where the siblings disagree.
+    // Where the siblings disagree, the fields get no owner, which can cause no conflict.
     const agreed = <Key extends "applier" | "release">(key: Key) =>
       found.every((each) => equal(each[key], first[key])) ? first[key] : undefined;
     const lastApplied = found.some((each) => each.lastApplied);
@@ -45,7 +45,7 @@ export function deployerLookup({ declared, objects, request, cluster }: ScanSele
   };
 }
 
-/** Of the same release or plain manifests: those of the same file if it has any, else those with the most similar origin. */
+/** Objects with the same deployer in their source: those of the same file, or else of the most similar origin. */
 function nearest({ id, declaration }: ScannedObject, present: ScannedObject[]): ScannedObject[] {
   const { origin } = declaration.place;
   const deployer = deployerOfSource(declaration);

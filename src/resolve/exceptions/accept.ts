@@ -12,7 +12,7 @@ import { fieldsAfter, ownEntries, type ComparedObject, planObjects } from "./pla
 /** What is recorded beside each value. */
 export type Acceptance = Pick<BaselineEntry, "reason" | "acceptedBy" | "acceptedAt" | "expiresAt">;
 
-/** Past this many bytes of JSON a value would crowd a policy, which has to fit into etcd, so its digest stands in. */
+/** Past this many bytes of JSON a value's digest is stored instead, since a policy has to fit into etcd. */
 const LARGEST_VALUE = 1024;
 
 const ABSENT = "the live object has no value here to accept; revert it, hold it, or remove it from the source";
@@ -45,7 +45,7 @@ function itemsOf(selection: ScanSelection, compared: ComparedObject, acceptance:
     const { finding, pair } = field;
     const settled = withoutEntry(field);
     if (settled) return settled;
-    // As it is shown, so that neither a secret nor a digest of one is stored.
+    // The masked value, so that neither a secret nor a digest of one is stored.
     const value = maskPlace(pair).live ?? null;
     const record = Buffer.byteLength(canonicalJson(value)) > LARGEST_VALUE ? { digest: digestOf(value) } : { value };
     const entry = { target: compared.target, path: finding.path ?? "", ...record, ...acceptance };

@@ -17,7 +17,7 @@ export interface HoldOptions {
 
 const MASKED = "a part of the path is masked; hold the list or the map that it is in, with --path";
 
-/** Holds the situation's paths, whether they differ or not; without any, the fields that have drifted. */
+/** Holds the selection's paths, whether they differ or not; without any, the fields that have drifted. */
 export async function planHold(
   selection: ScanSelection,
   options: HoldOptions,

@@ -4,7 +4,7 @@ import { equal } from "../../json/value.ts";
 export type ListName = "baseline" | "heldElsewhere";
 export type Exception = BaselineEntry | HeldEntry;
 
-/** Adds `entry`, drops `old`, or puts the one in the other's place. It names no index, so it outlives other edits. */
+/** Adds `entry`, drops `old`, or replaces `old` with `entry`. It has no index, so it still applies after other edits. */
 export interface ListChange {
   old?: Exception;
   entry?: Exception;
@@ -12,12 +12,12 @@ export interface ListChange {
 
 export interface ListChanges {
   list: ListName;
-  /** The list as it was when the amendments were made. */
+  /** The list as it was when the changes were planned. */
   original: readonly Exception[];
   changes: readonly ListChange[];
 }
 
-/** What amendments come to on one version of a list. */
+/** The changes, resolved to the indexes of one version of the list. */
 export interface ListEdit {
   replaced: Map<number, Exception>;
   removed: Set<number>;
@@ -28,9 +28,9 @@ export interface ListEdit {
 
 /** Where a policy is kept. */
 export interface PolicyStore {
-  /** Throws if the amendments cannot be made. It writes nothing. */
+  /** Throws if the changes cannot be made. It writes nothing. */
   check(changes: ListChanges): void;
-  /** Gives the amendments that were contested. */
+  /** Returns the changes that were skipped because they conflict with a concurrent edit. */
   write(changes: ListChanges, signal: AbortSignal): Promise<ListChange[]>;
 }
 

@@ -69,7 +69,7 @@ async function patchLatest(
   throw new Error(`the policy was edited during each of ${ATTEMPTS} attempts; run the command again`);
 }
 
-/** The generation guards the whole spec, and unlike the resourceVersion it stands still when the status is written. */
+/** The generation guards the whole spec, and unlike the resourceVersion it does not change when the status is written. */
 function listPatch(object: KubeObject, list: ListName, edit: ListEdit): JsonObject[] {
   const before = listAt(object, "spec", list);
   // Entries are compared as text: each stays whole, and the library cannot copy a 64-bit integer.

@@ -14,13 +14,13 @@ import type { ScanSelection } from "../selection.ts";
 import { type ListChange, edited, editOf, type Exception, type ListName, listOf } from "./list-changes.ts";
 import type { ExceptionStep, ExceptionEntry } from "./proposal.ts";
 
-/** A declared object beside its live copy. */
+/** A declared object, compared with its live copy. */
 export interface ComparedObject {
   object: ScannedObject;
   live: KubeObject;
   root: Pair;
   fields: Field[];
-  /** This object and no other. */
+  /** A target that matches only this object. */
   target: Target;
 }
 
@@ -92,17 +92,17 @@ export function ownEntries(
   { object }: ComparedObject,
 ): Exception[] {
   const { id, declaration } = object;
-  const hasNamesake = () =>
+  const isNameShared = () =>
     report.findings.some((it) => it.kind === id.kind && it.name === id.name && objectKey(it) !== objectKey(id));
   return listOf(request.policy, list).filter(({ target }) => {
     if (target.name !== id.name || target.kind?.toLowerCase() !== id.kind.toLowerCase()) return false;
     if (target.selector || !isTarget(target, id, declaration.object)) return false;
     if (target.namespace === id.namespace && target.group === groupOf(id.apiVersion)) return true;
-    return (target.namespace ?? (id.namespace && request.namespace)) === id.namespace && !hasNamesake();
+    return (target.namespace ?? (id.namespace && request.namespace)) === id.namespace && !isNameShared();
   });
 }
 
-/** The object's findings as they would be under the amended policy. */
+/** The object's findings as they would be once the policy has these changes. */
 export function fieldsAfter(
   { request }: ScanSelection,
   list: ListName,

@@ -68,7 +68,7 @@ async function saveEdit(path: string, before: Buffer, after: Buffer): Promise<vo
   const { mode, uid, gid } = await stat(real);
   const temporary = join(dirname(real), `.${basename(real).slice(0, 50)}.${randomUUID()}`);
   await replaceFile(real, temporary, after, async (file) => {
-    // Only root may give a file away; anybody else's edit makes it theirs, as in an editor.
+    // Only root may change a file's owner. Any other user becomes the owner, as with an editor.
     await file.chown(uid, gid).catch(() => {});
     await file.chmod(mode);
     if (!before.equals(await readFile(path))) {

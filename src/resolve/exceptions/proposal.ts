@@ -20,7 +20,7 @@ export function changesIn(planned: readonly ExceptionStep[]): ListChange[] {
   return planned.flatMap(({ items }) => items.flatMap(({ change }) => change ?? []));
 }
 
-/** All amendments are one write, so they are made together or not at all. */
+/** All changes are one write, so they are made together or not at all. */
 export function proposalOf(
   planned: readonly ExceptionStep[],
   changes: ListChanges,

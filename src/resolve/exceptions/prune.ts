@@ -13,9 +13,9 @@ export interface PruneOptions {
   policy: ObjectId;
   /** Whether objects were named: only their entries are then dropped. */
   named: boolean;
-  /** Whether the sources are not the policy's own, so that it may have objects that were not looked at. */
+  /** Whether the sources are not the policy's own, so that it may have objects that were not compared. */
   otherSources: boolean;
-  /** The amendments that are made beside it. An entry that they replace is not dropped. */
+  /** The other changes of the same write. An entry that they replace is not dropped. */
   others: readonly ListChange[];
 }
 
@@ -68,7 +68,7 @@ function whyKept(
   return { action: "left", message: "it may be for an object outside these sources; prune with the policy's own" };
 }
 
-/** A finding has no labels, and its name may be masked: in doubt, the entry aims at it. */
+/** A finding has no labels, and its name may be masked: when in doubt, assume that the entry targets it. */
 function mayTarget({ target }: BaselineEntry, finding: Finding): boolean {
   const { apiVersion, kind, namespace, name } = finding;
   if ([apiVersion, kind, namespace, name].includes(REDACTED)) return true;

@@ -1,4 +1,4 @@
-// Edits one list of a policy in its text. The parser only says where things are: nothing else is written anew.
+// Edits one list of a policy in its text. The parser only supplies offsets, so the rest of the file keeps its bytes.
 import { isMap, isNode, isScalar, isSeq, type Pair, parseAllDocuments, type YAMLMap, type YAMLSeq } from "yaml";
 import { GROUP } from "../../api/names.ts";
 import { stringifyJson } from "../../json/text.ts";
@@ -18,8 +18,8 @@ type TextEdit = [from: number, to: number, text: string];
 /** The result is to be checked by reading it: an anchor or a merge key can make an edit mean something else. */
 export function splice(text: string, list: ListName, edit: ListEdit): string {
   const newline = /\r?\n/.exec(text)?.[0] ?? "\n";
-  const grown = applyEdits(text, writing({ text, newline }, list, edit));
-  return edit.removed.size > 0 ? applyEdits(grown, removing(grown, list, edit.removed)) : grown;
+  const grown = applyEdits(text, additions({ text, newline }, list, edit));
+  return edit.removed.size > 0 ? applyEdits(grown, removals(grown, list, edit.removed)) : grown;
 }
 
 function applyEdits(text: string, edits: TextEdit[]): string {
@@ -47,11 +47,11 @@ function locate(text: string, list: ListName): { spec: YAMLMap; pair?: Pair } {
   return { spec, pair: spec.items.findLast(({ key }) => isScalar(key) && key.value === list) };
 }
 
-function writing(source: PolicyText, list: ListName, { added, replaced }: ListEdit): TextEdit[] {
+function additions(source: PolicyText, list: ListName, { added, replaced }: ListEdit): TextEdit[] {
   const { spec, pair } = locate(source.text, list);
   const node = pair?.value;
   if (isSeq(node) && node.items.length > 0) {
-    const replacements = [...replaced].map(([index, entry]) => replacing(source, node, index, entry));
+    const replacements = [...replaced].map(([index, entry]) => replacement(source, node, index, entry));
     if (added.length === 0) return replacements;
     return [...replacements, node.flow ? flowItems(source, node, added) : blockItems(source, node, added)];
   }
@@ -72,13 +72,13 @@ function newList(source: PolicyText, spec: YAMLMap, list: ListName, entries: Jso
   if (spec.flow)
     return [end, end, `,${gapBefore(source, last?.key)}"${list}": ${flowText(source, entries, last?.key)}`];
   const column = columnOf(source.text, startOf(last?.key));
-  // The dashes stand as those of the other lists do.
+  // Indent the dashes like those of the other lists.
   const sibling = spec.items.map(({ value }) => value).find((value) => isSeq(value) && !value.flow);
   const dashes = sibling ? columnOf(source.text, startOf(sibling)) : column + 2;
   return linesAfter(source, end, [...indented(column, [`${list}:`]), ...indented(dashes, yamlLines(entries))]);
 }
 
-function replacing(source: PolicyText, list: YAMLSeq, index: number, entry: Json): TextEdit {
+function replacement(source: PolicyText, list: YAMLSeq, index: number, entry: Json): TextEdit {
   const item = list.items[index];
   const [from, to] = [startOf(item), endOf(item)];
   if (list.flow || (isMap(item) && item.flow)) return [from, to, flowText(source, entry, list.flow ? item : undefined)];
@@ -98,11 +98,11 @@ function flowItems(source: PolicyText, list: YAMLSeq, entries: Json[]): TextEdit
   return [endOf(last), endOf(last), items.join("")];
 }
 
-function removing(text: string, name: ListName, removed: ReadonlySet<number>): TextEdit[] {
+function removals(text: string, name: ListName, removed: ReadonlySet<number>): TextEdit[] {
   const { pair } = locate(text, name);
   const list = pair?.value;
   if (!isSeq(list)) throw new Error(`its ${name} is not written out as a list`);
-  if (list.flow) return removingFromFlow(text, list, removed);
+  if (list.flow) return flowRemovals(text, list, removed);
   const dashes = tokenOffsets(list, "seq-item-ind");
   const edits = [...removed].map((index): TextEdit => {
     const dash = dashes[index] ?? 0;
@@ -112,7 +112,7 @@ function removing(text: string, name: ListName, removed: ReadonlySet<number>): T
   return removed.size < list.items.length ? edits : [[afterColon, afterColon, " []"], ...edits];
 }
 
-function removingFromFlow(text: string, list: YAMLSeq, removed: ReadonlySet<number>): TextEdit[] {
+function flowRemovals(text: string, list: YAMLSeq, removed: ReadonlySet<number>): TextEdit[] {
   const lastKept = list.items.findLastIndex((_, index) => !removed.has(index));
   const commas = tokenOffsets(list, "comma").filter((_, index) => removed.has(index) || index === lastKept);
   const items = [...removed].map((index): TextEdit => {
@@ -136,7 +136,7 @@ function startOf(node: unknown): number {
   return node.range[0];
 }
 
-/** Just past the last value: the range of a block takes in the comments that follow it. */
+/** Just past the last value: the range of a block includes the comments that follow it. */
 function endOf(node: unknown): number {
   if (isSeq(node) && !node.flow) return endOf(node.items.at(-1));
   if (isMap(node) && !node.flow) return endOf(node.items.at(-1)?.value ?? node.items.at(-1)?.key);
@@ -169,7 +169,7 @@ function gapBefore(source: PolicyText, node: unknown): string {
   return margin === undefined ? " " : source.newline + margin;
 }
 
-/** Over several lines where its neighbour begins a line. */
+/** The value as JSON: indented over several lines if its neighbour begins a line, else on one. */
 function flowText(source: PolicyText, value: Json, neighbour: unknown): string {
   const margin = marginOf(source, neighbour);
   if (margin === undefined) return escapeLines(stringifyJson(value));

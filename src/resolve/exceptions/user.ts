@@ -5,7 +5,7 @@ import type { Transport } from "../../kube/transport.ts";
 
 const API_VERSION = "authentication.k8s.io/v1";
 
-/** Who the server takes the caller for. The review is answered, and not stored. */
+/** The caller's user name, from a SelfSubjectReview, which the server does not store. */
 export async function currentUser(transport: Transport, signal: AbortSignal): Promise<string> {
   const path = `/apis/${API_VERSION}/selfsubjectreviews`;
   const body: BuiltIn<"V1SelfSubjectReview"> = { apiVersion: API_VERSION, kind: "SelfSubjectReview" };

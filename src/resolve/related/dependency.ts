@@ -1,5 +1,5 @@
-// The ways in which one field can depend on another. Each looks at both sides, so it links two fields only where
-// putting back one alone would leave a combination that does not work.
+// The ways in which one field can depend on another. Each rule looks at the declared and the live values, and links two
+// fields only where reverting one alone would leave a combination that does not work.
 import { fieldPair, itemPairs, type Pair } from "../../drift/pair.ts";
 import { equal, type Json, member } from "../../json/value.ts";
 
@@ -25,7 +25,7 @@ export function placesUnder(parent: Pair, paths: string): Pair[] {
   return words(paths).flatMap((path) => path.split(".").reduce(step, [parent]));
 }
 
-/** These fields are alternatives, so one comes back as the other goes. Without any, their parent is not valid. */
+/** These fields exclude each other, so restoring one removes the other. The parent is invalid without any of them. */
 export function alternatives(parent: Pair, members: Pair[]): Dependency[] {
   const swapped = members.filter(isOneSided);
   if (!isOneSided(parent)) return [{ from: swapped, to: swapped }];
@@ -36,7 +36,7 @@ export function oneOf(paths: string): Rule {
   return (parent) => alternatives(parent, placesUnder(parent, paths));
 }
 
-/** `fit` says whether a value of the one can stand beside a value of the other. */
+/** `fit` says whether a value of the one is valid together with a value of the other. */
 export function constraint(a: Pair, b: Pair, fit: (a: Value, b: Value) => boolean): Dependency[] {
   if (!fit(a.declared, b.declared)) return [];
   return [
@@ -79,7 +79,7 @@ export function onlyWith(selector: string, values: string, paths: string, { requ
   };
 }
 
-/** The values at `references` name items among `targets`, which must be there for as long as they do. */
+/** The values at `references` name items among `targets`, which must exist while they are referred to. */
 export function refersTo(references: string, targets: string): Rule {
   return (parent) => {
     const items = placesUnder(parent, targets);
@@ -97,7 +97,7 @@ export function refersTo(references: string, targets: string): Rule {
   };
 }
 
-/** What the schema itself says of a struct, which is all that is known of most custom resources. */
+/** The dependencies that a struct's schema states. For most custom resources no others are known. */
 export function fromSchema(parent: Pair): Dependency[] {
   const { shape } = parent.slot;
   if (shape.type !== "struct") return [];

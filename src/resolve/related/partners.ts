@@ -5,7 +5,7 @@ import { rulesAt } from "./rules.ts";
 
 /**
  * For each field, the others that must get their declared values in the same write, directly or through one another.
- * A held field can be such a partner; whoever writes must then decline.
+ * A held field can be such a partner; the caller must then decline the write.
  */
 export function partnersOf(root: Pair, fields: readonly Field[]): Map<Field, Field[]> {
   const differing = fields.filter(({ pair, difference }) =>
@@ -22,15 +22,17 @@ export function partnersOf(root: Pair, fields: readonly Field[]): Map<Field, Fie
 }
 
 function directPartners(root: Pair, fields: Field[]): Map<Field, Field[]> {
-  const lines = fields.map((field) => ({
+  const located = fields.map((field) => ({
     field,
     own: placeOf(field.pair),
-    line: pairsFromRoot(field.pair).map(placeOf),
+    ancestry: pairsFromRoot(field.pair).map(placeOf),
   }));
   const overlapping = (pairs: Pair[]) =>
     pairs.flatMap((pair) => {
       const [place, above] = [placeOf(pair), pairsFromRoot(pair).map(placeOf)];
-      return lines.filter(({ own, line }) => line.includes(place) || above.includes(own)).map(({ field }) => field);
+      return located
+        .filter(({ own, ancestry }) => ancestry.includes(place) || above.includes(own))
+        .map(({ field }) => field);
     });
   const parents = new Map(
     fields

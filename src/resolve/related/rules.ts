@@ -1,4 +1,4 @@
-// Which fields exclude or need each other. A row goes by field names, so it also fits a pod template in a custom resource.
+// Fields that exclude or need each other. Rows match by name, so they also apply to a custom resource's pod template.
 import { fieldPair, isAtomic, namesIn, type Pair } from "../../drift/pair.ts";
 import { equal, type Json, listAt } from "../../json/value.ts";
 import { parseQuantity } from "../../schema/quantity.ts";
@@ -170,7 +170,7 @@ function together(...names: string[]): Rule {
   };
 }
 
-/** `location` is spelt as the rows expect. An atomic value is written whole, and needs no rule. */
+/** `location` has the form that `ROWS` describes. An atomic value is written whole, and needs no rule. */
 export function rulesAt(location: string, parent: Pair): Rule[] {
   return isAtomic(parent)
     ? []

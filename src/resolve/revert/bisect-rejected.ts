@@ -7,8 +7,8 @@ import type { FieldPlan } from "./plan-fields.ts";
 type DryRun = (fields: FieldPlan[]) => Promise<KubeError | undefined>;
 
 /**
- * Finds which fields of a refused patch the server will not take. Its causes are too coarse for that: a StatefulSet's
- * is all of `spec`. The fields are split along their paths, so that those which only go together are tried together.
+ * Finds, with dry runs, which fields of a rejected patch the server rejects. The error's causes are too coarse for that:
+ * a StatefulSet's is all of `spec`. Fields are split by path, so that related ones are tried together.
  */
 export async function bisectRejected(fields: FieldPlan[], dryRun: DryRun): Promise<Map<FieldPlan, KubeError>> {
   const allowed: FieldPlan[] = [];
@@ -22,18 +22,18 @@ export async function bisectRejected(fields: FieldPlan[], dryRun: DryRun): Promi
     else for (const field of group) refused.set(field, refusal);
   };
   await tryGroup(fields);
-  // One may have lacked only another, which came later or was refused for lack of it.
+  // A field may have been rejected only because it needs another, which was tried later or was rejected for the same reason.
   const retry = [...refused].filter(([, refusal]) => !refusesChange(refusal)).map(([field]) => field);
   if (retry.length > 0 && retry.length < fields.length) await tryGroup(retry);
   return refused;
 }
 
-/** At the first step where the paths part. */
+/** Groups the fields by the first step at which their paths differ. */
 function split(fields: FieldPlan[]): FieldPlan[][] {
-  const lines = fields.map((field) => ({ field, steps: pairsFromRoot(field.pair).map(placeOf) }));
-  const parts = (depth: number) => new Set(lines.map(({ steps }) => steps[depth]));
-  const longest = lines.reduce((most, { steps }) => Math.max(most, steps.length), 0);
+  const paths = fields.map((field) => ({ field, steps: pairsFromRoot(field.pair).map(placeOf) }));
+  const parts = (depth: number) => new Set(paths.map(({ steps }) => steps[depth]));
+  const longest = paths.reduce((most, { steps }) => Math.max(most, steps.length), 0);
   const depth = Array.from({ length: longest }, (_, at) => at).find((at) => parts(at).size > 1);
   if (depth === undefined) return fields.map((field) => [field]);
-  return [...parts(depth)].map((step) => lines.filter(({ steps }) => steps[depth] === step).map(({ field }) => field));
+  return [...parts(depth)].map((step) => paths.filter(({ steps }) => steps[depth] === step).map(({ field }) => field));
 }

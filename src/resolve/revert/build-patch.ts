@@ -8,7 +8,7 @@ import { type RevertTarget, type FieldPlans, planFields, type FieldPlan } from "
 
 export interface RevertPatch {
   patch: GuardedPatch;
-  /** Defaults that only went with a drifted value, such as `rollingUpdate` with its strategy type. They go too. */
+  /** Defaults that exist only because of a drifted value, such as `rollingUpdate` for a strategy type. They are removed. */
   dependentDefaults: FieldPlan[];
 }
 
@@ -16,7 +16,7 @@ export function isToWrite({ entry }: FieldPlan): boolean {
   return entry !== undefined && isWrite(entry.action);
 }
 
-/** The patch for the fields of these keys. With `named`, no other companion is removed. */
+/** The patch that reverts the fields with these keys. With `named`, only those dependent defaults are removed. */
 export function buildPatch(
   target: RevertTarget,
   live: KubeObject,

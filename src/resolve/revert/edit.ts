@@ -1,5 +1,5 @@
-// Turns a place into operations. The pairs come from a comparison of the patch's own `result`, so an item is found by
-// its identity however earlier operations have shifted it.
+// Turns the change of one field into JSON patch operations. The pairs come from a comparison of the patch's own
+// `result`, so a list item is found by reference, even after earlier operations have changed its index.
 import { identify, pairsFromRoot, nameOf, type Pair } from "../../drift/pair.ts";
 import { canonicalJson } from "../../json/text.ts";
 import { type Json, listAt, member } from "../../json/value.ts";
@@ -8,11 +8,11 @@ import type { GuardedPatch, Pointer } from "./patch.ts";
 interface Located {
   at: Pointer;
   value: Json | undefined;
-  /** The steps that lead on from there, and that the object does not have. */
+  /** The remaining steps of the path, which the object does not have. */
   rest: Pair[];
 }
 
-/** Gives the place this value, with any parent that it lacks; undefined removes it. */
+/** Sets the field to this value, and creates any missing parent. Undefined removes the field. */
 export function put(patch: GuardedPatch, pair: Pair, wanted: Json | undefined): void {
   const { at, value, rest } = locate(patch, pair);
   const [next, ...below] = rest;
@@ -55,15 +55,15 @@ export function reorder(patch: GuardedPatch, list: Pair): void {
   );
 }
 
-/** Walks as far towards the place as the object goes, and guards each list item on the way. */
+/** Follows the field's path as far as it exists, and adds a `test` for the key of each list item on it. */
 function locate(patch: GuardedPatch, pair: Pair): Located {
-  const line = pairsFromRoot(pair);
+  const steps = pairsFromRoot(pair);
   let at: Pointer = [];
   let value: Json | undefined = patch.result;
-  for (const [depth, step] of line.entries()) {
+  for (const [depth, step] of steps.entries()) {
     const key: string | number = nameOf(step) ?? (step.live === undefined ? -1 : listAt(value).indexOf(step.live));
     const inner: Json | undefined = typeof key === "string" ? member(value, key) : listAt(value)[key];
-    if (inner === undefined || (inner === null && step !== pair)) return { at, value, rest: line.slice(depth) };
+    if (inner === undefined || (inner === null && step !== pair)) return { at, value, rest: steps.slice(depth) };
     if (step.repeated) patch.expect(at, value);
     at = [...at, key];
     value = inner;
@@ -73,7 +73,7 @@ function locate(patch: GuardedPatch, pair: Pair): Located {
   return { at, value, rest: [] };
 }
 
-/** After every item that is declared before it: env vars and init containers depend on their order. */
+/** The index after every item that is declared before it: env vars and init containers depend on their order. */
 function insertIndex({ parent, declared }: Pair, items: Json[]): number {
   if (!parent) return items.length;
   const siblings = listAt(parent.declared);
@@ -82,7 +82,7 @@ function insertIndex({ parent, declared }: Pair, items: Json[]): number {
   return index + 1;
 }
 
-/** Items that share a key are told apart by their turn. */
+/** Items that share a key are numbered in their order. */
 function keysOf({ slot: { shape } }: Pair, items: Json[]): string[] {
   const counts = new Map<string, number>();
   return items.map((item) => {

@@ -18,7 +18,7 @@ import { type RevertTarget, planFields, type FieldPlan } from "./plan-fields.ts"
 const ATTEMPTS = 10;
 const PARTNER_UNWRITTEN = "a field that goes with it was refused, or changed after the plan was made; run revert again";
 
-/** What was confirmed for one object. */
+/** The plan for one object, as the user confirmed it. */
 export interface ObjectPlan extends RevertTarget {
   address: Address;
   live: KubeObject;
@@ -28,10 +28,10 @@ export interface ObjectPlan extends RevertTarget {
 
 type Outcome = Omit<PlanEntry, "finding">;
 
-/** The object is no longer the one that the plan was about. */
+/** The object was deleted or replaced after the plan was made. */
 class ObjectGone extends Error {}
 
-/** The writes to one object, from the first patch to the return of its fields' ownership. */
+/** Reverts one object: patches its fields, then hands their ownership back to its deployer. */
 export class ObjectReverter {
   readonly #plan: ObjectPlan;
   readonly #transport: Transport;
@@ -52,7 +52,7 @@ export class ObjectReverter {
     const failure = await this.#retryOnRace(() => this.#revert());
     const now = this.#fields();
     const entries = this.#plan.fields.flatMap((field) => this.#resultOf(field, now, failure));
-    // A patch whose answer was lost may have been stored.
+    // A patch whose response was lost may have been stored.
     const unsure = failure?.action === "failed";
     if (this.#written.size === 0 && !unsure) return entries;
     const kept = await this.#retryOnRace(async () => {
@@ -89,7 +89,7 @@ export class ObjectReverter {
     }
   }
 
-  /** Gives the server's refusal of the content; any other failure is thrown. */
+  /** Returns the error if validation or admission rejects the patch. Any other failure is thrown. */
   async #write(fields: FieldPlan[], dryRun = false): Promise<KubeError | undefined> {
     if (fields.length === 0) return undefined;
     const keys = new Set(fields.flatMap(({ key, partners }) => [key, ...partners]));
@@ -118,7 +118,7 @@ export class ObjectReverter {
     const { object, fields, address } = this.#plan;
     const root = planFields(this.#plan, this.#live)?.subject.root;
     if (!root) return;
-    // An annotation that is itself the source is never out of date.
+    // Where the last-applied annotation is the source, it already has the declared values.
     const written = object.declaration.redeclare ? [] : fields.filter(({ key }) => this.#written.has(key));
     const paths = written.map(({ pair }) => pathOf(pair));
     const write = { stored: this.#live, deployer: this.#deployer, declared: object.declaration.object, root, paths };
@@ -167,7 +167,7 @@ export class ObjectReverter {
     return (this.#fields() ?? []).filter((it) => isToWrite(it) && named.has(it.key) && !this.#refused.has(it.key));
   }
 
-  /** A field counts as reverted only if the server's answer no longer has the drift. */
+  /** A field counts as reverted only if the object that the server returns no longer has the drift. */
   #resultOf(planned: FieldPlan, now: FieldPlan[] | undefined, failure: Outcome | undefined): PlanEntry[] {
     const { key, entry, pair } = planned;
     if (!entry || !isWrite(entry.action)) return entry ? [entry] : [];
@@ -177,7 +177,10 @@ export class ObjectReverter {
     const same = now?.find((each) => each.key === key);
     if (this.#written.has(key)) {
       if (!same || !isToWrite(same)) return [{ ...entry, action: DONE[entry.action] }];
-      return as({ action: "failed", message: "the server took the patch, but it or a webhook kept another value" });
+      return as({
+        action: "failed",
+        message: "the server accepted the patch, but it or a webhook stored another value",
+      });
     }
     if (same?.entry) return [same.entry];
     const changed =

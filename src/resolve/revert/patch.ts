@@ -5,13 +5,13 @@ import type { Json, JsonObject } from "../../json/value.ts";
 
 export type Pointer = readonly (string | number)[];
 
-/** The server compares a `test` byte by byte, and Go spells these characters and numbers in its own way. */
+/** The server compares a `test` byte by byte, and Go encodes these characters and numbers in its own way. */
 const GO_ENCODES_DIFFERENTLY = /[<>&\u2028\u2029]|\\[bfu]|[:,[]null|(?:^|[:,[])-?\d+[.e]/;
 const MAX_TEST_LENGTH = 8192;
-/** The server takes no more in one patch. */
+/** The API server's limit for one patch. */
 const MAX_OPERATIONS = 10_000;
 
-/** A JSON patch under construction, which fails as a whole unless what it rests on is still so. */
+/** A JSON patch under construction, with `test` operations that fail it if the values it was built from have changed. */
 export class GuardedPatch {
   /** The object as the operations so far leave it. */
   readonly result: KubeObject;
@@ -24,7 +24,10 @@ export class GuardedPatch {
     this.#read = live.metadata;
   }
 
-  /** Undefined is an absent field, which the server takes for null. What it cannot test pins the whole object. */
+  /**
+   * Tests a value. Undefined is an absent field, which the server compares as null. Where the server cannot test the
+   * value reliably, the patch tests the resourceVersion instead.
+   */
   expect(at: Pointer, value: Json | undefined): void {
     const text = stringifyJson(value ?? null);
     if (text.length > MAX_TEST_LENGTH || GO_ENCODES_DIFFERENTLY.test(text)) this.#testsVersion = true;

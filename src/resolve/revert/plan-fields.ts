@@ -22,7 +22,7 @@ import { planTogether } from "../related/together.ts";
 import { isWithin, placesAt, type ScanSelection } from "../selection.ts";
 import { covers, restored } from "./restored.ts";
 
-/** May give a reason to leave a drifted field. The id is the real one. */
+/** Returns a reason not to revert a drifted field, if there is one. The id is not masked. */
 export type Skip = (id: ObjectId, finding: Finding) => string | undefined;
 
 export interface RevertTarget {
@@ -32,7 +32,7 @@ export interface RevertTarget {
 }
 
 export interface FieldPlan extends Field {
-  /** The same for the same field with the same declared value, in any copy of the object. */
+  /** Identifies the field and its declared value across reads of the object. */
   key: string;
   /** Unset outside the paths that were asked for. */
   entry?: PlanEntry;
@@ -121,7 +121,7 @@ function decideValue({ subject, excepted, object, live }: PlanContext, pair: Pai
 
 const isSame = (pair: Pair) => (other: Pair) => other.live === pair.live;
 
-/** What a place inside another has, once the outer one has this value. */
+/** The value at `inner` once `outer`, which contains it, is set to `value`. */
 function valueIn(value: Json | undefined, outer: Pair, inner: Pair): Json | undefined {
   const steps = pairsFromRoot(inner).slice(pairsFromRoot(outer).length);
   const pattern = steps.flatMap(({ element }) => element ?? []);
@@ -136,7 +136,7 @@ function refusalOf(object: ScannedObject, live: KubeObject): string | undefined 
   return hashed ? ONLY_DIGESTS : encryptionRefusal(object, live);
 }
 
-/** Also those inside an atomic value or an added item, which have no finding of their own. */
+/** The accepted values, including those inside an atomic value or an added item, which have no finding of their own. */
 function acceptedPlaces({ selection: { request }, object }: RevertTarget, subject: Subject): Pair[] {
   const { id, declaration, shape } = object;
   const { baseline } = exceptionsFor(request.policy, { id, declared: declaration.object, shape }, request.now);

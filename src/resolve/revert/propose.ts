@@ -17,7 +17,7 @@ export interface RevertOptions {
   skip?: Skip;
 }
 
-interface Planned {
+interface ObjectEntries {
   entries: PlanEntry[];
   objectPlan?: ObjectPlan;
 }
@@ -41,7 +41,7 @@ export async function proposeRevert(
     object: maskedId(selection, finding),
     entries: [unwritten(selection.mask.finding(finding))],
   }));
-  const all: (Step & Planned)[] = [...planned.filter(({ entries }) => entries.length > 0), ...others];
+  const all: (Step & ObjectEntries)[] = [...planned.filter(({ entries }) => entries.length > 0), ...others];
   return {
     steps: all.map(({ object, entries }) => ({ object, entries })),
     carryOut: (writing) =>
@@ -52,7 +52,7 @@ export async function proposeRevert(
   };
 }
 
-async function planObject(target: RevertTarget, transport: Transport, signal: AbortSignal): Promise<Planned> {
+async function planObject(target: RevertTarget, transport: Transport, signal: AbortSignal): Promise<ObjectEntries> {
   const { selection, object } = target;
   const address = comparedAddressOf(object);
   const needsFields = ({ path, category }: Finding) =>
@@ -79,7 +79,7 @@ async function planObject(target: RevertTarget, transport: Transport, signal: Ab
   }
 }
 
-/** Values first, then removals, then what is not written. The last write names the companions. */
+/** Values first, then removals, then what is not written. The last write's message names the dependent defaults. */
 function inOrder(fields: FieldPlan[], dependentDefaults: FieldPlan[]): FieldPlan[] {
   const rank = (field: FieldPlan) => (field.entry?.action === "revert" ? 0 : isToWrite(field) ? 1 : 2);
   const sorted = fields.toSorted((a, b) => rank(a) - rank(b));

@@ -9,18 +9,18 @@ export function covers(above: Pair, pair: Pair): boolean {
   return step !== undefined && placeOf(step) === placeOf(above);
 }
 
-/** The declared value of a place, but for the spared places and Kubernetes' stamps inside it, which stay as they are. */
+/** The value that a revert writes: the declared one, except that held, accepted and Kubernetes-set values in it stay. */
 export function restored(subject: Subject, pair: Pair, excepted: readonly Pair[]): Json | undefined {
   const { declared, live } = pair;
   const inside = excepted.filter((each) => covers(pair, each));
   if (inside.some((each) => covers(each, pair))) return live;
   const fits = (test: (side: Json) => boolean) => [declared, live].every((side) => !side || test(side));
-  const form = declared ?? live;
-  if (Array.isArray(form) && fits(Array.isArray)) {
+  const sample = declared ?? live;
+  if (Array.isArray(sample) && fits(Array.isArray)) {
     const items = restoredItems(subject, pair, inside);
     return items.length > 0 || declared ? items : undefined;
   }
-  if (!isObject(form) || !fits(isObject)) return declared === null && !pair.slot.nullable ? undefined : declared;
+  if (!isObject(sample) || !fits(isObject)) return declared === null && !pair.slot.nullable ? undefined : declared;
   const entries = namesIn(pair).flatMap((name) => {
     const field = fieldPair(pair, name);
     const value = isKubernetesOwn(subject, field) ? field.live : restored(subject, field, inside);
@@ -38,7 +38,7 @@ function restoredItems(subject: Subject, list: Pair, excepted: readonly Pair[]):
     .filter((item) => !declared.some((value) => isLiveValue(subject, item, value)))
     .map(({ live }) => live ?? null);
   const others = listAt(list.live).filter((item) => !systemItems.includes(item));
-  // An item that nothing spares is written whole: by position, the live one may be another item altogether.
+  // An item with nothing held or accepted in it is written whole: the live one at its index may be a different item.
   const items = pairsOf({ ...list, live: others }).map((item) =>
     excepted.some((each) => covers(item, each)) ? restored(subject, item, excepted) : item.declared,
   );
