@@ -1,4 +1,6 @@
+import { createHash } from "node:crypto";
 import type { Logger } from "pino";
+import { stringifyJson } from "../json/text.ts";
 import type { KubeObject } from "../api/object.ts";
 import { type PolicySpec, parsePolicySpec } from "../api/policy.ts";
 import type { Finding } from "../api/report.ts";
@@ -104,8 +106,9 @@ export class DeclarationLoader {
   }
 }
 
-/** Changes when the policy is edited, replaced or deleted. */
+/** Changes when the policy is edited, replaced or deleted. A generation can recur after etcd is restored. */
 export function versionOf(policy: KubeObject | undefined): string {
   const { uid, generation } = policy?.metadata ?? {};
-  return JSON.stringify([uid, generation, policy?.metadata.deletionTimestamp]);
+  const state = { uid, generation, spec: policy?.spec, deleted: policy?.metadata.deletionTimestamp };
+  return createHash("sha256").update(stringifyJson(state)).digest("base64");
 }

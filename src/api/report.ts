@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { heartbeatRefSchema } from "./heartbeat.ts";
 import { changesSchema } from "./changes.ts";
 import { anyJson, count, timestamp } from "./fields.ts";
 
@@ -166,6 +167,7 @@ export const reportStatusSchema = z
     checkedAt: timestamp.describe("When the check ran."),
     nextCheckAt: timestamp.optional().describe("When the next full check is due."),
     policyGeneration: count.optional().describe("The generation of the policy that was checked."),
+    heartbeat: heartbeatRefSchema.optional(),
     sources: z.array(sourceStatusSchema).describe("Each source, with its revision or its error."),
     provenance: provenanceSchema,
     summary: summarySchema,

@@ -7,3 +7,10 @@ export const NAMESPACES: Resource = { apiVersion: "v1", kind: "Namespace", plura
 export function holdsSecrets({ apiVersion, plural }: Resource): boolean {
   return apiVersion === SECRETS.apiVersion && plural === SECRETS.plural;
 }
+
+export const LEASES: Resource = {
+  apiVersion: "coordination.k8s.io/v1",
+  kind: "Lease",
+  plural: "leases",
+  namespaced: true,
+};

@@ -15,6 +15,7 @@ import { DependentIndex } from "./dependencies.ts";
 import { EventRecorder } from "../engine/event-recorder.ts";
 import type { OwnInformers } from "../engine/own-informers.ts";
 import type { EnforceOptions } from "./enforce/enforcer.ts";
+import { Heartbeat } from "./heartbeat.ts";
 import { SnapshotClient } from "./history/snapshot-client.ts";
 import { stackFrames, safeMessage } from "../engine/log.ts";
 import type { OperatorDeps } from "./policy-state.ts";
@@ -29,6 +30,8 @@ export interface ControllerOptions {
   /** `*` is every namespace. */
   trustedNamespaces: readonly string[];
   shard: Shard;
+  /** Where the heartbeat's Lease is. */
+  homeNamespace: string;
   /** The hosts that a policy's URLs may reach although they are loopback or link-local. */
   allowedHosts: readonly string[];
   proxyFor?: AddressRule["proxyFor"];
@@ -52,6 +55,7 @@ export async function runController(
     clock,
     async work(key, stopping) {
       if (share) await share.settle(key, stopping);
+      await heartbeat.announced();
       return reconciler.reconcile(key, stopping);
     },
     failed: (key, error) => log.error({ policy: key, stack: stackFrames(error) }, safeMessage(error)),
@@ -62,7 +66,10 @@ export async function runController(
   const engineOptions = { trustedNamespaces, allowedHosts, proxyFor, clusterWide, clock, groupChanged };
   const cluster = createEngine(connection, engineOptions, signal);
   const { policies, reports, dependents, share } = createStores(transport, shard, queue);
+  const onRefChange = () => reconciler.enqueueAll();
+  const heartbeat = new Heartbeat({ ...options, transport, informers: feeds, onRefChange }, signal);
   const deps: OperatorDeps = {
+    heartbeat,
     transport,
     policies,
     reports,
@@ -102,5 +109,5 @@ function createStores(transport: Transport, { selector }: Shard, queue: WorkQueu
 /** The parts of a policy whose change calls for a check at once. */
 function checkTriggers(policy: KubeObject | undefined) {
   const { uid, generation } = policy?.metadata ?? {};
-  return { uid, generation, requestedAt: requestOf(policy) };
+  return { uid, generation, spec: policy?.spec, requestedAt: requestOf(policy) };
 }

@@ -8,12 +8,13 @@ import { Checker } from "../engine/checker.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { EventRecorder } from "../engine/event-recorder.ts";
 import { keyOf, type Store } from "../engine/store.ts";
-import { member } from "../json/value.ts";
+import { equal, member } from "../json/value.ts";
 import type { Transport } from "../kube/transport.ts";
 import type { Schedule } from "../runtime/cron.ts";
 import type { Checked } from "./conditions.ts";
 import { Dependencies, type DependentIndex } from "./dependencies.ts";
 import { Enforcer, type EnforceOptions } from "./enforce/enforcer.ts";
+import type { Heartbeat } from "./heartbeat.ts";
 import type { SnapshotClient } from "./history/snapshot-client.ts";
 import { SnapshotRecorder } from "./history/snapshot-recorder.ts";
 import { PolicyMetrics } from "./metrics.ts";
@@ -31,6 +32,7 @@ export interface OperatorDeps {
   dependents: DependentIndex;
   events: Pick<EventRecorder, "record">;
   enforce: EnforceOptions;
+  heartbeat: Pick<Heartbeat, "ref">;
   clock: Clock;
   log: Logger;
   signal: AbortSignal;
@@ -42,6 +44,8 @@ export interface OperatorDeps {
 /** The part of a policy's state that exists only while its spec is valid and not suspended. */
 export interface ActivePolicy {
   generation: KubeObject["metadata"]["generation"];
+  /** The spec as it is stored. After etcd is restored, the same generation can stand for another. */
+  storedSpec: KubeObject["spec"];
   spec: PolicySpec;
   schedule: Schedule;
   checker: Checker;
@@ -99,7 +103,8 @@ export class PolicyState {
     const deps = this.#deps;
     const { generation } = policy.metadata;
     const before = this.#active;
-    if (before && before.generation === generation) return before;
+    const sameGeneration = before !== undefined && before.generation === generation;
+    if (sameGeneration && equal(before.storedSpec, policy.spec)) return before;
     // A suspended or invalid policy still delivers the notices that it owes.
     if (member(policy.spec, "notify")) this.notifier ??= new Notifier(deps, policy, this.metrics);
     const spec = parsePolicySpec(policy.spec);
@@ -113,13 +118,16 @@ export class PolicyState {
     this.dirtyCount = 0;
     this.#active = {
       generation,
+      storedSpec: policy.spec,
       spec,
       schedule,
       checker,
       history: before?.history ?? new SnapshotRecorder(deps, policy, report, this.invalidate),
       dependencies: before?.dependencies ?? (spec.dependsOn && new Dependencies(deps, this.key)),
       enforcer: enforces ? (before?.enforcer ?? new Enforcer(deps, checker, report, this.invalidate)) : undefined,
-      lastResult: resumedCheck({ policy, spec, report }, schedule, { now, mayEnforce: deps.enforce.allowed }),
+      lastResult: sameGeneration
+        ? undefined
+        : resumedCheck({ policy, spec, report }, schedule, { now, mayEnforce: deps.enforce.allowed }),
       findings: before?.findings ?? report?.findings ?? [],
     };
     return this.#active;

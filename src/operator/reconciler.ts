@@ -67,6 +67,10 @@ export class Reconciler {
     }
   }
 
+  enqueueAll(): void {
+    for (const key of this.#states.keys()) this.#deps.enqueue(key);
+  }
+
   /** A CRD of this API group has changed. */
   invalidateGroup(group: string): void {
     for (const state of this.#states.values()) if (state.uses(group)) state.invalidate();
@@ -74,7 +78,7 @@ export class Reconciler {
 
   /** Checks the policy unless its last result is still good, and stores the report. */
   async #reconcileReport(state: PolicyState, policy: KubeObject, signal: AbortSignal): Promise<ReconcileResult> {
-    const { reports, clock } = this.#deps;
+    const { reports, heartbeat, clock } = this.#deps;
     const active = state.applySpec(policy);
     if (!active) return { state: "suspended" };
     const upstream = await active.dependencies?.resolve(policy, signal);
@@ -83,6 +87,7 @@ export class Reconciler {
     const last = active.lastResult;
     const isDue = !last || clock.now() >= last.dueAt || isRequested(policy) || hasNewRevision(last, upstream);
     if (!isDue && state.dirtyCount === 0 && last.report.complete) {
+      if (!equal(last.report.heartbeat, heartbeat.ref)) last.report = { ...last.report, heartbeat: heartbeat.ref };
       // Restores a report that someone has edited or deleted.
       await writeReport(reports, policy, last.report, signal);
       return { ...last, dependenciesValid };
@@ -123,6 +128,7 @@ export class Reconciler {
       ...withChanges,
       nextCheckAt: toRfc3339(nextCheckAt),
       policyGeneration: generation,
+      heartbeat: this.#deps.heartbeat.ref,
       ...(enforced && { enforcement: enforced.enforcement }),
     });
     // After a slow check, the policy waits for at least as long as it took.

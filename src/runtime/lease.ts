@@ -1,12 +1,12 @@
 import type { BuiltIn } from "../api/generated-types.ts";
 import type { KubeObject } from "../api/object.ts";
 import { equal, member, objectAt, textAt } from "../json/value.ts";
+import { LEASES } from "../kube/core-kinds.ts";
 import { failedWith } from "../kube/errors.ts";
 import { createObject, getObject, replaceObject } from "../kube/objects.ts";
-import type { Address, Resource } from "../kube/resource.ts";
+import type { Address } from "../kube/resource.ts";
+import { withOptions } from "../kube/request-options.ts";
 import type { Transport } from "../kube/transport.ts";
-
-const LEASES: Resource = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", plural: "leases", namespaced: true };
 
 type LeaseSpec = BuiltIn<"V1LeaseSpec">;
 
@@ -30,11 +30,7 @@ export class Lease {
   #claimed = false;
 
   constructor(transport: Transport, claim: LeaseOptions) {
-    this.#transport = {
-      request: (request, signal) => transport.request({ ...request, urgent: true }, signal),
-      stream: (request, signal) => transport.stream(request, signal),
-      close: () => transport.close(),
-    };
+    this.#transport = withOptions(transport, { urgent: true });
     this.#claim = claim;
     this.#address = { resource: LEASES, namespace: claim.namespace, name: claim.name };
   }
@@ -102,8 +98,7 @@ export class Lease {
   }
 
   #record(current: KubeObject | undefined): LeaseSpec {
-    // A MicroTime has exactly six decimals.
-    const now = new Date().toISOString().replace("Z", "000Z");
+    const now = microTime(new Date());
     const spec = objectAt(current ?? {}, "spec");
     const renewal: LeaseSpec = {
       ...spec,
@@ -119,4 +114,9 @@ export class Lease {
     const seen = this.#seen;
     this.#seen = { object, since: seen && equal(seen.object.spec, object.spec) ? seen.since : performance.now() };
   }
+}
+
+/** A MicroTime has exactly six decimals. */
+export function microTime(time: Date): string {
+  return time.toISOString().replace("Z", "000Z");
 }

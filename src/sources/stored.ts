@@ -1,5 +1,6 @@
 import type { KubeObject } from "../api/object.ts";
 import { entriesOf, type Json } from "../json/value.ts";
+import { versionOf } from "../kube/object-version.ts";
 import type { Resource } from "../kube/resource.ts";
 import type { SourceParser } from "./parser.ts";
 import { ParsedSources } from "./parsed.ts";
@@ -40,7 +41,9 @@ export function storedSource(store: Store, { name, keys }: StoreRef, scope: Sour
       const object = await requireObject(observer, { resource: store.resource, namespace, name }, origin, signal);
       const revision = object.metadata.resourceVersion;
       const key = JSON.stringify([origin, keys]);
-      const declarations = await parsed.reuse({ key, revision }, signal, (parser) => parse(object, parser));
+      const declarations = await parsed.reuse({ key, revision: versionOf(object) }, signal, (parser) =>
+        parse(object, parser),
+      );
       return { revision, declarations, carriers: [{ apiVersion: "v1", kind: store.resource.kind, namespace, name }] };
     },
   };

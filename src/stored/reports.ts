@@ -4,10 +4,11 @@ import { validate } from "../api/validate.ts";
 import { listAt, textAt } from "../json/value.ts";
 import { failedWith } from "../kube/errors.ts";
 import { POLICIES, REPORTS } from "../kube/own-kinds.ts";
+import { Heartbeats } from "./heartbeat.ts";
 import { type Access, type Extent, noSuchPolicy, readOwn } from "./own-kinds.ts";
 import type { StoredReport } from "./staleness.ts";
 
-/** Each report with its policy, and each policy that has no report yet, by namespace and name. Never none. */
+/** Each report with its policy, and each policy that has no report yet, by namespace and name. Throws if there is none. */
 export async function storedReports(access: Access, extent: Extent): Promise<StoredReport[]> {
   // In this order a check that ends in between cannot leave the report behind the policy's status.
   const policies = await readOwn(access, POLICIES, extent).then(byKey, (error: unknown) => {
@@ -17,16 +18,20 @@ export async function storedReports(access: Access, extent: Extent): Promise<Sto
   const reports = byKey(await readOwn(access, REPORTS, extent));
   const named = [...new Map([...(policies ?? []), ...reports])].sort(([a], [b]) => (a < b ? -1 : 1));
   if (named.length === 0) throw policies ? noSuchPolicy(extent) : new Error("found no such DriftReport");
-  return named.map(([key, { metadata }]) => {
+  const heartbeats = new Heartbeats(access);
+  const stored = named.map(async ([key, { metadata }]): Promise<StoredReport> => {
     const report = reports.get(key);
+    const status = report && statusOf(report);
     return {
       namespace: metadata.namespace ?? "",
       name: metadata.name,
       policy: policies ? (policies.get(key) ?? "gone") : "unreadable",
       ownerUid: report && ownerUidOf(report),
-      status: report && statusOf(report),
+      status,
+      heartbeat: await heartbeats.read(status?.heartbeat),
     };
   });
+  return Promise.all(stored);
 }
 
 export function ownerUidOf({ metadata }: KubeObject): string | undefined {

@@ -1,36 +1,54 @@
 import { conditionOf, type KubeObject } from "../api/object.ts";
 import type { ReportStatus } from "../api/report.ts";
 import { dig, textAt } from "../json/value.ts";
+import type { HeartbeatState } from "./heartbeat.ts";
 
 const MIN_GRACE_MS = 10_000;
 const MAX_GRACE_MS = 60_000;
 
 /** All that staleness needs of a report's status. */
-export type Dating = Pick<ReportStatus, "checkedAt" | "nextCheckAt" | "policyGeneration">;
+export type ReportFreshness = Pick<ReportStatus, "checkedAt" | "nextCheckAt" | "policyGeneration" | "heartbeat">;
 
 /** A report and its policy, either of which may be missing. */
-export interface StoredReport<Status extends Dating = ReportStatus> {
+export interface StoredReport<Status extends ReportFreshness = ReportStatus> {
   namespace: string;
   name: string;
   policy: KubeObject | "gone" | "unreadable";
   /** The uid of the policy that owns the report. */
   ownerUid?: string;
   status?: Status;
+  /** Of the operator that the status names. */
+  heartbeat?: HeartbeatState;
 }
 
 /** Why the report may not describe the cluster as it is now; empty when it is current. */
-export function staleness(report: StoredReport<Dating>, now: Date): string[] {
+export function staleness(report: StoredReport<ReportFreshness>, now: Date): string[] {
   if (isSuspended(report.policy)) return ["the policy is suspended"];
   const failure = checkFailure(report.policy);
   if (failure !== undefined) return [`the policy cannot be checked: ${failure}`];
-  return [behindPolicy(report), overdue(report, now)].filter((reason) => reason !== undefined);
+  const late = operatorDown(report) ?? operatorUnconfirmed(report) ?? overdue(report, now);
+  return [behindPolicy(report), late].filter((reason) => reason !== undefined);
+}
+
+/** The reason that all reports of a stopped operator share. */
+export function operatorDown({ heartbeat }: Pick<StoredReport, "heartbeat">): string | undefined {
+  const lease = `its heartbeat, the Lease ${heartbeat?.lease},`;
+  if (heartbeat?.state === "missing") return `the operator is not running: ${lease} does not exist`;
+  if (heartbeat?.state !== "expired") return undefined;
+  return `the operator is not running, or cannot reach the cluster: ${lease} was last renewed at ${heartbeat.renewedAt}`;
+}
+
+function operatorUnconfirmed({ heartbeat, namespace }: StoredReport<ReportFreshness>): string | undefined {
+  if (heartbeat?.state === "failed") return `the operator's heartbeat could not be read: ${heartbeat.message}`;
+  if (heartbeat?.state !== "alive" || !heartbeat.unwatchedNamespaces.includes(namespace)) return undefined;
+  return `the operator cannot watch the policies or reports in namespace ${namespace}; its log says why`;
 }
 
 export function isSuspended(policy: StoredReport["policy"]): boolean {
   return dig(policy, "spec", "suspend") === true;
 }
 
-/** The operator's word on why the current spec gave no report. A failed source still gives one. */
+/** The operator's message on why the current spec gave no report. A failed source still gives one. */
 export function checkFailure(policy: StoredReport["policy"]): string | undefined {
   if (typeof policy === "string" || isSuspended(policy)) return undefined;
   if (dig(policy, "status", "observedGeneration") !== policy.metadata.generation) return undefined;
@@ -39,7 +57,7 @@ export function checkFailure(policy: StoredReport["policy"]): string | undefined
   return textAt(ready, "message");
 }
 
-function behindPolicy({ policy, ownerUid, status }: StoredReport<Dating>): string | undefined {
+function behindPolicy({ policy, ownerUid, status }: StoredReport<ReportFreshness>): string | undefined {
   if (!status) return "there is no result yet (is the operator running, and watching this namespace?)";
   if (policy === "gone") return "its policy no longer exists";
   if (policy === "unreadable") return "you may not read its policy, so it may be behind that or suspended";
@@ -50,7 +68,7 @@ function behindPolicy({ policy, ownerUid, status }: StoredReport<Dating>): strin
 }
 
 /** A check takes time and clocks differ, so a report may be late by one interval, within bounds. */
-function overdue({ status, policy }: StoredReport<Dating>, now: Date): string | undefined {
+function overdue({ status, policy }: StoredReport<ReportFreshness>, now: Date): string | undefined {
   if (status?.nextCheckAt === undefined) return undefined;
   const due = Date.parse(status.nextCheckAt);
   const grace = Math.min(MAX_GRACE_MS, Math.max(MIN_GRACE_MS, due - Date.parse(status.checkedAt)));

@@ -3,9 +3,9 @@ import type { KubeObject } from "../api/object.ts";
 import type { ReportStatus } from "../api/report.ts";
 import { ValidationError } from "../api/validate.ts";
 import { ownerUidOf, statusOf } from "../stored/reports.ts";
-import type { Dating } from "../stored/staleness.ts";
+import type { ReportFreshness } from "../stored/staleness.ts";
 
-export type ThinStatus = Dating & Pick<ReportStatus, "verdict" | "summary">;
+export type ThinStatus = ReportFreshness & Pick<ReportStatus, "verdict" | "summary">;
 
 export interface KeptReport<Status extends ThinStatus = ThinStatus> {
   ownerUid?: string;
@@ -29,8 +29,8 @@ export function wholeReport(report: KubeObject): KeptReport<ReportStatus> {
 export function thinReport(report: KubeObject): KeptReport {
   const { status, ...rest } = wholeReport(report);
   if (!status) return rest;
-  const { verdict, summary, checkedAt, nextCheckAt, policyGeneration } = status;
-  return { ...rest, status: { verdict, summary, checkedAt, nextCheckAt, policyGeneration } };
+  const { verdict, summary, checkedAt, nextCheckAt, policyGeneration, heartbeat } = status;
+  return { ...rest, status: { verdict, summary, checkedAt, nextCheckAt, policyGeneration, heartbeat } };
 }
 
 function tally(findings: ReportStatus["findings"]): KeptReport["writers"] {

@@ -1,6 +1,7 @@
 import type { KubeObject } from "../api/object.ts";
 import type { ReportStatus } from "../api/report.ts";
 import { POLICIES, REPORTS, SNAPSHOTS } from "../kube/own-kinds.ts";
+import type { Heartbeats } from "../stored/heartbeat.ts";
 import { type Access, noSuchPolicy } from "../stored/own-kinds.ts";
 import {
   bySequence,
@@ -14,7 +15,7 @@ import { ListCaches } from "./list-caches.ts";
 import { type KeptPolicy, keepPolicy } from "./kept-policy.ts";
 import { type KeptReport, wholeReport } from "./kept-report.ts";
 import { ifAllowed, Problem } from "./problem.ts";
-import { rowOf } from "./row.ts";
+import { rowOf, unreadableHeartbeats, withHeartbeat } from "./row.ts";
 import type { HistoryView, Lack, PolicyDetail, SnapshotRow, SnapshotView } from "./views.ts";
 
 /** Enough for a person's tabs. A script that walks every policy must not leave a watch on each. */
@@ -41,8 +42,10 @@ export class PolicyDetails {
   readonly #reports: ListCaches<KeptReport<ReportStatus>>;
   readonly #histories: ListCaches<KeptSnapshot>;
   readonly #snapshots: ListCaches<NamedSnapshot | UnreadableSnapshot>;
+  readonly #heartbeats: Heartbeats;
 
-  constructor(access: Access) {
+  constructor(access: Access, heartbeats: Heartbeats) {
+    this.#heartbeats = heartbeats;
     this.#policies = new ListCaches(access, { resource: POLICIES }, keepPolicy, BOUNDS);
     this.#reports = new ListCaches(access, { resource: REPORTS }, wholeReport, BOUNDS);
     this.#histories = new ListCaches(access, { resource: SNAPSHOTS }, thinSnapshot, BOUNDS);
@@ -61,13 +64,21 @@ export class PolicyDetails {
       throw new Problem("forbidden", message);
     }
     const kept = typeof policy === "string" ? undefined : policy;
+    const pair = await withHeartbeat(
+      { namespace, name, policy: typeof policy === "string" ? policy : policy.thin, report },
+      this.#heartbeats,
+    );
     return {
-      ...rowOf({ namespace, name, policy: typeof policy === "string" ? policy : policy.thin, report }, new Date()),
+      ...rowOf(pair, new Date()),
       policy: kept?.view,
       report: typeof report === "string" ? undefined : report.status,
       bound: kept?.bound ?? false,
       githubIssue: kept?.githubIssue,
-      lacking: [...(policy === "unreadable" ? [NO_POLICY] : []), ...(report === "unreadable" ? [NO_REPORT] : [])],
+      lacking: [
+        ...(policy === "unreadable" ? [NO_POLICY] : []),
+        ...(report === "unreadable" ? [NO_REPORT] : []),
+        ...unreadableHeartbeats([pair]),
+      ],
     };
   }
 

@@ -1,13 +1,14 @@
 import type { KubeObject } from "../api/object.ts";
 import { NAMESPACES } from "../kube/core-kinds.ts";
 import { POLICIES, REPORTS } from "../kube/own-kinds.ts";
+import type { Heartbeats } from "../stored/heartbeat.ts";
 import type { Access } from "../stored/own-kinds.ts";
 import type { CachedList } from "./list-cache.ts";
 import { ListCaches } from "./list-caches.ts";
 import { thinPolicy } from "./kept-policy.ts";
 import { type KeptReport, thinReport } from "./kept-report.ts";
 import { ifAllowed, Problem } from "./problem.ts";
-import type { Pair } from "./row.ts";
+import { type Pair, unreadableHeartbeats, withHeartbeat } from "./row.ts";
 import type { Lack, Scope } from "./views.ts";
 
 const BOUNDS = { idleMs: 600_000, most: Infinity };
@@ -32,11 +33,13 @@ type Seen<T> = Map<string, CachedList<T>>;
 /** Every policy and report that the user may list, thinly. */
 export class PolicyIndex {
   readonly #reach: IndexScope;
+  readonly #heartbeats: Heartbeats;
   readonly #policies: ListCaches<KubeObject>;
   readonly #reports: ListCaches<KeptReport>;
   readonly #namespaces: ListCaches<string>;
 
-  constructor(access: Access, reach: IndexScope) {
+  constructor(access: Access, heartbeats: Heartbeats, reach: IndexScope) {
+    this.#heartbeats = heartbeats;
     this.#reach = reach;
     this.#policies = new ListCaches(access, { resource: POLICIES }, thinPolicy, BOUNDS);
     this.#reports = new ListCaches(access, { resource: REPORTS }, thinReport, BOUNDS);
@@ -62,11 +65,10 @@ export class PolicyIndex {
     if (places.length === 0) throw nothingListable(only, lacking.length > 0 ? home : undefined);
     lacking.push(...lackOf("policies", policies, places), ...lackOf("reports", reports, places));
     if ([...policies.values(), ...reports.values()].some(({ watched }) => !watched)) lacking.push(NO_WATCH);
-    const pairs = keysOf(policies, reports).map((key) => ({
-      ...split(key),
-      policy: find(policies, key),
-      report: find(reports, key),
-    }));
+    const pairOf = (key: string) =>
+      withHeartbeat({ ...split(key), policy: find(policies, key), report: find(reports, key) }, this.#heartbeats);
+    const pairs = await Promise.all(keysOf(policies, reports).map(pairOf));
+    lacking.push(...unreadableHeartbeats(pairs));
     return { pairs: pairs.sort(byName), namespaces: places.includes(EVERYWHERE) ? undefined : places, lacking };
   }
 }

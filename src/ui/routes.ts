@@ -1,4 +1,5 @@
 import type { Connection } from "../kube/connect.ts";
+import { Heartbeats } from "../stored/heartbeat.ts";
 import { PolicyDetails } from "./policy-details.ts";
 import { PolicyIndex, type Survey } from "./policy-index.ts";
 import { overviewOf } from "./overview.ts";
@@ -25,8 +26,9 @@ export type Routes = (path: string) => Promise<View>;
 
 export function routes({ connection, namespace: only, invocation }: RouteOptions, signal: AbortSignal): Routes {
   const access = { transport: connection.transport, signal };
-  const index = new PolicyIndex(access, { only, home: connection.namespace });
-  const details = new PolicyDetails(access);
+  const heartbeats = new Heartbeats(access);
+  const index = new PolicyIndex(access, heartbeats, { only, home: connection.namespace });
+  const details = new PolicyDetails(access, heartbeats);
   const { context, provenance } = connection;
   const scopeOf = ({ namespaces, lacking }: Survey): Scope => ({
     context,

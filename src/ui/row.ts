@@ -1,10 +1,11 @@
 import { conditionOf, type KubeObject } from "../api/object.ts";
 import { summarySchema, verdictSchema } from "../api/report.ts";
 import { dig, textAt } from "../json/value.ts";
-import { isSuspended, type StoredReport, staleness } from "../stored/staleness.ts";
+import { type Heartbeats, type HeartbeatState, heartbeatWarning } from "../stored/heartbeat.ts";
+import { isSuspended, operatorDown, type StoredReport, staleness } from "../stored/staleness.ts";
 import type { KeptReport } from "./kept-report.ts";
 import { standingOf } from "./standing.ts";
-import type { PolicyRow } from "./views.ts";
+import type { Lack, PolicyRow } from "./views.ts";
 
 /** A policy and the report of its name. At least one of them is there. */
 export interface Pair {
@@ -12,6 +13,7 @@ export interface Pair {
   name: string;
   policy: StoredReport["policy"];
   report: KeptReport | "gone" | "unreadable";
+  heartbeat?: HeartbeatState;
 }
 
 type Result = Pick<PolicyRow, "verdict" | "summary" | "checkedAt" | "stale">;
@@ -30,14 +32,27 @@ export function rowOf(pair: Pair, now: Date): PolicyRow {
     standing: standingOf({ verdict, stale, notReady }),
     ...result,
     stale: verdict ? stale : [],
+    operatorDown: stale.find((reason) => reason === operatorDown(pair)),
     notReady,
     writers: kept?.writers.map(([manager]) => manager) ?? [],
   };
 }
 
-function fromReport({ namespace, name, policy }: Pair, report: KeptReport | undefined, now: Date): Result {
+/** Adds the heartbeat that the report names. */
+export async function withHeartbeat(pair: Pair, heartbeats: Heartbeats): Promise<Pair> {
+  const { report } = pair;
+  return typeof report === "string" ? pair : { ...pair, heartbeat: await heartbeats.read(report.status?.heartbeat) };
+}
+
+/** One notice for each heartbeat that the user may not read. */
+export function unreadableHeartbeats(pairs: Pair[]): Lack[] {
+  const messages = new Set(pairs.flatMap(({ heartbeat }) => heartbeatWarning(heartbeat) ?? []));
+  return [...messages].map((message) => ({ what: "heartbeat", message }));
+}
+
+function fromReport({ namespace, name, policy, heartbeat }: Pair, report: KeptReport | undefined, now: Date): Result {
   const { ownerUid, status } = report ?? {};
-  const stale = staleness({ namespace, name, policy, ownerUid, status }, now);
+  const stale = staleness({ namespace, name, policy, ownerUid, status, heartbeat }, now);
   return { verdict: status?.verdict, summary: status?.summary, checkedAt: status?.checkedAt, stale };
 }
 

@@ -18,3 +18,8 @@ export function hasStanding(row: PolicyRow, standing: string): boolean {
   if (standing === "stale") return row.stale.length > 0;
   return standing === "notReady" ? row.notReady !== undefined : row.standing === standing;
 }
+
+/** Why a row is stale, less the reason that the page's banner gives. */
+export function ownStaleness({ stale, operatorDown }: PolicyRow): string[] {
+  return stale.filter((reason) => reason !== operatorDown);
+}

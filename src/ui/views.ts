@@ -20,7 +20,7 @@ export interface ErrorView {
 
 /** What an answer is without, since the user may not read it or the cluster does not serve it. */
 export interface Lack {
-  what: "namespaces" | "policies" | "reports" | "watch";
+  what: "namespaces" | "policies" | "reports" | "watch" | "heartbeat";
   message: string;
 }
 
@@ -71,6 +71,8 @@ export interface PolicyRow {
   notReady?: string;
   /** Why the verdict may not be true now; empty when it is current, or when there is none. */
   stale: string[];
+  /** The reason in `stale` that it shares with every report of its operator, if that has stopped. */
+  operatorDown?: string;
   /** The field managers of its drift, most findings first. */
   writers: string[];
 }

@@ -1398,6 +1398,19 @@ spec:
                   description: The generation of the policy that was checked.
                   type: integer
                   minimum: 0
+                heartbeat:
+                  description: The Lease that the operator renews while it works. Once that has expired, this report is stale.
+                  type: object
+                  required:
+                    - namespace
+                    - name
+                  properties:
+                    namespace:
+                      description: The operator's home namespace.
+                      type: string
+                    name:
+                      description: The name of the Lease.
+                      type: string
                 sources:
                   description: Each source, with its revision or its error.
                   type: array

@@ -67,7 +67,7 @@
 {{- include "kubedrift.readable" . }}
 {{- end }}
 
-{{/* A role with these `rules` and its binding to the operator: in `namespace`, or without one for the cluster. */}}
+{{/* A role with these `rules` and its binding to the operator, or to a `group`: in `namespace`, or without one for the cluster. */}}
 {{- define "kubedrift.grant" -}}
 {{- $role := empty .namespace | ternary "ClusterRole" "Role" }}
 {{- $name := print (include "kubedrift.name" .root) (.suffix | default "") }}
@@ -88,9 +88,13 @@ rules:
 {{- else }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $role }}, name: {{ $name }}}
 subjects:
+  {{- if $.group }}
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: {{ quote $.group }}}
+  {{- else }}
   - kind: ServiceAccount
     name: {{ include "kubedrift.name" $.root }}
     namespace: {{ quote $.root.Release.Namespace }}
+  {{- end }}
 {{- end }}
 {{- end }}
 {{- end }}
@@ -102,8 +106,16 @@ subjects:
   verbs: [create]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  resourceNames: {{ include "kubedrift.leases" . | fromYamlArray | toJson }}
+  resourceNames: {{ concat (include "kubedrift.leases" . | fromYamlArray) (include "kubedrift.heartbeats" . | fromYamlArray) | toJson }}
   verbs: [get, update]
+{{- end }}
+
+{{- define "kubedrift.heartbeatRules" -}}
+# Whoever reads a report can see whether its operator is running.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: {{ include "kubedrift.heartbeats" . | fromYamlArray | toJson }}
+  verbs: [get]
 {{- end }}
 
 {{- define "kubedrift.reviewRules" -}}

@@ -16,6 +16,13 @@ Selectors are in the operator's canonical spelling, because the Lease is named a
 {{- end }}
 {{- end }}
 
+{{/* The heartbeat of each shard is named after its Lease for leader election. */}}
+{{- define "kubedrift.heartbeats" -}}
+{{- range include "kubedrift.leases" . | fromYamlArray }}
+- {{ . }}-heartbeat
+{{- end }}
+{{- end }}
+
 {{/* The same names as leaseOf in src/operator/shard.ts gives. */}}
 {{- define "kubedrift.leases" -}}
 {{- $where := sortAlpha .Values.watchNamespaces | join "," }}

@@ -13,6 +13,7 @@ interface OperatorFlags extends GlobalFlags, ScalingFlags, EgressProxyFlags {
   listen: ListenAddress;
   trustedNamespace?: string[];
   watchNamespace?: string[];
+  homeNamespace?: string;
   allowEnforce?: boolean;
   enforceGrace: number;
   logLevel: string;
@@ -44,6 +45,11 @@ export function operatorCommand(): Command {
       "--watch-namespace <name>",
       "handle only the policies of this namespace; repeatable (default: all)",
       (name, earlier?: string[]) => [...(earlier ?? []), namespaceName(name)],
+    )
+    .option(
+      "--home-namespace <name>",
+      "where the operator keeps its heartbeat Lease (default: the pod's own, or the context's)",
+      namespaceName,
     )
     .option("--allow-enforce", "let policies with mode: Enforce correct drift, each as its own service account")
     .addOption(grace)
@@ -78,6 +84,7 @@ async function operate(flags: OperatorFlags): Promise<void> {
     connection,
     listen: flags.listen,
     trustedNamespaces: flags.trustedNamespace ?? (connection.inPod ? [connection.namespace] : []),
+    homeNamespace: flags.homeNamespace ?? connection.namespace,
     allowedHosts: flags.allowHost ?? [],
     proxyFor,
     enforce: { allowed: flags.allowEnforce ?? false, graceMs: flags.enforceGrace },

@@ -31,9 +31,10 @@ export function showCommand(): Command {
 async function show(name: string | undefined, flags: ShowFlags): Promise<void> {
   const format = chooseFormat(flags.output, FORMATS);
   if (name !== undefined && flags.allNamespaces) throw new Error("a name needs one namespace: give -n, not -A");
-  const [{ refresh }, { storedReports }, { renderStored }] = await Promise.all([
+  const [{ refresh }, { storedReports }, { heartbeatWarning }, { renderStored }] = await Promise.all([
     import("../../stored/refresh.ts"),
     import("../../stored/reports.ts"),
+    import("../../stored/heartbeat.ts"),
     import("../render/stored.ts"),
   ]);
   const reports = await withCluster(flags, async (session) => {
@@ -50,6 +51,8 @@ async function show(name: string | undefined, flags: ShowFlags): Promise<void> {
     status,
   }));
   for (const report of checked) printProblems(report, format);
+  for (const warning of new Set(reports.map(({ heartbeat }) => heartbeatWarning(heartbeat))))
+    if (warning) warn(warning);
   print(renderStored(shown, format, name !== undefined, flags));
   process.exitCode = worstOf(checked.map(outcome));
 }

@@ -8,6 +8,7 @@ import type { Json } from "../../json/value.ts";
 import { onAbort } from "../../async/abort.ts";
 import { describeRejection, type Login } from "./login.ts";
 import { KubeError, malformedError, messageOf, networkError, statusError, unreachableError } from "../errors.ts";
+import type { RequestOptions } from "../request-options.ts";
 import { type ApiRequest, sentParameters } from "../transport.ts";
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -30,7 +31,7 @@ export interface Endpoint {
 /** One request and its answer, with no retry. The signal covers the body too. */
 export class Exchange {
   readonly #endpoint: Endpoint;
-  readonly #request: ApiRequest;
+  readonly #request: ApiRequest & RequestOptions;
   readonly #signal: AbortSignal;
   readonly #doing: string;
   readonly #longest: number;
@@ -52,6 +53,7 @@ export class Exchange {
       response.headers["content-encoding"] === "gzip"
         ? pipeline(response, createGunzip({ chunkSize: GUNZIP_CHUNK }), () => {})
         : response;
+    this.#request.onServerTime?.(Date.parse(response.headers.date ?? ""));
     const code = response.statusCode ?? 0;
     if (code >= 200 && code < 300) return body;
     const text = await this.#text(body);

@@ -1,5 +1,6 @@
 import type { KubeObject } from "../../api/object.ts";
 import { containsHashedValue } from "../../kube/informer/secret-hashes.ts";
+import { equal } from "../../json/value.ts";
 import { KubeError } from "../../kube/errors.ts";
 import type { Transport } from "../../kube/transport.ts";
 import { fenced } from "../../runtime/fence.ts";
@@ -9,7 +10,12 @@ import { keyOf, type Store } from "../../engine/store.ts";
 export function isUnchanged(policy: KubeObject, latest: KubeObject | undefined): boolean {
   if (!latest) return false;
   const { uid, generation, deletionTimestamp } = latest.metadata;
-  return uid === policy.metadata.uid && generation === policy.metadata.generation && !deletionTimestamp;
+  return (
+    uid === policy.metadata.uid &&
+    generation === policy.metadata.generation &&
+    !deletionTimestamp &&
+    equal(latest.spec, policy.spec)
+  );
 }
 
 /** The only way from Enforce to the cluster: it creates and patches, as the account, while the policy is unchanged. */

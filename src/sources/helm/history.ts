@@ -17,6 +17,8 @@ export interface StoredRevision {
   number: number;
   status: string;
   resourceVersion?: string;
+  /** After etcd is restored, another revision of this number can get the same resourceVersion. */
+  uid?: string;
 }
 
 export interface History {
@@ -67,11 +69,11 @@ function historiesOf(resource: Resource, objects: readonly KubeObject[]): Histor
   const histories = new Map<string, History>();
   for (const { metadata } of objects) {
     const [, name, number] = STORED_NAME.exec(metadata.name) ?? [];
-    const { namespace = "", resourceVersion } = metadata;
+    const { namespace = "", resourceVersion, uid } = metadata;
     if (name === undefined) continue;
     const address = { resource, namespace, name: metadata.name };
     const status = textAt(metadata, "labels", "status") ?? "unknown";
-    const revision = { address, number: Number(number), status, resourceVersion };
+    const revision = { address, number: Number(number), status, resourceVersion, uid };
     const history = histories.get(`${namespace}/${name}`) ?? { name, namespace, revisions: [], latest: revision };
     history.revisions.push(revision);
     if (revision.number > history.latest.number) history.latest = revision;

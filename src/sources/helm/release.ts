@@ -57,7 +57,7 @@ async function readContent(history: History, scope: SourceScope, signal: AbortSi
     needed.map(async (stored): Promise<StoredRevision & { object: KubeObject }> => {
       const object = await requireObject(cluster.observer, stored.address, originOf(history), signal);
       // The read can be older than the list, and must then not pass for what was listed.
-      return { ...stored, resourceVersion: object.metadata.resourceVersion, object };
+      return { ...stored, resourceVersion: object.metadata.resourceVersion, uid: object.metadata.uid, object };
     }),
   );
   return parsed.reuse({ key, revision: versionOf(read) }, signal, async (parser) => {
@@ -68,5 +68,7 @@ async function readContent(history: History, scope: SourceScope, signal: AbortSi
 }
 
 function versionOf(revisions: StoredRevision[]): string {
-  return revisions.map(({ number, status, resourceVersion }) => `${number} ${status} ${resourceVersion}`).join();
+  return revisions
+    .map(({ number, status, resourceVersion, uid }) => `${number} ${status} ${resourceVersion} ${uid}`)
+    .join();
 }

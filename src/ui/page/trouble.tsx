@@ -1,4 +1,5 @@
 import { escapeLines } from "../../render/controls.ts";
+import type { PolicyRow } from "../views.ts";
 import { Link } from "./address.tsx";
 import { Icon } from "./parts/icon.tsx";
 import { Notice } from "./parts/notice.tsx";
@@ -62,5 +63,19 @@ export function Lost({ failure, since }: { failure: Failure; since?: Date }) {
         </details>
       </Notice>
     </div>
+  );
+}
+
+/** One banner for all the reports whose operator has stopped. Each shard has a line of its own. */
+export function OperatorDown({ rows }: { rows: PolicyRow[] }) {
+  const reasons = new Set(rows.flatMap(({ operatorDown }) => operatorDown ?? []));
+  return (
+    <Notice tone="bad" title={`${rows.length === 1 ? "1 report is" : `${rows.length} reports are`} stale.`}>
+      {[...reasons].map((reason) => (
+        <p key={reason} class="sentence">
+          {escapeLines(reason)}
+        </p>
+      ))}
+    </Notice>
   );
 }

@@ -33,6 +33,7 @@ export function OverviewPage() {
     <Frame
       subject="Policies"
       title={drifted ? `Policies (${drifted} drifted)` : "Policies"}
+      rows={data?.rows}
       polled={{ ...(overview.failure ? overview : list), data }}
     >
       {data && (

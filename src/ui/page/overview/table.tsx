@@ -1,7 +1,7 @@
 import type { Summary } from "../../../api/report.ts";
 import { escapeControls } from "../../../render/controls.ts";
 import { counted } from "../../../render/formatter.ts";
-import { hasStanding } from "../../standing.ts";
+import { hasStanding, ownStaleness } from "../../standing.ts";
 import type { PolicyRow } from "../../views.ts";
 import { Link, param, policyPath, relisted } from "../address.tsx";
 import { Choice, NoMatch, Search, searchTest } from "../parts/filters.tsx";
@@ -98,7 +98,8 @@ function filtered(rows: PolicyRow[]): PolicyRow[] {
 }
 
 function Row({ row }: { row: PolicyRow }) {
-  const { namespace, name, standing, summary, checkedAt, stale, notReady } = row;
+  const { namespace, name, standing, summary, checkedAt, notReady } = row;
+  const stale = ownStaleness(row);
   const remark = stale.length > 0 ? `Stale: ${stale.join("; ")}` : (notReady ?? (summary && tally(summary)));
   return (
     <tr>

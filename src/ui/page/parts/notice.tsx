@@ -5,6 +5,11 @@ import { Icon } from "./icon.tsx";
 
 const ICONS = { bad: "notReady", doubt: "incomplete", late: "stale" } as const;
 
+const TITLES: Partial<Record<Lack["what"], string>> = {
+  watch: "Updates are slower.",
+  heartbeat: "The operator's state is not known.",
+};
+
 interface NoticeProps {
   tone: keyof typeof ICONS;
   title: string;
@@ -24,11 +29,7 @@ export function Notice({ tone, title, children }: NoticeProps) {
 
 export function Lacking({ lacking }: { lacking: Lack[] }) {
   return lacking.map(({ what, message }) => (
-    <Notice
-      key={what + message}
-      tone="doubt"
-      title={what === "watch" ? "Updates are slower." : "This is not everything."}
-    >
+    <Notice key={what + message} tone="doubt" title={TITLES[what] ?? "This is not everything."}>
       {escapeLines(message)}
     </Notice>
   ));

@@ -2,6 +2,7 @@ import { useContext } from "preact/hooks";
 import { hasFailedSource } from "../../../api/failed-source.ts";
 import { conclusion } from "../../../render/conclusion.ts";
 import { escapeControls, escapeLines } from "../../../render/controls.ts";
+import { ownStaleness } from "../../standing.ts";
 import type { HistoryView, PolicyDetail } from "../../views.ts";
 import { Link, param, type PolicyName, policyPath } from "../address.tsx";
 import { useAnnouncement } from "../announce.ts";
@@ -27,7 +28,7 @@ export function PolicyPage(id: PolicyName) {
   const title = [snapshot ? "Snapshot" : word, subject].filter(Boolean).join(": ");
   const shown = snapshot ? `${route}/history/${encodeURIComponent(snapshot)}` : route;
   return (
-    <Frame subject={subject} title={title} polled={polled}>
+    <Frame subject={subject} title={title} polled={polled} rows={detail && [detail]}>
       {detail && (
         <>
           <Heading detail={detail} route={shown} labelled={snapshot !== ""} />
@@ -89,7 +90,9 @@ function Heading({ detail, route, labelled }: { detail: PolicyDetail; route: str
   );
 }
 
-function Doubts({ stale, notReady, report, lacking }: PolicyDetail) {
+function Doubts(detail: PolicyDetail) {
+  const { notReady, report, lacking } = detail;
+  const stale = ownStaleness(detail);
   const failed = report && hasFailedSource(report.sources);
   // A stale report's reasons, and a failed source, already say why the policy is not ready.
   const isSaid = stale.length > 0 || failed;
