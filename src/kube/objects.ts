@@ -1,5 +1,6 @@
 import type { BuiltIn } from "../api/generated-types.ts";
 import type { KubeObject } from "../api/object.ts";
+import { stringifyJson } from "../json/text.ts";
 import { dig, isObject, type Json, type JsonObject, member, textAt } from "../json/value.ts";
 import { failedWith, type KubeError, malformedError } from "./errors.ts";
 import { collectionPath, objectPath } from "./paths.ts";
@@ -23,6 +24,11 @@ export interface Selection {
   fieldSelector?: string;
   /** Each object comes with only its apiVersion, kind and metadata. */
   metadataOnly?: boolean;
+  /**
+   * Says what to keep of each object of a list as it arrives, so that a page is never held whole. `size` is the length
+   * of its JSON. A page that is retried passes its objects again.
+   */
+  trim?: (object: KubeObject, size: number) => KubeObject;
 }
 
 /** A server that cannot send metadata alone sends whole objects, which `metadataOf` then cuts down. */
@@ -88,14 +94,24 @@ export async function* listPages(
   selection: Selection & { limit?: number },
   signal: AbortSignal,
 ): AsyncGenerator<Page> {
-  const { resource, namespace, labelSelector, fieldSelector, metadataOnly, limit = PAGE_SIZE } = selection;
+  const { resource, namespace, labelSelector, fieldSelector, metadataOnly, trim, limit = PAGE_SIZE } = selection;
   const accept = metadataOnly ? acceptMetadata("PartialObjectMetadataList") : undefined;
   const path = collectionPath(resource, namespace);
   const doing = `GET ${path}`;
+  const keep = (item: Json, size: number) => {
+    const sent = toObject(item, resource, doing);
+    const object = metadataOnly ? metadataOf(sent, resource) : sent;
+    return trim ? trim(object, size) : object;
+  };
   let token: string | undefined;
   do {
+    let streamed = false;
+    const mapItem = (item: Json, size: number) => {
+      streamed = true;
+      return keep(item, size);
+    };
     const query = { limit, labelSelector, fieldSelector, continue: token };
-    const list = await transport.request({ path, query, accept }, signal);
+    const list = await transport.request({ path, query, accept, mapItem }, signal);
     // Go writes an empty list as null.
     const items = member(list, "items") === null ? [] : member(list, "items");
     const next = textAt(list, "metadata", "continue") || undefined;
@@ -103,9 +119,8 @@ export async function* listPages(
     if (next !== undefined && next === token) throw malformedError(doing, "the next page");
     token = next;
     const remaining = dig(list, "metadata", "remainingItemCount");
-    const objects = items.map((item) => toObject(item, resource, doing));
     yield {
-      items: metadataOnly ? objects.map((object) => metadataOf(object, resource)) : objects,
+      items: streamed ? (items as KubeObject[]) : items.map((item) => keep(item, stringifyJson(item).length)),
       resourceVersion: textAt(list, "metadata", "resourceVersion") ?? "",
       last: token === undefined,
       remaining: typeof remaining === "number" ? remaining : undefined,

@@ -8,6 +8,9 @@ export function sentParameters(query: Query = {}): Record<string, string> {
   return Object.fromEntries(given.map(([key, value]) => [key, String(value)]));
 }
 
+/** Given an item of a list and the length of its JSON, returns what to keep of it. */
+export type ItemMapper = (item: Json, size: number) => Json;
+
 export interface ApiRequest {
   /** GET unless given. */
   method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
@@ -23,6 +26,8 @@ export interface ApiRequest {
   accept?: string;
   /** The user to send it as, in place of any identity that the connection impersonates. */
   as?: string;
+  /** For a list: replaces each item as it arrives, again on a retry. A transport that does not stream may ignore it. */
+  mapItem?: ItemMapper;
 }
 
 export interface StreamRequest {

@@ -30,7 +30,7 @@ export function lastAppliedSource(spec: LastAppliedSpec & { namespace?: string }
         found.resources.map(async (resource) => {
           const { objects, unlisted } = await listAcrossNamespaces(
             cluster.lister,
-            { resource, labelSelector },
+            { resource, labelSelector, lastApplied: true },
             namespaces,
             signal,
           );

@@ -6,6 +6,7 @@ import { REDACTED } from "../../api/names.ts";
 import { stringifyJson, tryParseJson } from "../../json/text.ts";
 import type { Json } from "../../json/value.ts";
 import { onAbort } from "../../async/abort.ts";
+import { ListParser } from "./list-parser.ts";
 import { describeRejection, type Login } from "./login.ts";
 import { KubeError, malformedError, messageOf, networkError, statusError, unreachableError } from "../errors.ts";
 import type { RequestOptions } from "../request-options.ts";
@@ -17,6 +18,8 @@ const GUNZIP_CHUNK = 256 * 1024;
 const TCP_KEEPALIVE_MS = 30_000;
 /** Below the longest string that V8 can hold, and far above a page of ordinary objects. */
 const LONGEST_ANSWER = 500 * 2 ** 20;
+/** 500 objects of the largest size that the API server takes. */
+const LONGEST_PAGE = 500 * 3 * 2 ** 20;
 
 export interface Endpoint {
   /** The URL without user, query or closing slash. It may have a path. */
@@ -68,7 +71,16 @@ export class Exchange {
   }
 
   async json(body: Readable): Promise<Json> {
-    return this.#parse(await this.#text(body));
+    const { mapItem } = this.#request;
+    if (!mapItem) return this.#parse(await this.#text(body));
+    const parser = new ListParser(mapItem);
+    await this.#read(body, this.#endpoint.longestAnswer ?? LONGEST_PAGE, (chunk) => {
+      parser.write(chunk);
+      if (parser.buffered > this.#longest) throw malformedError(this.#doing, "of a size that can be read");
+    });
+    const list = parser.end();
+    if (list === undefined) throw malformedError(this.#doing, "JSON");
+    return list;
   }
 
   async *jsonLines(body: Readable): AsyncGenerator<Json> {
@@ -152,11 +164,17 @@ export class Exchange {
 
   async #text(body: Readable): Promise<string> {
     let text = "";
-    for await (const chunk of this.#chunks(body)) {
-      text += chunk;
-      if (text.length > this.#longest) throw malformedError(this.#doing, "of a size that can be read");
-    }
+    await this.#read(body, this.#longest, (chunk) => (text += chunk));
     return text;
+  }
+
+  async #read(body: Readable, longest: number, onChunk: (chunk: string) => void): Promise<void> {
+    let length = 0;
+    for await (const chunk of this.#chunks(body)) {
+      length += chunk.length;
+      if (length > longest) throw malformedError(this.#doing, "of a size that can be read");
+      onChunk(chunk);
+    }
   }
 
   #parse(text: string): Json {

@@ -1,6 +1,7 @@
 import { holdsSecrets } from "../core-kinds.ts";
 import type { Listed, Lister, ListQuery } from "../read/lister.ts";
 import type { Observation, Observer } from "../read/observation.ts";
+import { isStub } from "../read/trim.ts";
 import { objectPath } from "../paths.ts";
 import type { Address } from "../resource.ts";
 import { TimeSlice } from "../../async/time-slice.ts";
@@ -105,11 +106,15 @@ export class CachedReader {
   async #list(pass: PassState, query: ListQuery, signal: AbortSignal): Promise<Listed> {
     const hold = renew(this.#lists, scopeOf(query), () => this.#informers.subscribeToList(query, this.#reader));
     pass.renewed.add(hold);
+    if (query.lastApplied) hold.informer.keepLastApplied(hold.key);
     await hold.informer.started(signal);
     const objects = hold.informer.recall(hold.key);
-    if (objects && !pass.fresh) return { state: "listed", objects };
+    const lacksAnnotations = query.lastApplied && objects?.some(isStub);
+    if (objects && !pass.fresh && !lacksAnnotations) return { state: "listed", objects };
     const listed = await this.#direct.lister.list(query, signal);
-    if (listed.state === "listed") warn(pass, query, hold.informer);
+    if (listed.state !== "listed") return listed;
+    warn(pass, query, hold.informer);
+    if (lacksAnnotations) hold.informer.fillStubs(listed.objects);
     return listed;
   }
 

@@ -1,5 +1,7 @@
 import type { KubeObject } from "../../api/object.ts";
-import { equal } from "../../json/value.ts";
+import { LAST_APPLIED } from "../../api/names.ts";
+import { equal, textAt } from "../../json/value.ts";
+import { asStub, isStub, trimMetadata } from "../read/trim.ts";
 import type { Listing, EventHandler } from "./reflector.ts";
 import { hashSecretValues } from "./secret-hashes.ts";
 import { type Subscriber, Informer } from "./informer.ts";
@@ -7,12 +9,16 @@ import { type Subscriber, Informer } from "./informer.ts";
 /** The metadata that decides what a list is read for: whose an object is, and what was last applied to it. */
 const TELLING = ["uid", "generateName", "labels", "annotations", "ownerReferences", "deletionTimestamp"];
 const ALL = "";
+/** A longer last-applied annotation is kept only where a reader needs it. */
+const SHORT_ANNOTATION = 4096;
 
 type ByName = Map<string, KubeObject>;
 
 /** What one watch knows of which objects a list holds. A reader's key is a namespace, or empty for all of them. */
 export class MetadataInformer extends Informer implements EventHandler {
   readonly #readers = new Map<string, Set<Subscriber>>();
+  /** The keys for which a reader has asked for the last-applied annotation. */
+  readonly #needLastApplied = new Set<string>();
   #namespaces = new Map<string, ByName>();
 
   get size(): number {
@@ -26,7 +32,33 @@ export class MetadataInformer extends Informer implements EventHandler {
   unsubscribe(namespace: string, reader: Subscriber): void {
     const readers = this.#readers.get(namespace);
     readers?.delete(reader);
-    if (readers?.size === 0) this.#readers.delete(namespace);
+    if (readers?.size !== 0) return;
+    this.#readers.delete(namespace);
+    this.#needLastApplied.delete(namespace);
+  }
+
+  /** From now on, until the namespace has no reader. */
+  keepLastApplied(namespace: string): void {
+    this.#needLastApplied.add(namespace);
+  }
+
+  /** An object whose last-applied annotation is dropped is marked as a stub. */
+  trim(object: KubeObject): KubeObject {
+    const { namespace = ALL } = object.metadata;
+    const isShort = (textAt(object.metadata, "annotations", LAST_APPLIED)?.length ?? 0) <= SHORT_ANNOTATION;
+    const keep = isShort || this.#needLastApplied.has(namespace) || this.#needLastApplied.has(ALL);
+    return keep ? hashSecretValues(trimMetadata(object, true)) : asStub(trimMetadata(object, false));
+  }
+
+  /** Takes the last-applied annotations that were dropped from a direct list that has them. */
+  fillStubs(listed: readonly KubeObject[]): void {
+    for (const object of listed) {
+      const { namespace = ALL, name, resourceVersion } = object.metadata;
+      const cached = this.#namespaces.get(namespace)?.get(name);
+      if (cached && isStub(cached) && cached.metadata.resourceVersion === resourceVersion) {
+        put(this.#namespaces, this.trim(object));
+      }
+    }
   }
 
   /** Undefined when the server must be asked. */
@@ -41,7 +73,7 @@ export class MetadataInformer extends Informer implements EventHandler {
   listing(): Listing {
     const listed = new Map<string, ByName>();
     return {
-      add: (object) => put(listed, hashSecretValues(object)),
+      add: (object) => put(listed, object),
       complete: () => {
         const before = this.#namespaces;
         this.#namespaces = listed;
@@ -54,7 +86,7 @@ export class MetadataInformer extends Informer implements EventHandler {
   }
 
   changed(sent: KubeObject): void {
-    const object = hashSecretValues(sent);
+    const object = this.trim(sent);
     const { namespace = ALL, name } = object.metadata;
     const before = this.#namespaces.get(namespace)?.get(name);
     put(this.#namespaces, object);
@@ -90,5 +122,6 @@ function allTellTheSame(before: ByName = new Map(), after: ByName = new Map()): 
 }
 
 function tellsTheSame(before: KubeObject | undefined, after: KubeObject): boolean {
-  return before !== undefined && TELLING.every((key) => equal(before.metadata[key], after.metadata[key]));
+  if (!before || isStub(before) !== isStub(after)) return false;
+  return TELLING.every((key) => equal(before.metadata[key], after.metadata[key]));
 }

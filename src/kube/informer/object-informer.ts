@@ -1,5 +1,6 @@
 import type { KubeObject } from "../../api/object.ts";
 import type { Observation } from "../read/observation.ts";
+import { isStub, MAX_PREFETCHED_SIZE, stubOf } from "../read/trim.ts";
 import type { Listing, EventHandler } from "./reflector.ts";
 import { hashSecretValues } from "./secret-hashes.ts";
 import type { InitialListBuffer } from "./initial-list-buffer.ts";
@@ -68,6 +69,14 @@ export class ObjectInformer extends Informer implements EventHandler {
     return read;
   }
 
+  /** What to keep of a listed object until its page is complete. */
+  trim(object: KubeObject, size: number): KubeObject {
+    const key = keyOf(object.metadata);
+    if (this.#entries.has(key)) return hashSecretValues(object);
+    if (this.starting && size <= MAX_PREFETCHED_SIZE) this.#buffer?.put(key, hashSecretValues(object));
+    return stubOf(object);
+  }
+
   listing(): Listing {
     const versions = new Map<string, string | undefined>();
     // A list proves absence only of what was asked for before it began.
@@ -76,9 +85,8 @@ export class ObjectInformer extends Informer implements EventHandler {
       add: (object) => {
         const key = keyOf(object.metadata);
         versions.set(key, object.metadata.resourceVersion);
-        if (this.#entries.has(key)) return void found.set(key, present(object));
-        found.delete(key);
-        if (this.starting) this.#buffer?.put(key, hashSecretValues(object));
+        if (this.#entries.has(key) && !isStub(object)) found.set(key, present(object));
+        else found.delete(key);
       },
       complete: () => {
         this.#versions = versions;

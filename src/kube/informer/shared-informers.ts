@@ -1,13 +1,12 @@
 import { holdsSecrets } from "../core-kinds.ts";
 import type { ListQuery } from "../read/lister.ts";
-import type { EventHandler } from "./reflector.ts";
 import type { Address } from "../resource.ts";
 import type { Transport } from "../transport.ts";
 import { ObjectInformer } from "./object-informer.ts";
-import { WatchScope, type WatchScopeOptions } from "./watch-scope.ts";
+import { type SharedInformer, WatchScope, type WatchScopeOptions } from "./watch-scope.ts";
 import { MetadataInformer } from "./metadata-informer.ts";
 import { InitialListBuffer } from "./initial-list-buffer.ts";
-import { keyOf, type Subscriber, type Informer } from "./informer.ts";
+import { keyOf, type Subscriber } from "./informer.ts";
 
 const SPARE_CHARACTERS = 64 * 2 ** 20;
 
@@ -65,7 +64,7 @@ export class SharedInformers {
     }
   }
 
-  #hold<M extends Informer & EventHandler>(
+  #hold<M extends SharedInformer>(
     coverages: Map<string, WatchScope<M>>,
     options: Omit<WatchScopeOptions<M>, "transport">,
     { namespace, key, reader }: { namespace: string | undefined; key: string; reader: Subscriber },

@@ -8,6 +8,8 @@ import type { Informer } from "./informer.ts";
 const MANY_NAMESPACES = 5;
 const FEW_NAMESPACES = 2;
 
+export type SharedInformer = Informer & EventHandler & Required<Pick<Selection, "trim">>;
+
 interface Watch<M> {
   informer: M;
   stop: AbortController;
@@ -24,7 +26,7 @@ export interface WatchScopeOptions<M> {
  * The watches of one kind: one for each namespace in use, or one for the whole cluster where that is permitted and
  * cheaper. A watch that is replaced is retired, which wakes its readers; they then join again.
  */
-export class WatchScope<M extends Informer & EventHandler> {
+export class WatchScope<M extends SharedInformer> {
   readonly #options: WatchScopeOptions<M>;
   readonly #uses = new Map<string | undefined, number>();
   readonly #narrow = new Map<string | undefined, Watch<M>>();
@@ -65,16 +67,14 @@ export class WatchScope<M extends Informer & EventHandler> {
   }
 
   #startNarrow(namespace: string | undefined): Watch<M> {
-    const { transport, selection } = this.#options;
     const watch = { informer: this.#options.newInformer(), stop: new AbortController() };
     this.#narrow.set(namespace, watch);
     // Deferred, so that the list already answers for every name that is subscribed in the same breath.
-    queueMicrotask(() => void reflect(transport, { ...selection, namespace }, watch.informer, watch.stop.signal));
+    queueMicrotask(() => void this.#reflect(watch, namespace, watch.informer));
     return watch;
   }
 
   async #widen(): Promise<void> {
-    const { transport, selection } = this.#options;
     const wide = { informer: this.#options.newInformer(), stop: new AbortController(), serving: false };
     const { informer, stop } = wide;
     this.#wide = wide;
@@ -94,7 +94,12 @@ export class WatchScope<M extends Informer & EventHandler> {
       lost: (error, lasting) =>
         !wide.serving || failedWith(error, "forbidden") ? this.#giveUp() : informer.lost(error, lasting),
     };
-    await reflect(transport, selection, feed, stop.signal);
+    await this.#reflect(wide, undefined, feed);
+  }
+
+  #reflect({ informer, stop }: Watch<M>, namespace: string | undefined, handler: EventHandler): Promise<void> {
+    const { transport, selection } = this.#options;
+    return reflect(transport, { ...selection, namespace, trim: informer.trim.bind(informer) }, handler, stop.signal);
   }
 
   /** The objects of other namespaces may be as many as those in use, and a page more for each watch that is saved. */

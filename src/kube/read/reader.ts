@@ -7,16 +7,21 @@ import { objectPath } from "../paths.ts";
 import { ListAhead, type Pages } from "./read-ahead.ts";
 import type { Address, Resource } from "../resource.ts";
 import type { Transport } from "../transport.ts";
+import { isStub, MAX_PREFETCHED_SIZE, stubOf } from "./trim.ts";
 import { Wanted } from "./wanted.ts";
+
+/** How much the lists that are read ahead may keep of objects that nobody has asked for yet, in characters of JSON. */
+const READ_AHEAD_BUDGET = 24 * 2 ** 20;
 
 /** Reads now, by paged LIST or by GET, whichever is cheaper and permitted. */
 export function directObserver(transport: Transport): Observer {
   let expected = new Map<string, Expectation>();
+  let budget = { characters: READ_AHEAD_BUDGET };
   return {
     expect(addresses, signal) {
       for (const address of addresses) {
         const key = keyOf(address);
-        const expectation = expected.get(key) ?? new Expectation(transport, address.resource, signal);
+        const expectation = expected.get(key) ?? new Expectation(transport, address.resource, budget, signal);
         expected.set(key, expectation);
         expectation.wanted.add(address);
       }
@@ -31,6 +36,7 @@ export function directObserver(transport: Transport): Observer {
       signal.throwIfAborted();
       const begun = expected;
       expected = new Map();
+      budget = { characters: READ_AHEAD_BUDGET };
       const scope = new AbortScope(signal);
       const reads = new Map<string, ResourceRead<A>>();
       try {
@@ -61,9 +67,15 @@ class Expectation {
   list: ListAhead | undefined;
   readonly #begin: (namespace: string | undefined) => Pages;
 
-  constructor(transport: Transport, resource: Resource, signal: AbortSignal) {
+  constructor(transport: Transport, resource: Resource, budget: { characters: number }, signal: AbortSignal) {
     this.wanted = new Wanted(resource);
-    this.#begin = (namespace) => pagesOf(transport, { resource, namespace }, signal);
+    const trim = (object: KubeObject, size: number) => {
+      if (this.wanted.has(object.metadata)) return object;
+      if (size > Math.min(MAX_PREFETCHED_SIZE, budget.characters)) return stubOf(object);
+      budget.characters -= size;
+      return object;
+    };
+    this.#begin = (namespace) => pagesOf(transport, { resource, namespace, trim }, signal);
   }
 
   readAhead(): void {
@@ -114,8 +126,10 @@ class ResourceRead<A extends Address> {
     const wanted = this.#wanted;
     const listed = new Set<string | undefined>();
     if (begun) {
-      listed.add(begun.namespace);
-      await this.#list(begun.namespace, PAGE_SIZE, begun.take());
+      const dropped = new Set<string>();
+      await this.#list(begun.namespace, PAGE_SIZE, begun.take(), dropped);
+      // What it dropped before that was known to be wanted may be worth a second list.
+      if (dropped.size === 0) listed.add(begun.namespace);
     }
     const listIfWorthIt = async (namespace: string | undefined) => {
       if (listed.has(namespace) || !wanted.isWorthListing(namespace)) return;
@@ -132,8 +146,11 @@ class ResourceRead<A extends Address> {
     );
   }
 
-  /** Lists one namespace, or all, for as long as that is cheaper than the next narrower step. */
-  async #list(namespace: string | undefined, limit: number, pages: Pages): Promise<void> {
+  /**
+   * Lists one namespace, or all, for as long as that is cheaper than the next narrower step. `dropped` gets the objects
+   * that exist but whose content the list did not keep; they are left for that step.
+   */
+  async #list(namespace: string | undefined, limit: number, pages: Pages, dropped = new Set<string>()): Promise<void> {
     let listed = 0;
     for await (const page of pages) {
       if (page instanceof KubeError) {
@@ -145,9 +162,11 @@ class ResourceRead<A extends Address> {
       // A CRD that was made anew in the other scope lists objects that are not the ones asked about.
       if (page.items.some(({ metadata }) => Boolean(metadata.namespace) !== this.#resource.namespaced)) return;
       for (const object of page.items) {
-        this.#settle(namespace ?? object.metadata.namespace ?? "", object.metadata.name, { state: "present", object });
+        const [within, name] = [namespace ?? object.metadata.namespace ?? "", object.metadata.name];
+        if (!isStub(object)) this.#settle(within, name, { state: "present", object });
+        else if (this.#wanted.has({ namespace: within, name })) dropped.add(`${within}/${name}`);
       }
-      if (page.last) return this.#settleAll(namespace, { state: "gone" });
+      if (page.last) return this.#settleAll(namespace, { state: "gone" }, dropped);
       listed += Math.max(limit, page.items.length);
       // Without a count, guess that as much lies ahead as behind: the waste is then bounded too.
       if (!this.#wanted.isWorthReading(namespace, page.remaining ?? listed, limit)) return;
@@ -155,7 +174,8 @@ class ResourceRead<A extends Address> {
   }
 
   #pages(selection: Selection & { limit?: number }): Pages {
-    return pagesOf(this.#transport, selection, this.#signal);
+    const trim = (object: KubeObject) => (this.#wanted.has(object.metadata) ? object : stubOf(object));
+    return pagesOf(this.#transport, { ...selection, trim }, this.#signal);
   }
 
   async #get(namespace: string, name: string): Promise<Observation> {
@@ -166,7 +186,8 @@ class ResourceRead<A extends Address> {
       this.#signal.throwIfAborted();
       if (!failedWith(error, "forbidden")) return toUnobserved(error);
       // A list of one name is open to a role with only `list`, even one that is bound to resourceNames.
-      for await (const page of this.#pages({ resource, namespace, fieldSelector: nameSelector(name) })) {
+      const selection = { resource, namespace, fieldSelector: nameSelector(name) };
+      for await (const page of pagesOf(this.#transport, selection, this.#signal)) {
         if (page instanceof KubeError) return toUnobserved(page.failure === "forbidden" ? error : page);
         const object = page.items.find((item) => item.metadata.name === name);
         if (object) return found(object);
@@ -180,9 +201,11 @@ class ResourceRead<A extends Address> {
     for (const address of this.#wanted.take(namespace, name)) this.#seen(address, observation);
   }
 
-  #settleAll(namespace: string | undefined, observation: Observation): void {
+  #settleAll(namespace: string | undefined, observation: Observation, except?: ReadonlySet<string>): void {
     for (const each of namespace === undefined ? this.#wanted.namespaces : [namespace]) {
-      for (const name of this.#wanted.namesIn(each)) this.#settle(each, name, observation);
+      for (const name of this.#wanted.namesIn(each)) {
+        if (!except?.has(`${each}/${name}`)) this.#settle(each, name, observation);
+      }
     }
   }
 }

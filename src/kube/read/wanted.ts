@@ -41,6 +41,10 @@ export class Wanted<A extends Address> {
     this.#byNamespace.set(namespace, names.set(address.name, [...(names.get(address.name) ?? []), address]));
   }
 
+  has({ namespace = "", name }: { namespace?: string; name: string }): boolean {
+    return this.#byNamespace.get(namespace)?.has(name) ?? false;
+  }
+
   /** The addresses of this object, which then wait no longer. */
   take(namespace: string, name: string): A[] {
     const names = this.#byNamespace.get(namespace);
