@@ -1,4 +1,5 @@
 import type { KubeObject } from "../api/object.ts";
+import { shareEqualParts } from "../json/share.ts";
 import { equal, type JsonObject } from "../json/value.ts";
 import { failedWith } from "../kube/errors.ts";
 import { isOlderRevision } from "../kube/object-version.ts";
@@ -32,6 +33,8 @@ export class Store {
   readonly #objects = new Map<string, KubeObject>();
   /** A write's event can overtake its answer, so events wait here while their key is being written. */
   readonly #deferred = new Map<string, VersionedObject[]>();
+  /** The object that was stored last. The next one shares its equal parts. */
+  #latest: KubeObject | undefined;
 
   constructor(transport: Transport, resource: Resource, onChange: OnChange) {
     this.#transport = transport;
@@ -49,7 +52,7 @@ export class Store {
       listing: () => {
         const listed = new Map<string, KubeObject>();
         return {
-          add: (object) => listed.set(keyOf(object), object),
+          add: (object) => listed.set(keyOf(object), withoutManagedFields(object)),
           complete: (version) => this.#replace(namespace, listed, version),
         };
       },
@@ -126,8 +129,10 @@ export class Store {
   }
 
   #keep(key: string, object: KubeObject | undefined): void {
-    if (object) this.#objects.set(key, withoutManagedFields(object));
-    else this.#objects.delete(key);
+    if (!object) return void this.#objects.delete(key);
+    // Sharing with its previous version keeps one copy of an inline source, to which its parse points too.
+    this.#latest = shareEqualParts(shareEqualParts(withoutManagedFields(object), this.#latest), this.get(key));
+    this.#objects.set(key, this.#latest);
   }
 }
 

@@ -26,7 +26,7 @@ export class AccessCheck {
   readonly #home: string;
   readonly #account: string | undefined;
   readonly #notBefore: number | undefined;
-  readonly #asked = new Map<string, () => Promise<boolean>>();
+  readonly #asked = new Map<string, { question: Question<Json | undefined>; first: Promise<Json | undefined> }>();
 
   /** No shared answer from before `notBefore` is used. */
   constructor(
@@ -56,7 +56,10 @@ export class AccessCheck {
 
   /** Whether any question has another answer by now. */
   async isOutdated(): Promise<boolean> {
-    return (await Promise.all([...this.#asked.values()].map((stands) => stands()))).includes(false);
+    const unchanged = [...this.#asked.values()].map(async ({ question, first }) =>
+      equal(await first, await question().catch(() => null)),
+    );
+    return (await Promise.all(unchanged)).includes(false);
   }
 
   async #byAdmin(extent: Access) {
@@ -101,9 +104,7 @@ export class AccessCheck {
   /** The first answer is the one to compare with: the report may rest on it. */
   #ask<T extends Json | undefined>(key: string, question: Question<T>): Promise<T> {
     const answer = question(this.#notBefore);
-    const settled = (asking: Promise<T>) => asking.catch(() => null);
-    const first = settled(answer);
-    if (!this.#asked.has(key)) this.#asked.set(key, async () => equal(await first, await settled(question())));
+    if (!this.#asked.has(key)) this.#asked.set(key, { question, first: answer.catch(() => null) });
     return answer;
   }
 }

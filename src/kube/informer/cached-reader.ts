@@ -8,7 +8,8 @@ import { TimeSlice } from "../../async/time-slice.ts";
 import type { ObjectInformer } from "./object-informer.ts";
 import type { MetadataInformer } from "./metadata-informer.ts";
 import type { Subscriber, Informer } from "./informer.ts";
-import { type Subscription, scopeOf, type SharedInformers } from "./shared-informers.ts";
+import { scopeOf, type SharedInformers } from "./shared-informers.ts";
+import type { Subscription } from "./watch-scope.ts";
 
 export interface Reads {
   observer: Observer;
@@ -28,9 +29,11 @@ interface ObjectHold extends Subscription<ObjectInformer> {
   unsealed?: { sealed: Observation; read: Observation };
 }
 
+type AnySubscription = Subscription<ObjectInformer> | Subscription<MetadataInformer>;
+
 interface PassState {
   fresh: boolean;
-  renewed: Set<Subscription<Informer>>;
+  renewed: Set<AnySubscription>;
   warnings: Map<string, string>;
 }
 
@@ -120,13 +123,14 @@ export class CachedReader {
 
   #holdObject(address: Address, { renewed }: PassState): ObjectHold | undefined {
     if (!isAddressable(address)) return undefined;
-    const id = `${scopeOf(address)} ${address.name}`;
+    // A template would keep each of its pieces in memory.
+    const id = [scopeOf(address), address.name].join(" ");
     const hold = renew(this.#objects, id, () => this.#informers.subscribe(address, this.#reader));
     renewed.add(hold);
     return hold;
   }
 
-  #keepOnly(kept: ReadonlySet<Subscription<Informer>>): void {
+  #keepOnly(kept: ReadonlySet<AnySubscription>): void {
     for (const holds of [this.#objects, this.#lists]) {
       for (const [id, hold] of holds) {
         if (kept.has(hold)) continue;
@@ -137,7 +141,7 @@ export class CachedReader {
   }
 }
 
-function renew<H extends Subscription<Informer>>(holds: Map<string, H>, id: string, subscribe: () => H): H {
+function renew<H extends AnySubscription>(holds: Map<string, H>, id: string, subscribe: () => H): H {
   const before = holds.get(id);
   if (before && !before.informer.retired) return before;
   const hold = subscribe();

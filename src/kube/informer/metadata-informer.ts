@@ -1,5 +1,6 @@
 import type { KubeObject } from "../../api/object.ts";
 import { LAST_APPLIED } from "../../api/names.ts";
+import { shareEqualParts } from "../../json/share.ts";
 import { equal, textAt } from "../../json/value.ts";
 import { asStub, isStub, trimMetadata } from "../read/trim.ts";
 import type { Listing, EventHandler } from "./reflector.ts";
@@ -20,6 +21,8 @@ export class MetadataInformer extends Informer implements EventHandler {
   /** The keys for which a reader has asked for the last-applied annotation. */
   readonly #needLastApplied = new Set<string>();
   #namespaces = new Map<string, ByName>();
+  /** The object that was cached last. The next one shares its equal parts. */
+  #latest: KubeObject | undefined;
 
   get size(): number {
     return [...this.#namespaces.values()].reduce((sum, objects) => sum + objects.size, 0);
@@ -47,7 +50,8 @@ export class MetadataInformer extends Informer implements EventHandler {
     const { namespace = ALL } = object.metadata;
     const isShort = (textAt(object.metadata, "annotations", LAST_APPLIED)?.length ?? 0) <= SHORT_ANNOTATION;
     const keep = isShort || this.#needLastApplied.has(namespace) || this.#needLastApplied.has(ALL);
-    return keep ? hashSecretValues(trimMetadata(object, true)) : asStub(trimMetadata(object, false));
+    this.#latest = shareEqualParts(hashSecretValues(trimMetadata(object, keep)), this.#latest);
+    return keep ? this.#latest : asStub(this.#latest);
   }
 
   /** Takes the last-applied annotations that were dropped from a direct list that has them. */

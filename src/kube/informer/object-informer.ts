@@ -1,4 +1,5 @@
 import type { KubeObject } from "../../api/object.ts";
+import { shareEqualParts } from "../../json/share.ts";
 import type { Observation } from "../read/observation.ts";
 import { isStub, MAX_PREFETCHED_SIZE, stubOf } from "../read/trim.ts";
 import type { Listing, EventHandler } from "./reflector.ts";
@@ -8,7 +9,8 @@ import { type KnownState, equalIgnoringStatus } from "./ignore-status.ts";
 import { keyOf, type Subscriber, Informer } from "./informer.ts";
 
 interface CachedObject {
-  readers: Set<Subscriber>;
+  /** Nearly always one, for which a Set costs several times as much. */
+  readers: Subscriber[];
   /** As of the watch's position. The same object for as long as its substance is the same. */
   known?: KnownState;
 }
@@ -23,6 +25,8 @@ export class ObjectInformer extends Informer implements EventHandler {
   readonly #entries = new Map<string, CachedObject>();
   readonly #buffer: InitialListBuffer | undefined;
   #versions = new Map<string, string | undefined>();
+  /** The object that was cached last. The next one shares its equal parts. */
+  #latest: KubeObject | undefined;
 
   constructor(buffer?: InitialListBuffer) {
     super();
@@ -34,15 +38,16 @@ export class ObjectInformer extends Informer implements EventHandler {
   }
 
   subscribe(key: string, reader: Subscriber): void {
-    const entry = this.#entries.get(key) ?? { readers: new Set() };
-    this.#entries.set(key, entry);
-    entry.readers.add(reader);
+    const entry = this.#entries.get(key);
+    if (!entry) this.#entries.set(key, { readers: [reader], known: undefined });
+    else if (!entry.readers.includes(reader)) entry.readers.push(reader);
   }
 
   unsubscribe(key: string, reader: Subscriber): void {
-    const readers = this.#entries.get(key)?.readers;
-    readers?.delete(reader);
-    if (readers?.size === 0) this.#entries.delete(key);
+    const entry = this.#entries.get(key);
+    if (!entry) return;
+    entry.readers = entry.readers.filter((each) => each !== reader);
+    if (entry.readers.length === 0) this.#entries.delete(key);
   }
 
   /** Undefined when the server must be asked. Without its watch, the collection knows nothing. */
@@ -55,7 +60,7 @@ export class ObjectInformer extends Informer implements EventHandler {
 
   /** Takes the answer to a direct read, and returns the answer to pass on. */
   learn(key: string, answer: Observation): Observation {
-    const read = answer.state === "present" ? present(answer.object) : answer;
+    const read = answer.state === "present" ? this.#present(answer.object) : answer;
     this.#buffer?.drop(key);
     const entry = this.#entries.get(key);
     const live = this.hasSynced();
@@ -85,15 +90,17 @@ export class ObjectInformer extends Informer implements EventHandler {
       add: (object) => {
         const key = keyOf(object.metadata);
         versions.set(key, object.metadata.resourceVersion);
-        if (this.#entries.has(key) && !isStub(object)) found.set(key, present(object));
+        if (this.#entries.has(key) && !isStub(object)) found.set(key, this.#present(object));
         else found.delete(key);
       },
       complete: () => {
         this.#versions = versions;
         for (const [key, entry] of this.#entries) {
           const next = found.get(key);
-          if (next && !this.starting) update(entry, next);
-          else entry.known = next;
+          if (this.starting) entry.known = next;
+          else if (next) update(entry, next);
+          // It was subscribed to during the list, which therefore cannot confirm what its readers were given.
+          else if (entry.known) update(entry, undefined);
         }
       },
     };
@@ -103,7 +110,7 @@ export class ObjectInformer extends Informer implements EventHandler {
     const key = keyOf(object.metadata);
     this.#versions.set(key, object.metadata.resourceVersion);
     const entry = this.#entries.get(key);
-    if (entry) update(entry, present(object));
+    if (entry) update(entry, this.#present(object));
   }
 
   deleted({ metadata }: KubeObject): void {
@@ -113,7 +120,7 @@ export class ObjectInformer extends Informer implements EventHandler {
   }
 
   protected wakeAll(): void {
-    const readers = new Set([...this.#entries.values()].flatMap((entry) => [...entry.readers]));
+    const readers = new Set([...this.#entries.values()].flatMap((entry) => entry.readers));
     for (const reader of readers) reader.onChange();
   }
 
@@ -126,16 +133,17 @@ export class ObjectInformer extends Informer implements EventHandler {
   #claim(key: string): KnownState | undefined {
     const object = this.#buffer?.claim(key);
     const current = object && object.metadata.resourceVersion === this.#versions.get(key);
-    return current ? { state: "present", object } : undefined;
+    return current ? this.#present(object) : undefined;
+  }
+
+  #present(object: KubeObject): KnownState {
+    this.#latest = shareEqualParts(hashSecretValues(object), this.#latest);
+    return { state: "present", object: this.#latest };
   }
 }
 
-function present(object: KubeObject): KnownState {
-  return { state: "present", object: hashSecretValues(object) };
-}
-
-function update(entry: CachedObject | undefined, next: KnownState): void {
-  if (!entry || (entry.known && equalIgnoringStatus(entry.known, next))) return;
+function update(entry: CachedObject | undefined, next: KnownState | undefined): void {
+  if (!entry || (entry.known && next && equalIgnoringStatus(entry.known, next))) return;
   entry.known = next;
   for (const reader of entry.readers) reader.onChange();
 }

@@ -3,20 +3,12 @@ import type { ListQuery } from "../read/lister.ts";
 import type { Address } from "../resource.ts";
 import type { Transport } from "../transport.ts";
 import { ObjectInformer } from "./object-informer.ts";
-import { type SharedInformer, WatchScope, type WatchScopeOptions } from "./watch-scope.ts";
+import { type SharedInformer, Subscription, WatchScope, type WatchScopeOptions } from "./watch-scope.ts";
 import { MetadataInformer } from "./metadata-informer.ts";
 import { InitialListBuffer } from "./initial-list-buffer.ts";
 import { keyOf, type Subscriber } from "./informer.ts";
 
 const SPARE_CHARACTERS = 64 * 2 ** 20;
-
-/** One reader's interest in one object or list. Once its mirror is retired, the reader must subscribe again. */
-export interface Subscription<M> {
-  informer: M;
-  /** What the mirror calls the object or list. */
-  key: string;
-  release(): void;
-}
 
 /** The watches that all policies share. Each runs from its first subscription to its last. */
 export class SharedInformers {
@@ -66,20 +58,15 @@ export class SharedInformers {
 
   #hold<M extends SharedInformer>(
     coverages: Map<string, WatchScope<M>>,
-    options: Omit<WatchScopeOptions<M>, "transport">,
+    options: Omit<WatchScopeOptions<M>, "transport" | "onUnused">,
     { namespace, key, reader }: { namespace: string | undefined; key: string; reader: Subscriber },
   ): Subscription<M> {
     const kind = scopeOf(options.selection);
-    const coverage = coverages.get(kind) ?? new WatchScope({ ...options, transport: this.#transport });
-    coverages.set(kind, coverage);
-    const informer = coverage.join(namespace);
-    informer.subscribe(key, reader);
-    const release = () => {
-      informer.unsubscribe(key, reader);
-      coverage.leave(namespace);
-      if (coverage.unused) coverages.delete(kind);
-    };
-    return { informer, key, release };
+    const scope =
+      coverages.get(kind) ??
+      new WatchScope({ ...options, transport: this.#transport, onUnused: () => coverages.delete(kind) });
+    coverages.set(kind, scope);
+    return new Subscription(scope, namespace, key, reader);
   }
 }
 

@@ -2,7 +2,7 @@ import { failedWith } from "../errors.ts";
 import { listPages, PAGE_SIZE, type Selection } from "../objects.ts";
 import { type EventHandler, reflect } from "./reflector.ts";
 import type { Transport } from "../transport.ts";
-import type { Informer } from "./informer.ts";
+import type { Informer, Subscriber } from "./informer.ts";
 
 /** One watch of the whole cluster is considered from this many namespaces on, and given up at the second figure. */
 const MANY_NAMESPACES = 5;
@@ -20,6 +20,8 @@ export interface WatchScopeOptions<M> {
   selection: Omit<Selection, "namespace">;
   mayWiden: boolean;
   newInformer(): M;
+  /** Called when its last subscription has ended. */
+  onUnused(): void;
 }
 
 /**
@@ -36,10 +38,6 @@ export class WatchScope<M extends SharedInformer> {
 
   constructor(options: WatchScopeOptions<M>) {
     this.#options = options;
-  }
-
-  get unused(): boolean {
-    return this.#uses.size === 0;
   }
 
   /** The mirror that covers this namespace, until it is retired. Each `join` is ended by one `leave`. */
@@ -59,6 +57,7 @@ export class WatchScope<M extends SharedInformer> {
     if (this.#uses.size > FEW_NAMESPACES) return;
     this.#endWide();
     this.#widenAt = MANY_NAMESPACES;
+    if (this.#uses.size === 0) this.#options.onUnused();
   }
 
   stop(): void {
@@ -125,6 +124,30 @@ export class WatchScope<M extends SharedInformer> {
   #endNarrow(): void {
     for (const watch of this.#narrow.values()) end(watch);
     this.#narrow.clear();
+  }
+}
+
+/** One reader's interest in one object or list. Once its informer is retired, the reader must subscribe again. */
+export class Subscription<M extends SharedInformer> {
+  readonly informer: M;
+  /** What the informer calls the object or list. */
+  readonly key: string;
+  readonly #scope: WatchScope<M>;
+  readonly #namespace: string | undefined;
+  readonly #reader: Subscriber;
+
+  constructor(scope: WatchScope<M>, namespace: string | undefined, key: string, reader: Subscriber) {
+    this.#scope = scope;
+    this.#namespace = namespace;
+    this.#reader = reader;
+    this.key = key;
+    this.informer = scope.join(namespace);
+    this.informer.subscribe(key, reader);
+  }
+
+  release(): void {
+    this.informer.unsubscribe(this.key, this.#reader);
+    this.#scope.leave(this.#namespace);
   }
 }
 
