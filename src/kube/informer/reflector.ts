@@ -130,17 +130,7 @@ class Reflector {
     const paged = { ...this.#selection, limit: this.#options.pageSize };
     const verifier = (this.verifier = new Verifier(this.#transport, paged, scope, this.#random));
     try {
-      const listing = this.#handler.listing();
-      let version = "";
-      for await (const page of listPages(this.#transport, paged, signal)) {
-        for (const object of page.items) {
-          verifier.record(object);
-          listing.add(object);
-        }
-        version = page.resourceVersion;
-      }
-      listing.complete(version);
-      verifier.resourceVersion = version;
+      verifier.resourceVersion = await this.#list(paged, verifier, signal);
       verifier.schedule();
       for (;;) await this.#watch(verifier, scope.signal);
     } finally {
@@ -150,6 +140,21 @@ class Reflector {
       scope.abort(undefined);
       scope.end();
     }
+  }
+
+  /** A function of its own, because the caller's variables stay in memory for as long as the watch runs. */
+  async #list(selection: Selection, verifier: Verifier, signal: AbortSignal): Promise<string> {
+    const listing = this.#handler.listing();
+    let version = "";
+    for await (const page of listPages(this.#transport, selection, signal)) {
+      for (const object of page.items) {
+        verifier.record(object);
+        listing.add(object);
+      }
+      version = page.resourceVersion;
+    }
+    listing.complete(version);
+    return version;
   }
 
   /** Resolves once a watch has stayed open for a moment. Its events are dropped, since a list follows. */

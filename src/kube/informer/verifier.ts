@@ -4,6 +4,7 @@ import type { AbortScope } from "../../async/abort.ts";
 import { KubeError } from "../errors.ts";
 import { isOlderRevision, versionOf } from "../object-version.ts";
 import { listPages, type Selection } from "../objects.ts";
+import { stubOf } from "../read/trim.ts";
 import type { Transport } from "../transport.ts";
 import { keyOf } from "./informer.ts";
 
@@ -37,7 +38,7 @@ export class Verifier {
     random: () => number,
   ) {
     this.#transport = transport;
-    this.#selection = { ...selection, metadataOnly: true };
+    this.#selection = { ...selection, metadataOnly: true, trim: stubOf };
     this.#scope = scope;
     this.#random = random;
   }

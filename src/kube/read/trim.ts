@@ -1,7 +1,7 @@
 // What is kept of a listed object that is not needed whole.
 import { LAST_APPLIED } from "../../api/names.ts";
 import type { KubeObject } from "../../api/object.ts";
-import { dig, isObject, type Json, type JsonObject, listAt, objectAt } from "../../json/value.ts";
+import { dig, isObject, type Json, type JsonObject, listAt, objectAt, textAt } from "../../json/value.ts";
 
 /** A larger object is never kept in case somebody asks for it later. In characters of JSON. */
 export const MAX_PREFETCHED_SIZE = 32 * 1024;
@@ -10,9 +10,11 @@ const SERVICE_ACCOUNT_NAME = "kubernetes.io/service-account.name";
 const LAST_APPLIED_FIELD = ["f:metadata", "f:annotations", `f:${LAST_APPLIED}`] as const;
 const STUB = Symbol("stub");
 
-/** Says that the object exists, and in which version. */
-export function stubOf({ apiVersion, kind, metadata: { namespace, name, resourceVersion } }: KubeObject): KubeObject {
-  return asStub({ apiVersion, kind, metadata: { namespace, name, resourceVersion } });
+/** Only the object's name, and what `versionOf` reads. */
+export function stubOf({ apiVersion, kind, metadata }: KubeObject): KubeObject {
+  const { namespace, name, uid, resourceVersion } = metadata;
+  const managedFields = listAt(metadata, "managedFields").map((entry) => ({ time: textAt(entry, "time") }));
+  return asStub({ apiVersion, kind, metadata: { namespace, name, uid, resourceVersion, managedFields } });
 }
 
 /** Marks an object that lacks some of its content, and so must not be given to a reader that needs it. */
