@@ -12,21 +12,21 @@ export function setAcceptedBy(request: AdmissionRequest, now = new Date()): Json
   if (subResource || !userInfo.username) return undefined;
   const stored = new Map<string, JsonObject[]>();
   for (const entry of listAt(oldObject, "spec", "baseline").filter(isObject)) {
-    const id = canonicalJson(unstamped(entry));
-    const twins = stored.get(id) ?? [];
-    twins.push(entry);
-    stored.set(id, twins);
+    const id = canonicalJson(withoutAcceptance(entry));
+    const duplicates = stored.get(id) ?? [];
+    duplicates.push(entry);
+    stored.set(id, duplicates);
   }
   const fresh = { acceptedBy: userInfo.username, acceptedAt: toRfc3339(now.getTime()) };
   const written = listAt(object, "spec", "baseline");
-  const setByKubernetes = written.map((entry) => {
+  const wanted = written.map((entry) => {
     if (!isObject(entry)) return entry;
-    const content = unstamped(entry);
+    const content = withoutAcceptance(entry);
     return stored.get(canonicalJson(content))?.shift() ?? { ...content, ...fresh };
   });
-  return equal(setByKubernetes, written) ? undefined : setByKubernetes;
+  return equal(wanted, written) ? undefined : wanted;
 }
 
-function unstamped({ acceptedBy: _by, acceptedAt: _at, ...content }: JsonObject): JsonObject {
+function withoutAcceptance({ acceptedBy: _by, acceptedAt: _at, ...content }: JsonObject): JsonObject {
   return content;
 }

@@ -24,7 +24,7 @@ export interface Admission {
 
 /**
  * Returns at once, and reads the policies in the background, as the pod's service account or by `KUBECONFIG`.
- * It throws only a `ValidationError`, for a bad option. Stamping needs none of this: see `stampBaseline`.
+ * It throws only a `ValidationError`, for a bad option. Setting `acceptedBy` needs none of this: see `setAcceptedBy`.
  */
 export function startAdmission(given: AdmissionOptions = {}, log: Logger = createLog("info")): Admission {
   const options = parseOptions(given);
@@ -34,9 +34,9 @@ export function startAdmission(given: AdmissionOptions = {}, log: Logger = creat
   let reviewer: Admission["review"] | undefined;
   const running = connect({ execPlugins: [] })
     .then(async (connection) => {
-      const engine = assemble(connection, options, log, stopping.signal);
-      reviewer = engine.review;
-      await engine.run().finally(() => connection.transport.close());
+      const created = createReviewer(connection, options, log, stopping.signal);
+      reviewer = created.review;
+      await created.run().finally(() => connection.transport.close());
     })
     .catch((error: unknown) => log.error({ stack: stackFrames(error) }, `no write is reviewed: ${safeMessage(error)}`))
     .finally(() => (reviewer = undefined));
@@ -49,23 +49,23 @@ export function startAdmission(given: AdmissionOptions = {}, log: Logger = creat
   };
 }
 
-function assemble(connection: Connection, options: AdmissionOptions, log: Logger, signal: AbortSignal) {
+function createReviewer(connection: Connection, options: AdmissionOptions, log: Logger, signal: AbortSignal) {
   const { transport } = connection;
   const { deployers, trustedNamespaces = [], watchNamespaces = [], allowedHosts = [] } = options;
-  const covers = new DeclarationIndex(trustedNamespaces);
+  const index = new DeclarationIndex(trustedNamespaces);
   const queue: WorkQueue = new WorkQueue({
     clock,
     work: (key, stopping) => declarations.refresh(key, stopping),
     failed(key, error) {
-      covers.delete(key);
+      index.delete(key);
       log.error({ policy: key, stack: stackFrames(error) }, safeMessage(error));
     },
   });
   const enqueueDebounced = (key: string) => queue.addDebounced(key);
   const policies = new Store(transport, POLICIES, (key, before, after) => {
     const changed = versionOf(before) !== versionOf(after);
-    // Until it is read again, silence is better than a warning from what it used to say.
-    if (changed) covers.delete(key);
+    // Until it is read again, no warning is better than one from its old spec.
+    if (changed) index.delete(key);
     if (changed || requestOf(before) !== requestOf(after)) queue.add(key);
   });
   const cluster = createEngine(
@@ -81,15 +81,15 @@ function assemble(connection: Connection, options: AdmissionOptions, log: Logger
   );
   const declarations: DeclarationLoader = new DeclarationLoader({
     policies,
-    index: covers,
+    index: index,
     engine: cluster,
     clock,
     log,
     enqueueDebounced,
   });
-  const feeds = new OwnInformers(transport, { namespaces: watchNamespaces }, log);
-  const around = {
-    covers,
+  const ownInformers = new OwnInformers(transport, { namespaces: watchNamespaces }, log);
+  const reviewDeps = {
+    index,
     deployers,
     clock,
     log,
@@ -97,7 +97,9 @@ function assemble(connection: Connection, options: AdmissionOptions, log: Logger
   };
   return {
     // Without its watch, a policy in memory may have been changed or deleted long ago.
-    review: (request: AdmissionRequest) => (feeds.notReadyReasons().length > 0 ? [] : review(request, around)),
-    run: () => stopOnAbort({ cluster, queue, fed: feeds.run({ policies, kinds: cluster.kinds }, signal) }, signal),
+    review: (request: AdmissionRequest) =>
+      ownInformers.notReadyReasons().length > 0 ? [] : review(request, reviewDeps),
+    run: () =>
+      stopOnAbort({ cluster, queue, fed: ownInformers.run({ policies, kinds: cluster.kinds }, signal) }, signal),
   };
 }

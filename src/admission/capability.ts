@@ -15,13 +15,13 @@ const NAME = "kubedrift";
 const API_PATH = /(?<="url":"\/(?:validate|mutate)\/|"msg":"Using API path: )[^"?]+/;
 
 /**
- * A capability for a `PeprModule`. It warns of writes that would create drift, records them as Events, and stamps
- * baseline entries. It throws a `ValidationError` for a bad option.
+ * A capability for a `PeprModule`. It warns of writes that would create drift, records them as Events, and sets
+ * `acceptedBy` on baseline entries. It throws a `ValidationError` for a bad option.
  */
 export function driftCapability(options: AdmissionOptions = {}): Capability {
   parseOptions(options);
-  keepBodiesOutOfTheLog();
-  keepThePathOutOfTheLog();
+  redactLoggedBodies();
+  redactLoggedPath();
   const capability = new Capability({ name: NAME, description: "Warns of writes that drift from a DriftPolicy" });
   const { When } = capability;
   // `pepr build` runs the module to learn its bindings, and a module's watcher pod is sent no request.
@@ -45,7 +45,7 @@ export function driftCapability(options: AdmissionOptions = {}): Capability {
   // With the kind spelled out, it does not matter which copy of the fluent client has the class in its register.
   When(DriftPolicy, { group: GROUP, version: VERSION, kind: POLICIES.kind, plural: POLICIES.plural })
     .IsCreatedOrUpdated()
-    .Mutate(stamp);
+    .Mutate(mutateBaseline);
   return capability;
 }
 
@@ -54,13 +54,16 @@ function asSent({ Request }: { Request: unknown }): AdmissionRequest {
   return Request as AdmissionRequest;
 }
 
-function stamp(write: PeprMutateRequest<DriftPolicy>): void {
+function mutateBaseline(write: PeprMutateRequest<DriftPolicy>): void {
   try {
-    leaveNoAnnotation(write);
+    suppressPeprAnnotations(write);
     const baseline = setAcceptedBy(asSent(write));
     if (baseline) write.Raw.spec.baseline = baseline as BaselineEntry[];
   } catch (error) {
-    Log.error({ stack: stackFrames(error) }, `a policy was let through without stamps: ${safeMessage(error)}`);
+    Log.error(
+      { stack: stackFrames(error) },
+      `a policy was let through without acceptedBy and acceptedAt: ${safeMessage(error)}`,
+    );
   }
 }
 
@@ -68,7 +71,7 @@ function stamp(write: PeprMutateRequest<DriftPolicy>): void {
  * Pepr annotates an object before and after each mutation, with no way to turn that off. On a DriftPolicy that is
  * itself declared, the annotation would be drift.
  */
-function leaveNoAnnotation(write: PeprMutateRequest<DriftPolicy>): void {
+function suppressPeprAnnotations(write: PeprMutateRequest<DriftPolicy>): void {
   const isOurs = (key: string) => key.endsWith(`.pepr.dev/${NAME}`);
   const annotate = write.SetAnnotation;
   write.SetAnnotation = (key, value) => (isOurs(key) ? write : annotate(key, value));
@@ -78,13 +81,13 @@ function leaveNoAnnotation(write: PeprMutateRequest<DriftPolicy>): void {
 }
 
 /** At the level `debug`, Pepr logs each request whole, and this capability has it sent every Secret. */
-function keepBodiesOutOfTheLog(): void {
+function redactLoggedBodies(): void {
   const serializers: unknown = Reflect.get(Log, Symbol.for("pino.serializers"));
   Object.assign(serializers ?? {}, { request: () => "[REDACTED]" });
 }
 
 /** Pepr logs its secret path at start and with each request. Whoever has it can pass for the API server. */
-function keepThePathOutOfTheLog(): void {
+function redactLoggedPath(): void {
   const hooks: unknown = Reflect.get(Log, Symbol.for("pino.hooks"));
   const streamWrite = (line: string) => line.replace(API_PATH, "[REDACTED]");
   Object.assign(hooks ?? {}, { streamWrite });

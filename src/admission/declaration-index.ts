@@ -21,9 +21,9 @@ export interface PolicyDeclarations extends Pick<IndexedDeclaration, "spec" | "m
   objects: readonly ScannedObject[];
 }
 
-type Place = Pick<ObjectId, "namespace" | "name">;
+type ObjectName = Pick<ObjectId, "namespace" | "name">;
 
-/** Which policies have something to say of a write to which object. */
+/** For each object, the policies that declare it. */
 export class DeclarationIndex {
   readonly #trusted: readonly string[];
   readonly #byObject = new Map<string, Map<string, IndexedDeclaration>>();
@@ -33,21 +33,21 @@ export class DeclarationIndex {
     this.#trusted = trustedNamespaces;
   }
 
-  /** Replaces what the policy covered, and says how many objects it covers now. */
+  /** Replaces the policy's declarations, and returns how many are indexed. */
   set({ namespace, name, spec, mask, objects }: PolicyDeclarations): number {
     const policy = `${namespace}/${name}`;
     this.delete(policy);
     const keys: string[] = [];
     for (const object of objects) {
       const { id, lookup, findings } = object;
-      // Excluded, beyond the policy's sight, or unreadable.
+      // Excluded, not visible to the policy, or unreadable.
       if (lookup.state !== "served" || findings.some(({ category }) => category === "unobserved")) continue;
       const foreign = id.namespace !== namespace && !this.#trusted.includes("*");
-      // A right to read another namespace is no right to write into the terminals and Events of its people.
+      // Read access to another namespace does not allow sending warnings and Events to its users.
       if (foreign && !this.#trusted.includes(namespace)) continue;
       const key = keyOf({ group: groupOf(id.apiVersion), resource: lookup.resource.plural }, id);
-      const covers = this.#byObject.get(key) ?? new Map<string, IndexedDeclaration>();
-      this.#byObject.set(key, covers.set(policy, { policy, spec, object, mask, foreign }));
+      const declarations = this.#byObject.get(key) ?? new Map<string, IndexedDeclaration>();
+      this.#byObject.set(key, declarations.set(policy, { policy, spec, object, mask, foreign }));
       keys.push(key);
     }
     this.#byPolicy.set(policy, keys);
@@ -56,21 +56,21 @@ export class DeclarationIndex {
 
   delete(policy: string): void {
     for (const key of this.#byPolicy.get(policy) ?? []) {
-      const covers = this.#byObject.get(key);
-      covers?.delete(policy);
-      if (covers?.size === 0) this.#byObject.delete(key);
+      const declarations = this.#byObject.get(key);
+      declarations?.delete(policy);
+      if (declarations?.size === 0) this.#byObject.delete(key);
     }
     this.#byPolicy.delete(policy);
   }
 
   /** Foreign ones first, so that a tenant's many policies cannot crowd out the administrators'. */
-  of(resource: AdmissionRequest["resource"], place: Place): IndexedDeclaration[] {
-    const covers = [...(this.#byObject.get(keyOf(resource, place))?.values() ?? [])];
-    return covers.sort((a, b) => Number(b.foreign) - Number(a.foreign) || (a.policy < b.policy ? -1 : 1));
+  of(resource: AdmissionRequest["resource"], objectName: ObjectName): IndexedDeclaration[] {
+    const declarations = [...(this.#byObject.get(keyOf(resource, objectName))?.values() ?? [])];
+    return declarations.sort((a, b) => Number(b.foreign) - Number(a.foreign) || (a.policy < b.policy ? -1 : 1));
   }
 }
 
-/** By resource and not by kind, because that is all that a Scale tells of its object. */
-function keyOf({ group = "", resource }: AdmissionRequest["resource"], { namespace = "", name }: Place): string {
+/** By resource and not by kind, because a request for a Scale names only the resource. */
+function keyOf({ group = "", resource }: AdmissionRequest["resource"], { namespace = "", name }: ObjectName): string {
   return `${group}/${resource}/${namespace}/${name}`;
 }

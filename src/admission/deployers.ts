@@ -1,7 +1,7 @@
 import type { Deployers } from "./options.ts";
 import type { AdmissionRequest } from "./request.ts";
 
-/** They scale, collect garbage and empty namespaces on someone else's word, and read no warning. */
+/** They scale, collect garbage and empty namespaces on behalf of others, and read no warning. */
 const KUBERNETES: Deployers = {
   users: ["system:kube-controller-manager", "system:kube-scheduler", "system:apiserver"],
   groups: ["system:nodes"],

@@ -13,30 +13,30 @@ import { inVersion } from "./versions.ts";
 /** The groups whose `scale` is known to stand for `.spec.replicas`. A CRD may point it anywhere. */
 const SCALED_GROUPS = ["", "apps"];
 
-export interface Departure {
+export interface DriftedField {
   /** Masked. */
   finding: Finding;
-  /** The object had the declared value until this write, so that value is no news to the writer. */
-  agreed: boolean;
+  /** The object had the declared value until this write, so showing it reveals nothing to the writer. */
+  hadDeclaredValue: boolean;
 }
 
-export type Effect = { type: "deletes" } | { type: "drifts"; departures: Departure[] };
+export type Effect = { type: "deletes" } | { type: "drifts"; fields: DriftedField[] };
 
 /** The drift from one policy that a write would create or change, if any. */
-export function effectOf(request: AdmissionRequest, cover: IndexedDeclaration, now: Date): Effect | undefined {
+export function effectOf(request: AdmissionRequest, indexed: IndexedDeclaration, now: Date): Effect | undefined {
   const { operation, subResource, object, oldObject } = request;
-  const { id, declaration } = cover.object;
+  const { id, declaration } = indexed.object;
   if (oldObject?.metadata.deletionTimestamp) return undefined;
   if (operation === "DELETE") return subResource || declaration.optional ? undefined : { type: "deletes" };
   if (!object) return undefined;
   if (!subResource) {
     const [old, written] = [oldObject, object].map((each) => (each ? inVersion(id.apiVersion, each) : undefined));
     // Without the old object, drift that was there already would pass for this write's.
-    return written && (old || !oldObject) ? drifts(cover, old, written, now) : undefined;
+    return written && (old || !oldObject) ? drifts(indexed, old, written, now) : undefined;
   }
   if (subResource !== "scale" || !oldObject || !SCALED_GROUPS.includes(groupOf(id.apiVersion))) return undefined;
   // The declared object stands in for the rest, which is the same on both sides. It has no annotation to be read again.
-  const fixed = { ...cover, object: { ...cover.object, declaration: { ...declaration, redeclare: undefined } } };
+  const fixed = { ...indexed, object: { ...indexed.object, declaration: { ...declaration, redeclare: undefined } } };
   return drifts(fixed, scaled(declaration.object, oldObject), scaled(declaration.object, object), now);
 }
 
@@ -46,22 +46,22 @@ function scaled(declared: KubeObject, scale: KubeObject): KubeObject {
 }
 
 function drifts(
-  cover: IndexedDeclaration,
+  indexed: IndexedDeclaration,
   old: KubeObject | undefined,
   written: KubeObject,
   now: Date,
 ): Effect | undefined {
-  const request = { sources: [], namespace: "", policy: cover.spec, now };
-  const fieldsOf = (live: KubeObject) => inspectLive(request, cover.object, live)?.fields;
+  const request = { sources: [], namespace: "", policy: indexed.spec, now };
+  const fieldsOf = (live: KubeObject) => inspectLive(request, indexed.object, live)?.fields;
   const drifting = fieldsOf(written)?.filter((field) => isDrift(field.finding) && !isRounding(field.pair)) ?? [];
   if (drifting.length === 0) return undefined;
   const before = old && fieldsOf(old);
-  const standing = new Set(before?.filter(({ finding }) => isDrift(finding)).map(signatureOf));
-  const agreed = before ? agreement(before) : () => false;
-  const departures = drifting
-    .filter((field) => !standing.has(signatureOf(field)))
-    .map(({ finding, pair }) => ({ finding: cover.mask.finding(finding), agreed: agreed(pair) }));
-  return departures.length > 0 ? { type: "drifts", departures } : undefined;
+  const existingDrift = new Set(before?.filter(({ finding }) => isDrift(finding)).map(signatureOf));
+  const hadDeclaredValue = before ? matchedBefore(before) : () => false;
+  const fields = drifting
+    .filter((field) => !existingDrift.has(signatureOf(field)))
+    .map(({ finding, pair }) => ({ finding: indexed.mask.finding(finding), hadDeclaredValue: hadDeclaredValue(pair) }));
+  return fields.length > 0 ? { type: "drifts", fields } : undefined;
 }
 
 /** From the values before masking: one password that replaces another is a change. */
@@ -69,8 +69,8 @@ function signatureOf({ finding, pair, difference }: Field): string {
   return `${placeOf(pair)} ${canonicalJson(difference?.reordered ? ["order", finding.live ?? null] : [pair.live ?? null])}`;
 }
 
-/** Tells whether a place had no finding: not at it, above it or under it. */
-function agreement(fields: readonly Field[]): (pair: Pair) => boolean {
+/** Tells whether a field had no finding: not at its path, above it or under it. */
+function matchedBefore(fields: readonly Field[]): (pair: Pair) => boolean {
   const at = new Set(fields.map(({ pair }) => placeOf(pair)));
   const atOrAbove = new Set(fields.flatMap(({ pair }) => pairsFromRoot(pair).map(placeOf)));
   return (pair) => !atOrAbove.has(placeOf(pair)) && !pairsFromRoot(pair).some((above) => at.has(placeOf(above)));

@@ -18,11 +18,11 @@ async function scene(declared, { spec = {}, home = "shop", trusted = [], deploye
   const [declaration] = (await source.load()).declarations;
   const load = async () => ({ declarations: [{ ...declaration, ...extra }] });
   const scanned = await scanOf([{ ...source, load }], clusterOf([declared]), { policy: spec });
-  const covers = new DeclarationIndex(trusted);
-  covers.set({ namespace: home, name: "app", spec, ...scanned.details() });
+  const index = new DeclarationIndex(trusted);
+  index.set({ namespace: home, name: "app", spec, ...scanned.details() });
   const [events, errors] = [[], []];
-  const around = {
-    covers,
+  const deps = {
+    index,
     deployers,
     events: { record: (_, { message }) => events.push(message) },
     clock: { now: () => NOW.getTime() },
@@ -33,9 +33,9 @@ async function scene(declared, { spec = {}, home = "shop", trusted = [], deploye
   const write = (old, written, more = {}) => {
     const operation = written ? (old ? "UPDATE" : "CREATE") : "DELETE";
     const objects = { oldObject: placed(old), object: placed(written) };
-    return review({ operation, resource, userInfo: { username: "alice" }, ...objects, ...more }, around);
+    return review({ operation, resource, userInfo: { username: "alice" }, ...objects, ...more }, deps);
   };
-  return { write, events, errors, covers };
+  return { write, events, errors, index };
 }
 
 describe("only what this write does to the drift counts", () => {
@@ -176,8 +176,8 @@ test("warnings are few, short, and free of control characters", async () => {
 });
 
 test("a policy that is gone says nothing", async () => {
-  const { write, covers } = await scene(one);
-  covers.delete("shop/app");
+  const { write, index } = await scene(one);
+  index.delete("shop/app");
   expect(write(one, two)).toEqual([]);
 });
 

@@ -14,8 +14,8 @@ import { eventOf, type PolicyEffect, warningsOf } from "./wording.ts";
 /** The writer waits for each comparison, and a tenant chooses how many policies declare one object. */
 const POLICIES_PER_WRITE = 10;
 
-interface Surroundings {
-  covers: Pick<DeclarationIndex, "of">;
+interface ReviewDeps {
+  index: Pick<DeclarationIndex, "of">;
   events: Pick<EventRecorder, "record">;
   deployers: Deployers | undefined;
   clock: Clock;
@@ -23,43 +23,44 @@ interface Surroundings {
 }
 
 /** The warnings for a write. It makes no request and never throws; the Events are sent later. */
-export function review(request: AdmissionRequest, around: Surroundings): string[] {
-  const { covers, deployers, clock, log } = around;
+export function review(request: AdmissionRequest, deps: ReviewDeps): string[] {
+  const { index, deployers, clock, log } = deps;
   try {
     const subject = request.object ?? request.oldObject;
     if (!subject || isDeployer(request.userInfo, deployers)) return [];
     const now = new Date(clock.now());
-    const rulings = covers
+    const effects = index
       .of(request.resource, subject.metadata)
       .slice(0, POLICIES_PER_WRITE)
-      .flatMap((cover) => {
-        const whole = effectOf(request, cover, now);
-        const effect = whole && request.dryRun ? withoutGuesses(whole, cover) : whole;
-        return effect ? [{ cover, effect }] : [];
+      .flatMap((indexed) => {
+        const whole = effectOf(request, indexed, now);
+        const effect = whole && request.dryRun ? withoutGuesses(whole, indexed) : whole;
+        return effect ? [{ indexed, effect }] : [];
       });
-    if (!request.dryRun) for (const ruling of rulings) record(request, ruling, around);
-    return warningsOf(rulings);
+    if (!request.dryRun) for (const policyEffect of effects) record(request, policyEffect, deps);
+    return warningsOf(effects);
   } catch (error) {
     log.error({ stack: stackFrames(error) }, `a write was let through without a review: ${safeMessage(error)}`);
     return [];
   }
 }
 
-/** A dry run leaves no trace, so whether it warns must not tell if a guess at a hidden value was right. */
+/** A dry run leaves no trace, so whether it warns must not reveal whether a guess at a masked value was right. */
 function withoutGuesses(effect: Effect, { foreign }: IndexedDeclaration): Effect {
   if (effect.type === "deletes") return effect;
-  const departures = effect.departures.filter(
-    ({ finding, agreed }) => agreed || !(foreign || (finding.masked && finding.category === "changed")),
+  const fields = effect.fields.filter(
+    ({ finding, hadDeclaredValue }) =>
+      hadDeclaredValue || !(foreign || (finding.masked && finding.category === "changed")),
   );
-  return { ...effect, departures };
+  return { ...effect, fields };
 }
 
-function record(request: AdmissionRequest, ruling: PolicyEffect, { events }: Surroundings): void {
-  const { id } = ruling.cover.object;
+function record(request: AdmissionRequest, policyEffect: PolicyEffect, { events }: ReviewDeps): void {
+  const { id } = policyEffect.indexed.object;
   // An Event must spell out the name of its object, and this one came from a Secret.
-  if (!equal({ ...maskedId(ruling.cover, id) }, { ...id })) return;
+  if (!equal({ ...maskedId(policyEffect.indexed, id) }, { ...id })) return;
   const { apiVersion, kind, namespace, name } = id;
   const { uid } = (request.oldObject ?? request.object)?.metadata ?? {};
-  const event = eventOf(request.userInfo.username ?? "an unknown user", request.operation, ruling);
+  const event = eventOf(request.userInfo.username ?? "an unknown user", request.operation, policyEffect);
   events.record({ apiVersion, kind, metadata: { namespace, name, uid } }, event);
 }

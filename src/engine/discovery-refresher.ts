@@ -14,15 +14,15 @@ export const CRDS: Resource = {
 /** The server publishes a CRD's discovery entry and schema a moment after the CRD itself. */
 const PUBLISHING_MS = 3000;
 
-/** Keeps the catalog that all policies share up to date: by age, and at once where CRDs may be watched. */
+/** Keeps the discovery that all policies share up to date: by age, and at once where CRDs may be watched. */
 export class DiscoveryRefresher {
   readonly discovery: Discovery;
   readonly #server: ServerDiscovery;
-  /** The server's catalog asks for the API groups at each of these lookups. Only whole answers are kept. */
-  #answers: { resources: Map<string, KindLookup>; inventory?: KindInventory } = { resources: new Map() };
+  /** `ServerDiscovery` requests the API groups for each of these lookups, so complete results are cached here. */
+  #lookups: { resources: Map<string, KindLookup>; inventory?: KindInventory } = { resources: new Map() };
   readonly #clock: Clock;
   readonly #onChange: (group: string) => void;
-  readonly #secondLooks = new Map<string, () => void>();
+  readonly #delayedRefreshes = new Map<string, () => void>();
   #refreshedAt: number;
   #watched = false;
 
@@ -39,7 +39,7 @@ export class DiscoveryRefresher {
     this.#refreshedAt = clock.now();
   }
 
-  /** Whether a change of a CRD is heard of. */
+  /** Whether CRDs are being watched. */
   get watched(): boolean {
     return this.#watched;
   }
@@ -48,10 +48,10 @@ export class DiscoveryRefresher {
     if (Math.abs(this.#clock.now() - this.#refreshedAt) < ms) return;
     this.#refreshedAt = this.#clock.now();
     this.#server.refresh();
-    this.#answers = { resources: new Map() };
+    this.#lookups = { resources: new Map() };
   }
 
-  /** The feed of CRDs. Only their names and versions are kept. */
+  /** Handles the events of CRDs. Only their names and versions are kept. */
   eventHandler(): EventHandler {
     let versions = new Map<string, string | undefined>();
     let listedBefore = false;
@@ -90,36 +90,36 @@ export class DiscoveryRefresher {
   }
 
   stop(): void {
-    for (const cancel of this.#secondLooks.values()) cancel();
+    for (const cancel of this.#delayedRefreshes.values()) cancel();
   }
 
   async #findResource(word: string, signal: AbortSignal): Promise<KindLookup> {
-    const { resources } = this.#answers;
+    const { resources } = this.#lookups;
     const lookup = resources.get(word) ?? (await this.#server.findResource(word, signal));
     if (lookup.state === "served") resources.set(word, lookup);
     return lookup;
   }
 
   async #listKinds(signal: AbortSignal): Promise<KindInventory> {
-    const answers = this.#answers;
-    const inventory = answers.inventory ?? (await this.#server.listKinds(signal));
-    if (inventory.unread.length === 0) answers.inventory = inventory;
+    const lookups = this.#lookups;
+    const inventory = lookups.inventory ?? (await this.#server.listKinds(signal));
+    if (inventory.unread.length === 0) lookups.inventory = inventory;
     return inventory;
   }
 
   /** A CRD's name is `PLURAL.GROUP`. */
   #changed(name: string): void {
     const group = name.slice(name.indexOf(".") + 1);
-    const look = () => {
+    const refresh = () => {
       this.refreshIfOlderThan(0);
       this.#onChange(group);
     };
-    look();
-    this.#secondLooks.get(group)?.();
+    refresh();
+    this.#delayedRefreshes.get(group)?.();
     const cancel = this.#clock.after(PUBLISHING_MS, () => {
-      this.#secondLooks.delete(group);
-      look();
+      this.#delayedRefreshes.delete(group);
+      refresh();
     });
-    this.#secondLooks.set(group, cancel);
+    this.#delayedRefreshes.set(group, cancel);
   }
 }

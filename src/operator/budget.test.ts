@@ -47,7 +47,7 @@ test("drift is the last to be left out, and the counts stay exact", () => {
   expect(fitted.summary).toEqual({ changed: 8001 });
 });
 
-test("the other lists are bounded, keep what needs mending, and say what is left out", () => {
+test("the other lists are bounded, keep errors first, and say what is left out", () => {
   const unused = many(3000, (index) => ({ type: "baseline", index, reason: "no-match", message: "m".repeat(2000) }));
   unused[2999].reason = "invalid-path";
   const fitted = fitReport(report([finding("missing")], { unusedExceptions: unused }));

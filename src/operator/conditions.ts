@@ -46,7 +46,7 @@ export function policyStatus(result: ReconcileResult, handled: HandledVersion, b
     const lastTransitionTime = same?.lastTransitionTime ?? handled.at;
     return { type, status, reason, message: cutText(message, 4096), lastTransitionTime };
   });
-  // Whoever waits for a request to be handled then reads the report, so the request stays open until there is one.
+  // Whoever waits for a request to be handled then reads the report, so a request counts as handled only once there is one.
   const answered = result.state === "checked" || result.state === "invalid";
   return {
     observedGeneration: handled.generation,

@@ -8,9 +8,9 @@ import { getObject } from "../kube/objects.ts";
 import type { ApiRequest, Transport } from "../kube/transport.ts";
 import { keyOf, type Store } from "../engine/store.ts";
 
-type Feed = ReturnType<Store["eventHandler"]>;
-/** Hears of each report of another shard as it goes by, and of its deletion. */
-type Passing = (key: string, report: KubeObject | undefined) => void;
+type StoreHandler = ReturnType<Store["eventHandler"]>;
+/** Called for each event of another shard's report, with undefined for a deletion. */
+type OnForeignReport = (key: string, report: KubeObject | undefined) => void;
 
 /**
  * Keeps the stores to one selector's policies and their reports. A report has no label to select it by, so all of
@@ -21,26 +21,26 @@ export class ShardFilter {
   readonly #selector: LabelSelector;
   readonly #policies: Store;
   readonly #reports: Store;
-  readonly #passing: Passing;
+  readonly #onForeignReport: OnForeignReport;
   /** The reports that exist, and are not in the store. */
-  readonly #passedOver = new Set<string>();
+  readonly #foreignKeys = new Set<string>();
   readonly #firstLists = new Map<string | undefined, Promise<void>>();
 
   constructor(
     transport: Transport,
     selector: LabelSelector,
     stores: { policies: Store; reports: Store },
-    passing: Passing,
+    onForeignReport: OnForeignReport,
   ) {
-    this.#passing = passing;
+    this.#onForeignReport = onForeignReport;
     this.#transport = transport;
     this.#selector = selector;
     this.#policies = stores.policies;
     this.#reports = stores.reports;
   }
 
-  /** The feed of reports for one namespace, or for all. */
-  eventHandler(namespace: string | undefined): Feed {
+  /** Handles the events of reports in one namespace, or for all. */
+  eventHandler(namespace: string | undefined): StoreHandler {
     const store = this.#reports.eventHandler(namespace);
     let listed: () => void;
     this.#firstLists.set(namespace, new Promise((resolve) => (listed = resolve)));
@@ -51,7 +51,7 @@ export class ShardFilter {
           add: (report) => {
             const key = keyOf(report);
             found.set(key, this.#owns(key) ? report : undefined);
-            if (!this.#owns(key)) this.#passing(key, report);
+            if (!this.#owns(key)) this.#onForeignReport(key, report);
           },
           complete: (version) => {
             this.#replace(namespace, found, version);
@@ -62,28 +62,28 @@ export class ShardFilter {
       changed: (report) => {
         const key = keyOf(report);
         if (!this.#owns(key)) {
-          this.#passedOver.add(key);
-          return this.#passing(key, report);
+          this.#foreignKeys.add(key);
+          return this.#onForeignReport(key, report);
         }
-        this.#passedOver.delete(key);
+        this.#foreignKeys.delete(key);
         store.changed(report);
       },
       deleted: (report) => {
-        if (this.#passedOver.delete(keyOf(report))) this.#passing(keyOf(report), undefined);
+        if (this.#foreignKeys.delete(keyOf(report))) this.#onForeignReport(keyOf(report), undefined);
         store.deleted(report);
       },
     };
   }
 
-  /** Comes before each pass: fetches the report of a policy that has moved in, and drops that of one that has left. */
+  /** Call before each reconcile: fetches the report of a policy that has moved in, and drops that of one that has left. */
   async settle(key: string, signal: AbortSignal): Promise<void> {
     const [namespace, name = ""] = key.split("/");
     const listed = this.#firstLists.get(namespace) ?? this.#firstLists.get(undefined);
     if (listed) await untilAborted(listed, signal);
-    if (this.#owns(key) && this.#passedOver.has(key)) {
+    if (this.#owns(key) && this.#foreignKeys.has(key)) {
       const report = await getObject(this.#transport, { resource: this.#reports.resource, namespace, name }, signal);
-      // An event that came meanwhile has settled it.
-      if (this.#passedOver.delete(key) && report) this.#reports.eventHandler(namespace).changed(report);
+      // An event that came meanwhile has already handled it.
+      if (this.#foreignKeys.delete(key) && report) this.#reports.eventHandler(namespace).changed(report);
     }
     if (!this.#owns(key)) this.#drop(key, namespace);
   }
@@ -104,18 +104,18 @@ export class ShardFilter {
     const [policy, report] = [this.#policies.get(key), this.#reports.get(key)];
     if (policy) this.#policies.eventHandler(namespace).deleted(policy);
     if (!report) return;
-    this.#passedOver.add(key);
+    this.#foreignKeys.add(key);
     this.#reports.eventHandler(namespace).deleted(report);
   }
 
   #replace(namespace: string | undefined, found: Map<string, KubeObject | undefined>, version: string): void {
-    for (const key of this.#passedOver) {
-      if (namespace === undefined || key.startsWith(`${namespace}/`)) this.#passedOver.delete(key);
+    for (const key of this.#foreignKeys) {
+      if (namespace === undefined || key.startsWith(`${namespace}/`)) this.#foreignKeys.delete(key);
     }
     const listing = this.#reports.eventHandler(namespace).listing();
     for (const [key, report] of found) {
       if (report && this.#owns(key)) listing.add(report);
-      else this.#passedOver.add(key);
+      else this.#foreignKeys.add(key);
     }
     listing.complete(version);
   }

@@ -36,7 +36,7 @@ export function accessKey({ verb, resource, namespace, name }: Access): string {
   return JSON.stringify([verb, resource.apiVersion, resource.plural, namespace, name]);
 }
 
-/** What the server says of service accounts and their rights. A call rejects when the server does not say. */
+/** Looks up service accounts and sends access reviews, with a short cache. A call rejects if the server gives no answer. */
 export class AccessReviewer {
   readonly #transport: Transport;
   readonly #signal: AbortSignal;

@@ -20,10 +20,10 @@ const ADMIN: Address = {
   name: "admin",
 };
 
-/** An operator that may not read the role is not refused again sooner. */
+/** How long an operator that may not read the role waits before it tries again. */
 const REFUSED_MS = 600_000;
 
-export interface RoleSurroundings {
+export interface AdminRoleDeps {
   transport: Transport;
   informers: SharedInformers;
   direct: Reads;
@@ -32,31 +32,31 @@ export interface RoleSurroundings {
 
 /** The rules of the ClusterRole `admin`: watched from their first use, or else read again when they are old. */
 export class AdminRole {
-  readonly #around: RoleSurroundings;
+  readonly #deps: AdminRoleDeps;
   readonly #signal: AbortSignal;
-  readonly #subscription: CachedReader;
-  readonly #answers: TtlCache<readonly Json[]>;
+  readonly #reader: CachedReader;
+  readonly #cache: TtlCache<readonly Json[]>;
   #refusedUntil = 0;
 
-  constructor(around: RoleSurroundings, changed: () => void, signal: AbortSignal) {
-    this.#around = around;
+  constructor(deps: AdminRoleDeps, changed: () => void, signal: AbortSignal) {
+    this.#deps = deps;
     this.#signal = signal;
-    this.#answers = new TtlCache(around.clock);
-    this.#subscription = new CachedReader(around.informers, around.direct, () => {
-      this.#answers.forget();
+    this.#cache = new TtlCache(deps.clock);
+    this.#reader = new CachedReader(deps.informers, deps.direct, () => {
+      this.#cache.forget();
       changed();
     });
   }
 
   /** Only a refusal gives the stock rules. Any other failure rejects, since the real ones may be narrower. */
   rules(): Promise<readonly Json[]> {
-    return this.#answers.get(ADMIN.name, () => this.#read());
+    return this.#cache.get(ADMIN.name, () => this.#read());
   }
 
   async #read(): Promise<readonly Json[]> {
-    const { transport, clock } = this.#around;
+    const { transport, clock } = this.#deps;
     if (clock.now() < this.#refusedUntil) return STOCK_ADMIN_RULES;
-    const seen = await observeOne(this.#subscription.begin({ fresh: false }).observer, ADMIN, this.#signal);
+    const seen = await observeOne(this.#reader.begin({ fresh: false }).observer, ADMIN, this.#signal);
     if (seen.state !== "unobserved") return seen.state === "present" ? listAt(seen.object, "rules") : [];
     if (seen.reason !== "no-credentials") throw new Error(seen.message);
     try {
@@ -64,7 +64,7 @@ export class AdminRole {
       return listAt(await getObject(transport, ADMIN, this.#signal), "rules");
     } catch (error) {
       if (!failedWith(error, "forbidden")) throw error;
-      this.#subscription.release();
+      this.#reader.release();
       this.#refusedUntil = clock.now() + REFUSED_MS;
       return STOCK_ADMIN_RULES;
     }

@@ -25,14 +25,14 @@ function scene() {
   };
   const authorizer = new Authorizer({ transport, clock: { now: () => Date.now(), after } }, [], signal);
   const observer = { observe: async (all, seen) => all.forEach((each) => seen(each, { state: "gone" })) };
-  async function check(wake = () => {}, count = 1, namespaces = 1) {
+  async function check(onChange = () => {}, count = 1, namespaces = 1) {
     const addresses = Array.from({ length: count }, (_, at) => ({
       resource,
       namespace: `n${at % namespaces}`,
       name: `c${at}`,
     }));
     const states = new Set();
-    const view = authorizer.forCheck(policy, spec, wake, isRequested(policy))({ observer });
+    const view = authorizer.forCheck(policy, spec, onChange, isRequested(policy))({ observer });
     await view.observer.observe(addresses, (_, { state }) => states.add(state), signal);
     return [...states];
   }
@@ -48,16 +48,16 @@ test("policies share a review for 10 s, and no longer", async () => {
   expect(await check()).toEqual(["unobserved"]);
 });
 
-test("an idle policy is woken within 20 s of a withdrawal, and only then; a released one asks nothing", async () => {
+test("an idle policy is invalidated within 20 s of losing a right, and only then; a released one sends no review", async () => {
   const { server, authorizer, check } = scene();
-  const wake = vi.fn();
-  await check(wake);
+  const onChange = vi.fn();
+  await check(onChange);
   await vi.advanceTimersByTimeAsync(60_000);
-  expect(wake).not.toHaveBeenCalled();
+  expect(onChange).not.toHaveBeenCalled();
   server.answer = () => false;
   await vi.advanceTimersByTimeAsync(20_000);
-  expect(wake).toHaveBeenCalledOnce();
-  authorizer.release(wake);
+  expect(onChange).toHaveBeenCalledOnce();
+  authorizer.release(onChange);
   expect(vi.getTimerCount()).toBe(0);
 });
 

@@ -3,19 +3,19 @@ import type { PolicySpec } from "../../api/policy.ts";
 import { onAbort } from "../../async/abort.ts";
 import type { ClusterView } from "../../kube/read/view.ts";
 import type { Clock } from "../../async/clock.ts";
-import { AdminRole, type RoleSurroundings } from "./admin-role.ts";
+import { AdminRole, type AdminRoleDeps } from "./admin-role.ts";
 import { type Authorities, AccessCheck } from "./access-check.ts";
-import { limitView } from "./filter-view.ts";
+import { filterView } from "./filter-view.ts";
 import { NamedFlux } from "./named-flux.ts";
 import { AccessReviewer } from "./access-reviewer.ts";
 
-/** How often an idle policy's rights are asked for again. */
-const AUDIT_MS = 20_000;
+/** How often an idle policy's access reviews are repeated. */
+const RECHECK_MS = 20_000;
 
 /** Cuts a view of the cluster down to what one policy may see. */
 export type ViewFilter = (view: ClusterView) => ClusterView;
 
-interface Audit {
+interface AccessWatch {
   access: AccessCheck;
   onChange: () => void;
   cancel?: () => void;
@@ -27,59 +27,59 @@ export class Authorizer {
   readonly #clock: Clock;
   readonly #signal: AbortSignal;
   readonly #authorities: Authorities;
-  readonly #audits = new Map<() => void, Audit>();
+  readonly #watches = new Map<() => void, AccessWatch>();
 
-  constructor(around: RoleSurroundings, trustedNamespaces: readonly string[], signal: AbortSignal) {
+  constructor(deps: AdminRoleDeps, trustedNamespaces: readonly string[], signal: AbortSignal) {
     this.#trusted = trustedNamespaces;
-    this.#clock = around.clock;
+    this.#clock = deps.clock;
     this.#signal = signal;
-    const auditAll = () => this.#audits.forEach((audit) => void this.#audit(audit));
+    const recheckAll = () => this.#watches.forEach((watch) => void this.#recheck(watch));
     this.#authorities = {
-      admin: new AdminRole(around, auditAll, signal),
-      reviews: new AccessReviewer(around.transport, around.clock, signal),
+      admin: new AdminRole(deps, recheckAll, signal),
+      reviews: new AccessReviewer(deps.transport, deps.clock, signal),
     };
-    onAbort(signal, () => this.#audits.forEach(({ onChange }) => this.release(onChange)));
+    onAbort(signal, () => this.#watches.forEach(({ onChange }) => this.release(onChange)));
   }
 
-  /** For one check. Until the next with this `onChange`, or its release, it is called when a needed right comes or goes. */
+  /** For one check. Until the next with this `onChange`, or its release, it is called when a right that it needs changes. */
   forCheck(policy: KubeObject, spec: PolicySpec, onChange: () => void, fresh: boolean): ViewFilter {
     this.release(onChange);
-    return this.#limit(policy, spec, fresh, (access) => {
+    return this.#filter(policy, spec, fresh, (access) => {
       if (this.#signal.aborted) return;
-      const audit: Audit = { access, onChange };
+      const watch: AccessWatch = { access, onChange };
       const again = () => {
-        audit.cancel = this.#clock.after(AUDIT_MS, () => {
+        watch.cancel = this.#clock.after(RECHECK_MS, () => {
           again();
-          void this.#audit(audit);
+          void this.#recheck(watch);
         });
       };
       again();
-      this.#audits.set(onChange, audit);
+      this.#watches.set(onChange, watch);
     });
   }
 
-  /** For the reads that a write will rest on: no remembered review counts. */
+  /** For the reads that decide a write: no cached review is used. */
   forWrite(policy: KubeObject, spec: PolicySpec): ViewFilter {
-    return this.#limit(policy, spec, true);
+    return this.#filter(policy, spec, true);
   }
 
   release(onChange: () => void): void {
-    const audit = this.#audits.get(onChange);
-    audit?.cancel?.();
-    delete audit?.cancel;
-    this.#audits.delete(onChange);
+    const watch = this.#watches.get(onChange);
+    watch?.cancel?.();
+    delete watch?.cancel;
+    this.#watches.delete(onChange);
   }
 
-  #limit(policy: KubeObject, spec: PolicySpec, fresh: boolean, keep?: (access: AccessCheck) => void): ViewFilter {
+  #filter(policy: KubeObject, spec: PolicySpec, fresh: boolean, keep?: (access: AccessCheck) => void): ViewFilter {
     const home = policy.metadata.namespace ?? "";
     if (this.#trusted.includes(home) || this.#trusted.includes("*")) return (view) => view;
     const access = new AccessCheck(this.#authorities, home, spec, fresh ? this.#clock.now() : undefined);
     const flux = new NamedFlux(home, spec.sources);
     keep?.(access);
-    return (view) => limitView(view, access, flux);
+    return (view) => filterView(view, access, flux);
   }
 
-  async #audit(audit: Audit): Promise<void> {
-    if ((await audit.access.isOutdated()) && audit.cancel) audit.onChange();
+  async #recheck(watch: AccessWatch): Promise<void> {
+    if ((await watch.access.isOutdated()) && watch.cancel) watch.onChange();
   }
 }

@@ -5,8 +5,8 @@ import type { ClusterView } from "../../kube/read/view.ts";
 import type { AccessCheck } from "./access-check.ts";
 import type { NamedFlux } from "./named-flux.ts";
 
-/** A read that is out of bounds never reaches `view`, so it starts no watch and meets nothing that is remembered. */
-export function limitView(view: ClusterView, access: AccessCheck, flux: NamedFlux): ClusterView {
+/** A read that the policy may not make never reaches `view`, so it starts no watch and reads no cache. */
+export function filterView(view: ClusterView, access: AccessCheck, flux: NamedFlux): ClusterView {
   return {
     discovery: view.discovery,
     observer: {
@@ -28,9 +28,9 @@ export function limitView(view: ClusterView, access: AccessCheck, flux: NamedFlu
       // The review names no selector: the right to list some objects does not suffice.
       async list(query, signal) {
         const { resource, namespace } = query;
-        const extent = { verb: "list" as const, resource, namespace: resource.namespaced ? namespace : undefined };
-        const ruling = await untilAborted(access.rule(extent, []), signal);
-        return ruling() ?? view.lister.list(query, signal);
+        const wanted = { verb: "list" as const, resource, namespace: resource.namespaced ? namespace : undefined };
+        const decide = await untilAborted(access.rule(wanted, []), signal);
+        return decide() ?? view.lister.list(query, signal);
       },
     },
   };
@@ -52,9 +52,9 @@ async function refusalsOf<A extends Address>(
     [...groups.values()].map(async (group) => {
       const [{ resource, namespace }] = group;
       const names = group.map(({ name }) => name);
-      const ruling = await access.rule({ verb: "get", resource, namespace }, names);
+      const decide = await access.rule({ verb: "get", resource, namespace }, names);
       for (const address of group) {
-        const refusal = ruling(address.name);
+        const refusal = decide(address.name);
         if (refusal) refused.set(address, refusal);
       }
     }),

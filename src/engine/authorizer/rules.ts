@@ -44,7 +44,7 @@ export const STOCK_ADMIN_RULES: readonly Json[] = Object.entries(STOCK_ADMIN).ma
   verbs: ["get", "list"],
 }));
 
-/** How far RBAC rules go for a verb on a kind. A rule with names allows no list, and `*` is no wildcard among them. */
+/** Which objects of a kind these RBAC rules allow a verb on. A rule with names allows no list, and `*` is no wildcard among them. */
 export function coverageOf(rules: readonly Json[], { verb, resource }: Access): RuleCoverage {
   const wanted = Object.entries({ verbs: verb, apiGroups: groupOf(resource.apiVersion), resources: resource.plural });
   const names = rules

@@ -61,11 +61,11 @@ export class ClusterBinding {
     const { identity, remote, reader } = this.#join(bound);
     const { kinds, direct, provenance } = remote;
     kinds.refreshIfOlderThan(options.maxDiscoveryAgeMs);
-    const pass = reader.begin(options);
-    const { observer, lister } = options.watch ? pass : direct;
+    const cached = reader.begin(options);
+    const { observer, lister } = options.watch ? cached : direct;
     const cluster = { discovery: kinds.discovery, observer, lister };
-    const unsealed = options.watch ? { ...cluster, observer: pass.unsealing } : cluster;
-    return { identity, cluster, unsealed, provenance, finish: () => pass.finish() };
+    const unsealed = options.watch ? { ...cluster, observer: cached.unsealing } : cluster;
+    return { identity, cluster, unsealed, provenance, finish: () => cached.finish() };
   }
 
   release(): void {

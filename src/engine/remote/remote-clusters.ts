@@ -17,18 +17,18 @@ export interface RemoteCluster {
   provenance: Provenance;
 }
 
-interface Shared extends RemoteCluster {
+interface SharedRemote extends RemoteCluster {
   users: number;
   close(): void;
 }
 
 /** The connections to other clusters. Each serves the policies of one credential, and ends with the last of them. */
 export class RemoteClusters {
-  /** The operator's own connection, whose flags hold for these too. */
+  /** The operator's own connection, whose options apply to these too. */
   readonly home: Pick<Connection, "context" | "options">;
   readonly #clock: Clock;
   readonly #signal: AbortSignal;
-  readonly #open = new Map<string, Shared>();
+  readonly #open = new Map<string, SharedRemote>();
 
   constructor(home: RemoteClusters["home"], clock: Clock, signal: AbortSignal) {
     this.home = home;
@@ -50,14 +50,14 @@ export class RemoteClusters {
     return { remote: shared, leave };
   }
 
-  #connect({ target }: Bound): Shared {
+  #connect({ target }: Bound): SharedRemote {
     const { execPlugins, requestTimeoutMs } = this.home.options;
     const { transport, provenance } = connectTo(target, { execPlugins, requestTimeoutMs });
     const informers = new SharedInformers(transport, { clusterWide: false });
     return {
       informers,
       direct: directReads(transport),
-      // Its CRDs are not watched, so the catalog is renewed by age alone.
+      // Its CRDs are not watched, so discovery is refreshed only by age.
       kinds: new DiscoveryRefresher(new ServerDiscovery(transport), this.#clock, () => {}),
       provenance,
       users: 0,

@@ -15,8 +15,8 @@ import type { ScannedObject } from "../../scan/details.ts";
 
 const CONCURRENCY = 4;
 
-/** Why nothing may be written in a namespace now. One that may not be read is left to the server's own refusals. */
-export async function namespaceObstacle(
+/** Why nothing may be written in a namespace now. If the operator may not read it, the write is tried anyway. */
+export async function namespaceBlocker(
   observer: Observer,
   name: string,
   signal: AbortSignal,
@@ -29,15 +29,15 @@ export async function namespaceObstacle(
     : undefined;
 }
 
-/** Puts back the findings that `isCleared` lets through, and gives a masked entry for each that was attempted. */
+/** Corrects the findings that `isAllowed` accepts, and gives a masked entry for each that was attempted. */
 export async function correct(
   selection: ScanSelection,
-  isCleared: (masked: Finding) => boolean,
+  isAllowed: (masked: Finding) => boolean,
   writer: Transport,
   signal: AbortSignal,
 ): Promise<PlanEntry[]> {
-  const cleared = (finding: Finding) => isCleared(selection.mask.finding(finding));
-  const objects = selection.objects.filter(({ findings }) => findings.some(cleared));
+  const allowed = (finding: Finding) => isAllowed(selection.mask.finding(finding));
+  const objects = selection.objects.filter(({ findings }) => findings.some(allowed));
   const isMissing = ({ findings }: ScannedObject) => findings.some(({ category }) => category === "missing");
   const namespacesFirst = objects
     .filter(isMissing)
@@ -48,16 +48,16 @@ export async function correct(
 
   const present = { ...selection, objects: objects.filter((object) => !isMissing(object)) };
   const skip = (_: unknown, finding: Finding) =>
-    cleared(finding) ? undefined : "it is in conflict, or waits for its next attempt";
+    allowed(finding) ? undefined : "it is in conflict, or waits for its next attempt";
   const proposal = await proposeRevert(present, writer, { concurrency: CONCURRENCY, skip }, signal);
-  const attempted = objects.flatMap(({ findings }) => findings.filter(cleared).map(selection.mask.finding));
+  const attempted = objects.flatMap(({ findings }) => findings.filter(allowed).map(selection.mask.finding));
   const steps = await proposal.carryOut(signal);
   return [...entries, ...steps.flatMap((step) => byField(step, attempted))].filter(
-    ({ finding }) => finding && isCleared(finding),
+    ({ finding }) => finding && isAllowed(finding),
   );
 }
 
-/** An entry about the whole object stands for its fields, or else says that those written are still kubedrift's. */
+/** One entry for each field. An entry for the whole object applies to all of them, or says that kubedrift still owns them. */
 function byField({ object, entries }: Step, attempted: Finding[]): PlanEntry[] {
   const whole = entries.find(({ finding }) => !finding);
   if (!whole) return entries;

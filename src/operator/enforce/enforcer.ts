@@ -19,8 +19,8 @@ import type { Checker } from "../../engine/checker.ts";
 import type { ConditionValue, ConditionValues } from "../conditions.ts";
 import type { EventRecorder, EventInput } from "../../engine/event-recorder.ts";
 import { keyOf, type Store } from "../../engine/store.ts";
-import { correct, namespaceObstacle } from "./correct.ts";
-import { CorrectionLog, placeOf } from "./correction-log.ts";
+import { correct, namespaceBlocker } from "./correct.ts";
+import { CorrectionLog, fieldKey } from "./correction-log.ts";
 import { SourceChanges } from "./source-changes.ts";
 import {
   conflictMessage,
@@ -87,7 +87,7 @@ export class Enforcer {
 
   /** The findings stay those of the check: a correction shows as Clean only once another check has seen it. */
   async enforce(policy: KubeObject, spec: PolicySpec, check: ScanResult, signal: AbortSignal): Promise<EnforceResult> {
-    if (this.#generation !== policy.metadata.generation) this.#corrections.startAfresh(() => true);
+    if (this.#generation !== policy.metadata.generation) this.#corrections.resetAttempts(() => true);
     this.#generation = policy.metadata.generation;
     const began = this.#deps.clock.now();
     const enforcing = await this.#attempt(policy, spec, check, signal);
@@ -130,10 +130,10 @@ export class Enforcer {
     const changed = this.#sourceChanges.update(seen.objects, sources, this.#deps.clock.now());
     const keysOf = (objects: ScannedObject[]) => new Set(objects.map(({ id }) => objectKey(maskedId(seen, id))));
     const redeclared = keysOf(changed);
-    this.#corrections.startAfresh((entry) => redeclared.has(objectKey(entry)));
+    this.#corrections.resetAttempts((entry) => redeclared.has(objectKey(entry)));
     const unseen = keysOf(seen.objects.filter(({ findings }) => findings[0]?.category === "unobserved"));
-    const drift = new Set(seen.objects.flatMap((object) => driftOf(object, seen)).map(placeOf));
-    this.#corrections.settle((entry) => !drift.has(placeOf(entry)) && !unseen.has(objectKey(entry)));
+    const drift = new Set(seen.objects.flatMap((object) => driftOf(object, seen)).map(fieldKey));
+    this.#corrections.deleteUncorrected((entry) => !drift.has(fieldKey(entry)) && !unseen.has(objectKey(entry)));
   }
 
   /** The fields to correct now, each with the key of its object. This sends no request. */
@@ -147,8 +147,8 @@ export class Enforcer {
       // Fields that must be written together are declined one by one, so they are retried together.
       for (const finding of drift.filter((each) => isDue(each) || this.#corrections.isDeclinedForNow(each))) {
         const blocker = this.#blocker(object, now);
-        if (blocker) this.#corrections.leave(finding, blocker);
-        else due.set(placeOf(finding), objectKey(object.id));
+        if (blocker) this.#corrections.setUncorrected(finding, blocker);
+        else due.set(fieldKey(finding), objectKey(object.id));
       }
     }
     return due;
@@ -171,39 +171,39 @@ export class Enforcer {
   async #correct(context: EnforceContext, selection: ScanSelection, due: ReadonlyMap<string, string>): Promise<void> {
     const { transport, policies, clock } = this.#deps;
     const { policy, account, signal } = context;
-    const obstacles = new Map<string | undefined, string | undefined>();
-    const cleared = new Set<string>();
+    const namespaceBlockers = new Map<string | undefined, string | undefined>();
+    const allowed = new Set<string>();
     for (const object of selection.objects) {
       if (!this.#sourceChanges.isUnchanged(object) || this.#blocker(object, clock.now())) {
         this.#invalidate();
         continue;
       }
       const { namespace } = object.id;
-      if (namespace !== undefined && !obstacles.has(namespace)) {
-        // The obstacle goes into the report, and `admin` reads no Namespace but its own.
+      if (namespace !== undefined && !namespaceBlockers.has(namespace)) {
+        // The blocker goes into the report, and `admin` reads no Namespace but its own.
         const observer =
           namespace === policy.metadata.namespace ? directObserver(transport) : selection.cluster.observer;
-        obstacles.set(namespace, await namespaceObstacle(observer, namespace, signal));
+        namespaceBlockers.set(namespace, await namespaceBlocker(observer, namespace, signal));
       }
-      for (const finding of driftOf(object, selection).filter((each) => due.has(placeOf(each)))) {
-        if (this.#mayCorrect(policy, finding, obstacles.get(namespace))) cleared.add(placeOf(finding));
+      for (const finding of driftOf(object, selection).filter((each) => due.has(fieldKey(each)))) {
+        if (this.#mayCorrect(policy, finding, namespaceBlockers.get(namespace))) allowed.add(fieldKey(finding));
       }
     }
-    if (cleared.size === 0) return;
+    if (allowed.size === 0) return;
 
     const { namespace, name } = policy.metadata;
     if (!isUnchanged(policy, await getObject(transport, { resource: POLICIES, namespace, name }, signal))) return;
     const writer = writerFor(transport, policies, policy, account);
-    const entries = await correct(selection, (finding) => cleared.has(placeOf(finding)), writer, signal);
+    const entries = await correct(selection, (finding) => allowed.has(fieldKey(finding)), writer, signal);
     for (const entry of entries) this.#record(context, entry);
   }
 
-  #mayCorrect(policy: KubeObject, finding: Finding, obstacle: string | undefined): boolean {
+  #mayCorrect(policy: KubeObject, finding: Finding, blocker: string | undefined): boolean {
     const now = this.#deps.clock.now();
-    if (obstacle) this.#corrections.backOff(finding, "waiting", obstacle, now);
-    else if (this.#corrections.isContested(finding, now)) {
+    if (blocker) this.#corrections.backOff(finding, "waiting", blocker, now);
+    else if (this.#corrections.isConflict(finding, now)) {
       const message = conflictMessage(finding);
-      this.#corrections.leave(finding, { reason: "conflict", message });
+      this.#corrections.setUncorrected(finding, { reason: "conflict", message });
       this.#emit(policy, finding, { type: "Warning", reason: "Conflict", message });
     } else return true;
     return false;
@@ -222,7 +222,7 @@ export class Enforcer {
       this.#emit(policy, finding, { type: "Normal", reason: "Corrected", message: parts.filter(Boolean).join("; ") });
       this.#invalidate();
     } else if (action === "uncorrectable") {
-      this.#corrections.leave(finding, { reason: action, message });
+      this.#corrections.setUncorrected(finding, { reason: action, message });
       this.#emit(policy, finding, notCorrected(action));
     } else if (action !== "unchanged") {
       // A revert also declines when it loses a race, so a declined one is retried too.

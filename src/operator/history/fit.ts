@@ -30,7 +30,7 @@ export function fitSnapshot(snapshot: Snapshot): Snapshot {
   };
 }
 
-/** The oldest go first: they have the most to lose. */
+/** The oldest ages are kept first, since losing one of them would be the largest error. */
 function fitAges({ findings }: Snapshot, kept: ReadonlySet<string>): Pick<Snapshot, "ages" | "omittedAges"> {
   const left = findings.filter((finding) => !kept.has(ageKey(finding)));
   const ages: Snapshot["ages"] = [];

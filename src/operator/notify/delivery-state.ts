@@ -7,7 +7,7 @@ import { type Backoff, backoffMs } from "../../async/backoff.ts";
 import { advance } from "../../drift/episode.ts";
 import type { DeliveryError } from "../../notify/channel.ts";
 
-/** What one channel was told and is owed. All of it is in the policy's status. */
+/** One channel's delivered and pending notices. All of it is in the policy's status. */
 export type DeliveryState = Omit<NotificationStatus, "type" | "index" | "id">;
 
 /** Drift that flaps while a receiver is down must not fill the status. */
@@ -17,7 +17,7 @@ const PERMANENT_RETRY_MS = 30 * 60_000;
 /** A receiver cannot silence its channel for longer than this. */
 const LONGEST_RETRY_AFTER_MS = 6 * 3_600_000;
 
-/** Starts and ends are owed at once. A change is only noted: `withChange` decides, when its time has come. */
+/** A start or an end is pending at once. A change becomes pending through `withChange`, after the channel's gap. */
 export function afterCheck(state: DeliveryState, report: ReportStatus): DeliveryState {
   const { transition, episode } = advance(state.episode, report);
   if (transition === "ended") return withEnd(state, "clean", report.checkedAt);
@@ -30,7 +30,7 @@ export function afterCheck(state: DeliveryState, report: ReportStatus): Delivery
   return { ...state, episode: { ...episode, since }, pending: bounded([...(state.pending ?? []), start]) };
 }
 
-/** The end makes a change that is still owed pointless, but never a start. */
+/** An end replaces a pending change, but never a pending start. */
 export function withEnd(state: DeliveryState, cause: NoticeRecord["cause"], at: string): DeliveryState {
   const { episode, pending = [] } = state;
   if (!episode) return state;
@@ -39,7 +39,7 @@ export function withEnd(state: DeliveryState, cause: NoticeRecord["cause"], at: 
   return { ...state, episode: undefined, pending: bounded([...kept, end]) };
 }
 
-/** When the receiver is to hear that the findings are no longer those that it knows; undefined if they are. */
+/** When a notice of change is due. Undefined if the receiver already has the present findings. */
 export function changeDueAt(
   { episode, delivered, deliveredAt, pending }: DeliveryState,
   gapMs: number,
@@ -53,7 +53,7 @@ export function withChange(state: DeliveryState, now: number): DeliveryState {
   return state.episode ? { ...state, pending: [notice("changed", state.episode, toRfc3339(now))] } : state;
 }
 
-/** A refresh that works leaves no trace, so that firing costs no writes. */
+/** A successful refresh changes nothing, so an alert that keeps firing costs no status writes. */
 export function afterSuccess(state: DeliveryState, sent: NoticeRecord, now: number): DeliveryState {
   const recovered = { ...state, attempts: undefined, error: undefined, retryAt: undefined };
   if (sent.event === "refresh") return recovered;
@@ -61,7 +61,7 @@ export function afterSuccess(state: DeliveryState, sent: NoticeRecord, now: numb
   return { ...recovered, delivered: sent, deliveredAt: toRfc3339(now), pending: pending?.length ? pending : undefined };
 }
 
-/** A channel that must be refreshed is never left alone for longer than its period, unless it asks to be. */
+/** A channel that needs refreshes is retried within its refresh period, unless Retry-After says otherwise. */
 export function afterFailure(
   state: DeliveryState,
   error: DeliveryError,

@@ -101,7 +101,7 @@ test("changes wait for the gap and come as one, also across a restart; an end an
   expect(events()).toEqual(["started", "changed", "ended", "started"]);
 });
 
-test("neither a change that is undone within the gap nor a partial read is news", async () => {
+test("neither a change that is undone within the gap nor a partial read causes a notice", async () => {
   const { check } = scene(hook());
   for (const paths of [["a", "b"], ["a"], ["a", "b"]]) await check(paths);
   await check(["a"], false);

@@ -36,8 +36,8 @@ function bind<Type extends ChannelType>(type: Type, spec: Specs[Type]): Omit<Rou
 }
 
 /**
- * Stands for the receiver, and for nothing else of the entry. It is made only of what the spec shows, never of a
- * Secret's content, and goes nowhere but into the status beside that spec.
+ * Identifies the receiver, whatever else the entry sets. It is a digest of spec fields only, never of a Secret's
+ * content, and is stored only in the policy's status.
  */
 function idOf(type: ChannelType, spec: Specs[ChannelType], uid: string): string {
   const receiver =
