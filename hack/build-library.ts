@@ -58,11 +58,11 @@ async function bundleModules(directory: string): Promise<void> {
 async function writeDeclarations(directory: string): Promise<void> {
   const emitted = await mkdtemp(join(tmpdir(), "kubedrift-types-"));
   try {
-    const complaints = await emitDeclarations(emitted);
+    const diagnostics = await emitDeclarations(emitted);
     const wanted = new Set(ENTRY_POINTS);
     for (const module of wanted) {
       const file = join(emitted, `${module}.d.ts`);
-      if (!existsSync(file)) throw new Error(`tsc wrote no declarations for src/${module}.ts:\n${complaints}`);
+      if (!existsSync(file)) throw new Error(`tsc wrote no declarations for src/${module}.ts:\n${diagnostics}`);
       const text = await readFile(file, "utf8");
       const local = /"(\.\.?\/[^"]+)\.ts"/g;
       for (const [, path = ""] of text.matchAll(local)) wanted.add(join(dirname(module), path));
@@ -74,7 +74,7 @@ async function writeDeclarations(directory: string): Promise<void> {
   }
 }
 
-/** Gives what tsc printed. It passes over a module that it cannot declare, which matters only for a public one. */
+/** Returns tsc's output. tsc skips a module that it cannot declare, which matters only for a public one. */
 async function emitDeclarations(outDir: string): Promise<string> {
   const project = join(outDir, "tsconfig.json");
   const compilerOptions = {

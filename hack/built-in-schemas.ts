@@ -1,4 +1,4 @@
-// Writes the schemas that stand in when a server's own cannot be read: the structure of the built-in kinds, no prose.
+// Writes the fallback for when a server's schemas cannot be read: those of the built-in kinds, without descriptions.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseJson, stringifyJson } from "../src/json/text.ts";

@@ -1,7 +1,7 @@
 import { type Browser, chromium } from "playwright-core";
 import { chromiumPath } from "./chromium.ts";
 
-/** Without these, Chromium calls home at every start. */
+/** Without these, Chromium contacts Google's servers at every start. */
 const QUIET = [
   "--disable-gpu",
   "--disable-quic",

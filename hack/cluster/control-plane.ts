@@ -21,7 +21,7 @@ export type ControlPlane = Cluster & {
 
 export type ControlPlaneOptions = { apiServerFlags?: string[]; port?: number };
 
-type Site = { directory: string; programs: Programs; token: string; port: number; etcdUrl: string };
+type ControlPlaneConfig = { directory: string; programs: Programs; token: string; port: number; etcdUrl: string };
 
 const auditPolicy = {
   apiVersion: "audit.k8s.io/v1",
@@ -40,16 +40,16 @@ export async function startControlPlane(programs: Programs, options: ControlPlan
   const directory = await mkdtemp(join(tmpdir(), "kubedrift-cluster-"));
   const removeDirectory = deferCommand("rm", ["-rf", directory]);
   const etcdUrl = `http://127.0.0.1:${await freePort()}`;
-  const site = { directory, programs, token: randomUUID(), port: options.port ?? (await freePort()), etcdUrl };
-  const etcd = etcdDaemon(site, `http://127.0.0.1:${await freePort()}`);
-  const apiServer = apiServerDaemon(site, options.apiServerFlags ?? []);
-  const controllerManager = controllerManagerDaemon(site);
+  const config = { directory, programs, token: randomUUID(), port: options.port ?? (await freePort()), etcdUrl };
+  const etcd = etcdDaemon(config, `http://127.0.0.1:${await freePort()}`);
+  const apiServer = apiServerDaemon(config, options.apiServerFlags ?? []);
+  const controllerManager = controllerManagerDaemon(config);
   const stop = async () => {
     await Promise.all([controllerManager.stop(), apiServer.stop(), etcd.stop()]);
     await removeDirectory();
   };
 
-  const server = `https://127.0.0.1:${site.port}`;
+  const server = `https://127.0.0.1:${config.port}`;
   const bin = join(directory, "bin");
   const controllerToken = randomUUID();
   const write = (name: string, text: string | Buffer) => writeFile(join(directory, name), text, { mode: 0o600 });
@@ -61,12 +61,12 @@ export async function startControlPlane(programs: Programs, options: ControlPlan
     await write("audit-policy.json", JSON.stringify(auditPolicy));
     await write(
       "tokens.csv",
-      `${site.token},admin,admin,system:masters\n${controllerToken},controller-manager,controllers,system:masters\n`,
+      `${config.token},admin,admin,system:masters\n${controllerToken},controller-manager,controllers,system:masters\n`,
     );
     await etcd.start();
     await apiServer.start();
     const cluster = { server, "certificate-authority-data": readFileSync(certificateIn(directory), "base64") };
-    await write("kubeconfig", kubeconfigText(cluster, { token: site.token }));
+    await write("kubeconfig", kubeconfigText(cluster, { token: config.token }));
     await write("controller-manager.kubeconfig", kubeconfigText(cluster, { token: controllerToken }));
     await controllerManager.start();
   } catch (error) {
@@ -77,7 +77,7 @@ export async function startControlPlane(programs: Programs, options: ControlPlan
   return { ...files, directory, bin, server, etcdUrl, etcd, apiServer, controllerManager, stop };
 }
 
-function etcdDaemon({ directory, programs, etcdUrl }: Site, peerUrl: string): Daemon {
+function etcdDaemon({ directory, programs, etcdUrl }: ControlPlaneConfig, peerUrl: string): Daemon {
   return new Daemon({
     program: programs.etcd,
     log: join(directory, "etcd.log"),
@@ -98,16 +98,16 @@ function etcdDaemon({ directory, programs, etcdUrl }: Site, peerUrl: string): Da
   });
 }
 
-function apiServerDaemon(site: Site, extraFlags: string[]): Daemon {
-  const file = (name: string) => join(site.directory, name);
+function apiServerDaemon(config: ControlPlaneConfig, extraFlags: string[]): Daemon {
+  const file = (name: string) => join(config.directory, name);
   return new Daemon({
-    program: site.programs["kube-apiserver"],
+    program: config.programs["kube-apiserver"],
     log: file("kube-apiserver.log"),
     flags: [
-      `--etcd-servers=${site.etcdUrl}`,
+      `--etcd-servers=${config.etcdUrl}`,
       "--bind-address=127.0.0.1",
       "--advertise-address=127.0.0.1",
-      `--secure-port=${site.port}`,
+      `--secure-port=${config.port}`,
       `--cert-dir=${file("certs")}`,
       `--token-auth-file=${file("tokens.csv")}`,
       "--authorization-mode=RBAC",
@@ -123,18 +123,18 @@ function apiServerDaemon(site: Site, extraFlags: string[]): Daemon {
       "--audit-log-maxsize=10000",
       ...extraFlags,
     ],
-    isReady: async () => (await read(site, "/readyz")) !== undefined,
+    isReady: async () => (await read(config, "/readyz")) !== undefined,
   });
 }
 
-function controllerManagerDaemon(site: Site): Daemon {
-  const file = (name: string) => join(site.directory, name);
+function controllerManagerDaemon(config: ControlPlaneConfig): Daemon {
+  const file = (name: string) => join(config.directory, name);
   return new Daemon({
-    program: site.programs["kube-controller-manager"],
+    program: config.programs["kube-controller-manager"],
     log: file("kube-controller-manager.log"),
     flags: [
       `--kubeconfig=${file("controller-manager.kubeconfig")}`,
-      `--root-ca-file=${certificateIn(site.directory)}`,
+      `--root-ca-file=${certificateIn(config.directory)}`,
       `--service-account-private-key-file=${file("service-account.key")}`,
       "--secure-port=0",
       "--leader-elect=false",
@@ -143,15 +143,15 @@ function controllerManagerDaemon(site: Site): Daemon {
     ],
     // Tests rely on both: pods need their service account, and the built-in roles are empty until aggregated.
     isReady: async () => {
-      const account = await read(site, "/api/v1/namespaces/default/serviceaccounts/default");
-      const role = await read(site, "/apis/rbac.authorization.k8s.io/v1/clusterroles/admin");
+      const account = await read(config, "/api/v1/namespaces/default/serviceaccounts/default");
+      const role = await read(config, "/apis/rbac.authorization.k8s.io/v1/clusterroles/admin");
       return account !== undefined && role !== undefined && role.includes('"deployments/status"');
     },
   });
 }
 
 /** The body of a successful GET as the administrator. */
-function read({ directory, port, token }: Site, path: string): Promise<string | undefined> {
+function read({ directory, port, token }: ControlPlaneConfig, path: string): Promise<string | undefined> {
   if (!existsSync(certificateIn(directory))) return Promise.resolve(undefined);
   const ca = readFileSync(certificateIn(directory));
   const headers = { authorization: `Bearer ${token}` };

@@ -31,7 +31,7 @@ async function unpack(download: string[], prefix: string): Promise<void> {
 }
 
 /**
- * Lets an unpacked program find the data directory whose absolute path is compiled into it. The path gives way to one
+ * Lets an unpacked program find the data directory whose absolute path is compiled into it. The path is replaced by one
  * of the same length, a descriptor that a launcher opens on the unpacked directory. Arguments and pid stay as they are.
  */
 export async function relocate(prefix: string, program: string, directory: string): Promise<void> {

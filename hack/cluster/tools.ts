@@ -112,7 +112,7 @@ async function install(name: string, packages: string[]): Promise<string | undef
   return bin;
 }
 
-/** Fills a private prefix and publishes it with one symlink, so that nobody ever sees half an install. */
+/** Installs into a private prefix and publishes it with one symlink, so that no other process sees a partial install. */
 export async function publish(published: string, fill: (prefix: string) => Promise<unknown>): Promise<void> {
   await mkdir(cache, { recursive: true });
   const prefix = `${published}.${randomUUID().slice(0, 8)}`;

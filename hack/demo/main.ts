@@ -5,7 +5,7 @@ import { type Cluster, clusterEnv, shellSetup } from "../cluster/cluster.ts";
 import { interrupted, withCluster } from "../cluster/foreground.ts";
 import { output } from "../cluster/process.ts";
 import { launchOperator, type Operator } from "../operator.ts";
-import { tellStory } from "./story.ts";
+import { runSteps } from "./steps.ts";
 import { narrate } from "./terminal.ts";
 
 const args = process.argv.slice(2);
@@ -25,7 +25,7 @@ await withCluster(async (cluster) => {
 
   let operator: Operator | undefined;
   try {
-    await tellStory(async () => {
+    await runSteps(async () => {
       operator = await launchOperator(command, [], {});
     });
     if (args.includes("--keep")) await keepRunning(cluster);

@@ -12,7 +12,7 @@ const storeFlags = ["--root", join(store, "root"), "--runroot", join(store, "run
 const command = ["--mount", "buildah", ...storeFlags];
 const buildah = async (...args: string[]) => (await output("unshare", [...command, ...args])).trim();
 
-type StandIn = { name: string; fill: (root: string) => Promise<unknown>; config: string[] };
+type BaseImage = { name: string; fill: (root: string) => Promise<unknown>; config: string[] };
 
 /** Made on this machine, so that no container registry is needed. */
 const standIns = {
@@ -31,7 +31,7 @@ const standIns = {
     fill: (root) => unpackDebian("busybox-static", root),
     config: ["--env", "PATH=/bin:/usr/bin", "--entrypoint", '["busybox", "sleep", "86400"]'],
   },
-} satisfies Record<string, StandIn>;
+} satisfies Record<string, BaseImage>;
 
 /** Builds the Dockerfile, and leaves it and a sandbox image as archives in `directory`. */
 export async function buildArchives(directory: string): Promise<void> {
@@ -52,7 +52,7 @@ export async function buildArchives(directory: string): Promise<void> {
   await buildah("push", PAUSE_IMAGE, `docker-archive:${join(directory, "pause.tar")}:${PAUSE_IMAGE}`);
 }
 
-async function ensure({ name, fill, config }: StandIn, directory: string): Promise<void> {
+async function ensure({ name, fill, config }: BaseImage, directory: string): Promise<void> {
   if ((await run("unshare", [...command, "inspect", "--type=image", name])).code === 0) return;
   console.log(`Making ${name}, once, in ${store}`);
   const root = await mkdtemp(join(directory, "root-"));
@@ -76,7 +76,7 @@ async function debianWithNode(root: string): Promise<void> {
   await symlink("../lib/node_modules/npm/bin/npm-cli.js", join(root, "usr/local/bin/npm"));
 }
 
-/** Lends the build this machine's npm registry and authorities. They are mounted, so they enter no layer. */
+/** Gives the build this machine's npm configuration and CA certificates. They are mounted, so they are in no layer. */
 async function npmMounts(directory: string): Promise<string[]> {
   const setting = async (name: string) => (await output("npm", ["config", "get", name])).trim();
   const [registry, cafile] = await Promise.all([setting("registry"), setting("cafile")]);

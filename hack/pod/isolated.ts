@@ -9,7 +9,7 @@ import { runHarness } from "./harness.ts";
 import { NODE_ADDRESS, SERVICE_RANGE, startNode } from "./node.ts";
 import { smokeTest } from "./smoke.ts";
 
-/** The kubelet insists on these, and they belong to the whole machine. It is shown files that say so. */
+/** The kubelet requires these machine-wide kernel settings. It is shown files with these values instead. */
 const KERNEL_SETTINGS = {
   "vm/overcommit_memory": 1,
   "vm/panic_on_oom": 0,
@@ -19,7 +19,7 @@ const KERNEL_SETTINGS = {
   "kernel/keys/root_maxbytes": 25_000_000,
 };
 
-/** The kubelet, containerd and CNI write under these whatever they are told. */
+/** The kubelet, containerd and CNI write under these regardless of their configuration. */
 const FIXED_PATHS = ["/run", "/var/lib", "/var/log"];
 
 async function isolate(directory: string): Promise<void> {

@@ -40,7 +40,7 @@ const kubeletConfig = {
   failSwapOn: false,
   failCgroupV1: false,
   makeIPTablesUtilChains: false,
-  // The machine is not the kubelet's: it changes no setting, and frees neither memory nor disk.
+  // The kubelet must leave the machine alone: it changes no setting, and frees neither memory nor disk.
   protectKernelDefaults: true,
   oomScoreAdj: 0,
   evictionHard: { "memory.available": "0%" },

@@ -6,7 +6,7 @@ import { withCluster } from "../cluster/foreground.ts";
 import { output } from "../cluster/process.ts";
 import { launchOperator } from "../operator.ts";
 import { launchUi } from "../ui.ts";
-import { stageScene } from "./scene.ts";
+import { createExampleDrift } from "./example-drift.ts";
 
 const root = join(import.meta.dirname, "../..");
 const path = join(root, "docs/ui.png");
@@ -18,15 +18,15 @@ await withCluster(async (cluster) => {
   await output("kubectl", ["wait", "--for=condition=Established", "crd", "--all"]);
   const [operator, ui] = await Promise.all([launchOperator(command, [], {}), launchUi(command, [], {})]);
   try {
-    await stageScene();
-    await photograph(`${ui.url}/policies/shop/shop`);
+    await createExampleDrift();
+    await takeScreenshot(`${ui.url}/policies/shop/shop`);
     console.log(`Wrote ${path}`);
   } finally {
     await Promise.all([operator.stop(), ui.stop()]);
   }
 });
 
-async function photograph(url: string): Promise<void> {
+async function takeScreenshot(url: string): Promise<void> {
   const browser = await launchBrowser();
   try {
     const page = await browser.newPage({ viewport: { width: 1160, height: 1100 }, locale: "en-GB", timezoneId: "UTC" });

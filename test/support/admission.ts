@@ -25,7 +25,7 @@ export const autoscaler = (version: string) => ({
   spec: { scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name: version }, maxReplicas: 5 },
 });
 
-/** One user's writes in one namespace. Each must succeed, and gives the warnings that kubectl printed of drift. */
+/** One user's writes in one namespace. Each must succeed, and gives the drift warnings that kubectl printed. */
 export function writer(namespace: string, flags = as("alice")) {
   const run = async (args: string[], stdin?: string) => {
     const { code, stderr } = await tryKubectl([...args, "-n", namespace, ...flags], { stdin });

@@ -13,7 +13,7 @@ export const deployment = ({ replicas = 2, image = "web:1", app = "web", pod = {
   },
 });
 
-/** The flags that lend these exceptions to the source beside them. */
+/** The flags for a policy with these exceptions, to use together with a source flag. */
 export function lending(spec: object) {
   const policy = { apiVersion: "kubedrift.dev/v1alpha1", kind: "DriftPolicy", metadata: { name: "app" } };
   const text = manifests({ ...policy, spec: { sources: [{ lastApplied: {} }], ...spec } });

@@ -8,7 +8,7 @@ import { serviceAccount } from "./service-account.ts";
 export const everything = (...verbs: string[]) => ({ apiGroups: ["*"], resources: ["*"], verbs });
 
 /** A namespace with the account `fixer`, which has these rights, and an operator that by itself can change nothing. */
-export async function enforcing(rules = [everything("create", "patch")], sight?: { clusterWide: boolean }) {
+export async function enforcing(rules = [everything("create", "patch")], scope?: { clusterWide: boolean }) {
   const namespace = await freshNamespace("enforce");
   const [own] = await Promise.all([
     serviceAccount(
@@ -20,7 +20,7 @@ export async function enforcing(rules = [everything("create", "patch")], sight?:
         { apiGroups: [""], resources: ["serviceaccounts"], verbs: ["impersonate"] },
         { apiGroups: ["authorization.k8s.io"], resources: ["subjectaccessreviews"], verbs: ["create"] },
       ],
-      sight,
+      scope,
     ),
     serviceAccount(namespace, rules, { name: "fixer" }),
   ]);

@@ -7,53 +7,53 @@ import { pipeline } from "node:stream";
 export type Fault = "stall" | "reset" | 429 | 500;
 
 /** One request. `outcome` is the fault that it met, or the server's code; for a watch, that of its ERROR event. */
-export type Passage = { method: string; path: string; watch: boolean; outcome?: number | string };
+export type ProxiedRequest = { method: string; path: string; watch: boolean; outcome?: number | string };
 
-type Match = (passage: Passage) => boolean;
+type Match = (proxied: ProxiedRequest) => boolean;
 
 const REASONS = { 429: "TooManyRequests", 500: "InternalError" };
 
-/** Plain HTTP on loopback before the API server of a kubeconfig. It passes on each request's own credential. */
+/** A plain HTTP proxy on loopback to the API server of a kubeconfig. It forwards each request's own credential. */
 export async function faultProxy(kubeconfig: string) {
   const { cluster } = JSON.parse(readFileSync(kubeconfig, "utf8")).clusters[0];
   const agent = new Agent({ keepAlive: true, ca: Buffer.from(cluster["certificate-authority-data"], "base64") });
-  const passages: Passage[] = [];
-  const open = new Map<Passage, (fault: Fault) => void>();
+  const requests: ProxiedRequest[] = [];
+  const open = new Map<ProxiedRequest, (fault: Fault) => void>();
   let rule: { fault: Fault; matches: Match } | undefined;
 
   const server = createServer((request, response) => {
     const { pathname, searchParams } = new URL(request.url, cluster.server);
-    const passage = { method: request.method, path: pathname, watch: searchParams.has("watch") };
-    passages.push(passage);
-    if (rule?.matches(passage)) return inflict(rule.fault, passage, response);
-    open.set(passage, forward({ server: cluster.server, agent }, passage, request, response));
-    response.on("close", () => open.delete(passage));
+    const proxied = { method: request.method, path: pathname, watch: searchParams.has("watch") };
+    requests.push(proxied);
+    if (rule?.matches(proxied)) return injectFault(rule.fault, proxied, response);
+    open.set(proxied, forward({ server: cluster.server, agent }, proxied, request, response));
+    response.on("close", () => open.delete(proxied));
   });
   // Only a fault ends a connection.
   Object.assign(server, { keepAliveTimeout: 0, requestTimeout: 0 });
   await once(server.listen(0, "127.0.0.1"), "listening");
 
-  /** Strikes the requests under way, once. Those that it stalls stay silent for good. */
-  function strike(fault: Fault, matches: Match = () => true) {
-    const struck = [...open].filter(([passage]) => matches(passage));
-    for (const [passage, interrupt] of struck) {
-      open.delete(passage);
+  /** Injects the fault into the open requests, once. A stalled request never gets a response. */
+  function failOpen(fault: Fault, matches: Match = () => true) {
+    const matching = [...open].filter(([proxied]) => matches(proxied));
+    for (const [proxied, interrupt] of matching) {
+      open.delete(proxied);
       interrupt(fault);
     }
-    return struck.map(([passage]) => passage);
+    return matching.map(([proxied]) => proxied);
   }
 
   return {
     url: `http://127.0.0.1:${server.address().port}`,
-    strike,
-    /** Strikes the requests under way, and every new one until `heal`. */
+    failOpen,
+    /** Injects the fault into the open requests, and every new one until `heal`. */
     fail(fault: Fault, matches: Match = () => true) {
       rule = { fault, matches };
-      strike(fault, matches);
+      failOpen(fault, matches);
     },
     heal: () => (rule = undefined),
-    count: (outcome: Passage["outcome"], matches: Match = () => true) =>
-      passages.filter((passage) => passage.outcome === outcome && matches(passage)).length,
+    count: (outcome: ProxiedRequest["outcome"], matches: Match = () => true) =>
+      requests.filter((proxied) => proxied.outcome === outcome && matches(proxied)).length,
     close() {
       server.closeAllConnections();
       server.close();
@@ -62,34 +62,34 @@ export async function faultProxy(kubeconfig: string) {
   };
 }
 
-function inflict(fault: Fault, passage: Passage, response) {
+function injectFault(fault: Fault, proxied: ProxiedRequest, response) {
   // An answer that has begun can no longer become a 429 or a 500.
-  passage.outcome = response.headersSent && fault !== "stall" ? "reset" : fault;
-  if (passage.outcome === "stall") return;
-  if (passage.outcome === "reset") return void response.socket?.resetAndDestroy();
+  proxied.outcome = response.headersSent && fault !== "stall" ? "reset" : fault;
+  if (proxied.outcome === "stall") return;
+  if (proxied.outcome === "reset") return void response.socket?.resetAndDestroy();
   const status = { apiVersion: "v1", kind: "Status", status: "Failure", code: fault, reason: REASONS[fault] };
   response.writeHead(fault, { "content-type": "application/json", ...(fault === 429 && { "retry-after": "1" }) });
   response.end(JSON.stringify({ ...status, message: "injected by the proxy" }));
 }
 
-/** Returns the way to interrupt it. */
-function forward({ server, agent }, passage: Passage, request, response) {
+/** Forwards a request, and returns a function that interrupts it with a fault. */
+function forward({ server, agent }, proxied: ProxiedRequest, request, response) {
   let interrupted = false;
-  // Without compression, a watch's ERROR event can be read in passing.
+  // Without compression, a watch's ERROR event can be read as it is forwarded.
   const headers = { ...request.headers, host: new URL(server).host, "accept-encoding": "identity" };
   const broke = () => {
     if (interrupted || response.destroyed) return;
-    passage.outcome = "server down";
+    proxied.outcome = "server down";
     response.destroy();
   };
   const upstream = send(server, { method: request.method, path: request.url, headers, agent }, (answer) => {
-    passage.outcome = answer.statusCode;
+    proxied.outcome = answer.statusCode;
     response.writeHead(answer.statusCode, answer.headers).flushHeaders();
     answer.on("error", broke).on("end", () => interrupted || response.end());
     answer.on("data", (chunk) => {
       if (interrupted) return;
-      const code = passage.watch && /"type":"ERROR".*"code":(\d+)/.exec(chunk.toString())?.[1];
-      if (code) passage.outcome = Number(code);
+      const code = proxied.watch && /"type":"ERROR".*"code":(\d+)/.exec(chunk.toString())?.[1];
+      if (code) proxied.outcome = Number(code);
       response.write(chunk);
     });
   });
@@ -98,6 +98,6 @@ function forward({ server, agent }, passage: Passage, request, response) {
   return (fault: Fault) => {
     interrupted = true;
     upstream.destroy();
-    inflict(fault, passage, response);
+    injectFault(fault, proxied, response);
   };
 }

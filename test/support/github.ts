@@ -1,4 +1,4 @@
-// A loopback stand-in for the issue, comment and label calls of GitHub's REST API, version 2022-11-28.
+// A loopback fake of the issue, comment and label calls of GitHub's REST API, version 2022-11-28.
 // Where the documentation is silent it takes the less helpful reading: a label that does not exist is not made.
 import { httpServer } from "./http-server.ts";
 

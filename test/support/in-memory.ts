@@ -45,7 +45,7 @@ export async function scanOf(sources: object[], cluster: object, request: object
   return scan({ sources, namespace: "shop", policy: {}, now: NOW, ...request }, cluster, new AbortController().signal);
 }
 
-/** The report on one declared object and its live twin. */
+/** The report on one declared object and its live copy. */
 export async function reportOn(declared: object, live: object, policy: object = {}, schemas?: object) {
   return (await scanOf([sourceOf("test", [declared])], clusterOf([live], schemas), { policy })).report;
 }

@@ -10,12 +10,12 @@ export const base64 = (text: string) => Buffer.from(text).toString("base64");
 /** A secret that `leaksIn` finds. `place` tells, in a failure, which one got out. */
 export const marker = (place: string) => `${MARK}-${place}`;
 
-/** Base64 spells a text in three ways, by its offset; the characters at each end depend on the neighbours. */
+/** A text has three base64 encodings, depending on its offset; the characters at each end depend on the neighbours. */
 function spellings(text: string) {
   return [0, 1, 2].map((offset) => base64("x".repeat(offset) + text).slice(offset ? 4 : 0, -4));
 }
 
-/** Each mark in these outputs, plain or in base64, as `name: its surroundings`. An output is text or any JSON. */
+/** Each mark in these outputs, plain or in base64, as `name: the text around it`. An output is text or any JSON. */
 export function leaksIn(outputs: Record<string, unknown>): string[] {
   return Object.entries(outputs).flatMap(([name, output]) => {
     const text = typeof output === "string" ? output : JSON.stringify(output);

@@ -29,7 +29,7 @@ export function reportOf(findings: object[], rest = {}) {
   };
 }
 
-/** One policy's line to a channel. A test may replace its `memory`, and set its clock ahead by `skew`. */
+/** Delivers one policy's reports to a channel. A test may replace its `memory`, and set its clock ahead by `skew`. */
 export function lineTo(channel, spec: object, secrets: Record<string, string> = {}, policy = {}) {
   const since = new Date(Date.now() - 60_000).toISOString();
   const line = {

@@ -18,8 +18,8 @@ export const CRDS = {
   plural: "customresourcedefinitions",
 };
 
-/** The control plane that all fault tests share, and an administrator's client that costs no process a call. */
-export async function startStage() {
+/** The control plane that all fault tests share, and an administrator's client that needs no kubectl process. */
+export async function startFaultCluster() {
   const cluster = await startPrivateCluster({ apiServerFlags: [`--watch-cache-sizes=${ACCOUNTS.plural}#0`] });
   await installCrds(cluster);
   const { token } = JSON.parse(readFileSync(cluster.kubeconfig, "utf8")).users[0].user;
@@ -57,4 +57,4 @@ export async function startStage() {
   return { ...cluster, objects, stop };
 }
 
-export type Stage = Awaited<ReturnType<typeof startStage>>;
+export type FaultCluster = Awaited<ReturnType<typeof startFaultCluster>>;

@@ -1,4 +1,4 @@
-// The example shop after a bad afternoon: real edits, which the operator reports.
+// Deploys the example shop and edits it, so that the operator has drift to report in the screenshot.
 import { join } from "node:path";
 import { output } from "../cluster/process.ts";
 import { waitUntil } from "../cluster/wait.ts";
@@ -30,7 +30,7 @@ const EDITS = [
 const kubectl = (...args: string[]) => output("kubectl", ["-n", "shop", ...args]);
 
 /** Needs kubectl on PATH, the CRDs, and an operator. Each edit gets a snapshot of its own. */
-export async function stageScene(): Promise<void> {
+export async function createExampleDrift(): Promise<void> {
   await kubectl("create", "namespace", "shop");
   await kubectl("apply", "-f", MANIFESTS);
   await kubectl("create", "configmap", "shop-manifests", `--from-file=${MANIFESTS}`);

@@ -1,7 +1,7 @@
 import { etcdAt } from "./etcd.ts";
 
-/** A time in which one claim is untrue. */
-type Denial = { claim: string; isMadeBy: (version) => boolean; from: number; until: number };
+/** A claim that a report could make, and the period in which it is false. */
+type FalseClaim = { claim: string; isMadeBy: (version) => boolean; from: number; until: number };
 
 const isClean = ({ status }) => status.verdict === "Clean";
 
@@ -12,23 +12,23 @@ const isClean = ({ status }) => status.verdict === "Clean";
  * A report from before a change is old, not false. A claim is false if the report's `checkedAt` is after the fact
  * that contradicts it, and the report was stored while that fact held.
  */
-export async function witnessReports(etcdUrl: string, namespace: string) {
+export async function recordReports(etcdUrl: string, namespace: string) {
   const versions = [];
-  const denials: Denial[] = [];
+  const untrue: FalseClaim[] = [];
   const forged = new Set<string>();
   const stop = await etcdAt(etcdUrl).watch(`/registry/kubedrift.dev/driftreports/${namespace}`, (report, revision) =>
     versions.push({ ...report.metadata, status: report.status, revision, storedAt: Date.now() }),
   );
 
-  function deny(claim: string, isMadeBy: Denial["isMadeBy"], from: number) {
-    denials.push({ claim, isMadeBy, from, until: Infinity });
+  function deny(claim: string, isMadeBy: FalseClaim["isMadeBy"], from: number) {
+    untrue.push({ claim, isMadeBy, from, until: Infinity });
   }
 
   function allow(claim: string) {
-    for (const denial of denials) if (denial.claim === claim) denial.until = Math.min(denial.until, Date.now());
+    for (const entry of untrue) if (entry.claim === claim) entry.until = Math.min(entry.until, Date.now());
   }
 
-  function isFalse(version, { isMadeBy, from, until }: Denial) {
+  function isFalse(version, { isMadeBy, from, until }: FalseClaim) {
     const { status, storedAt, revision } = version;
     if (!status || forged.has(revision)) return false;
     return isMadeBy(version) && Date.parse(status.checkedAt) > from && storedAt < until;
@@ -51,12 +51,12 @@ export async function witnessReports(etcdUrl: string, namespace: string) {
     deleting: (name: string) => allow(`${name} is missing`),
     /** The test wrote this version itself. */
     forged: (report) => forged.add(report.metadata.resourceVersion),
-    /** A resourceVersion is etcd's revision. Whoever has seen one has seen all before it. */
+    /** A resourceVersion is etcd's revision, so once this version is recorded, all earlier ones are too. */
     hasSeen: (report) => versions.some(({ revision }) => revision === report.metadata.resourceVersion),
     falseClaims: () =>
       versions.flatMap((version) =>
-        denials
-          .filter((denial) => isFalse(version, denial))
+        untrue
+          .filter((entry) => isFalse(version, entry))
           .map(({ claim, from }) => {
             const late = Date.parse(version.status.checkedAt) - from;
             return `report ${version.name}, revision ${version.revision}: "${claim}", checked ${late} ms after it became untrue`;

@@ -3,12 +3,21 @@ import type { TestContext } from "vitest";
 import { kubeconfigText } from "../../hack/cluster/kubeconfig.ts";
 import { launchOperator } from "../../hack/operator.ts";
 import { faultProxy } from "./fault-proxy.ts";
-import { ACCOUNTS, CONFIG_MAPS, type Kind, NAMESPACES, POLICIES, REPORTS, SECRETS, type Stage } from "./fault-stage.ts";
+import {
+  ACCOUNTS,
+  CONFIG_MAPS,
+  type Kind,
+  NAMESPACES,
+  POLICIES,
+  REPORTS,
+  SECRETS,
+  type FaultCluster,
+} from "./fault-cluster.ts";
 import { tempDir, tempFile } from "./files.ts";
 import { builtCommand } from "./kubedrift.ts";
 import { manifests } from "./policy.ts";
 import { diffReport } from "./report.ts";
-import { witnessReports } from "./witness.ts";
+import { recordReports } from "./report-recorder.ts";
 
 const RBAC = "rbac.authorization.k8s.io";
 const ROLES = { apiVersion: `${RBAC}/v1`, kind: "ClusterRole", plural: "clusterroles" };
@@ -21,7 +30,7 @@ const OWN_RULE = {
 const READ_RULE = { apiGroups: ["*"], resources: ["*"], verbs: ["get", "list", "watch"] };
 
 /** Longer than a silent connection and the longest backoff together; far shorter than the quiet policy's interval. */
-const PATIENCE = { timeout: 120_000 };
+const POLL_OPTIONS = { timeout: 120_000 };
 
 const POLICY_PLANS = {
   // Only the operator's own recovery can bring this one up to date.
@@ -31,12 +40,12 @@ const POLICY_PLANS = {
   expectant: { interval: "2s", declares: ["settings", "late"] },
 };
 
-type SceneOptions = { kind?: Kind; policies?: string[]; args?: string[] };
+type SetupOptions = { kind?: Kind; policies?: string[]; args?: string[] };
 
 const labelled = (colour: string) => ({ metadata: { labels: { colour } } });
 
 /** What the operator and `diff` must agree on. */
-const gist = (status) =>
+const comparable = (status) =>
   status && {
     verdict: status.verdict,
     complete: status.complete,
@@ -45,23 +54,23 @@ const gist = (status) =>
   };
 
 /**
- * One operator behind a proxy of its own, its policies in `home`, their objects in `namespace`, and a witness.
- * The test fails if the witness saw a false claim. Scenes run side by side, so all goes through the test's `context`.
+ * One operator behind a proxy of its own, its policies in `home`, their objects in `namespace`, and a report recorder.
+ * The test fails if a recorded report made a false claim. These tests run concurrently, so it uses the test's `context`.
  */
-export async function faultScene(stage: Stage, context: TestContext, options: SceneOptions = {}) {
+export async function faultSetup(cluster: FaultCluster, context: TestContext, options: SetupOptions = {}) {
   const { kind = CONFIG_MAPS, policies: names = Object.keys(POLICY_PLANS), args = [] } = options;
-  const poll = (read: () => unknown) => context.expect.poll(() => read(), PATIENCE);
+  const poll = (read: () => unknown) => context.expect.poll(() => read(), POLL_OPTIONS);
   const home = `faults-${randomUUID().slice(0, 8)}`;
   const namespace = `${home}-app`;
-  const live = stage.objects(kind, namespace);
-  const policies = stage.objects(POLICIES, home);
-  const reports = stage.objects(REPORTS, home);
+  const live = cluster.objects(kind, namespace);
+  const policies = cluster.objects(POLICIES, home);
+  const reports = cluster.objects(REPORTS, home);
   const reported = async (name = "quiet") => (await reports.get(name))?.status;
 
-  for (const name of [home, namespace]) await stage.objects(NAMESPACES).create(name);
-  const account = await operatorAccount(stage, home);
-  const proxy = await faultProxy(stage.kubeconfig);
-  const witness = await witnessReports(stage.etcdUrl, home);
+  for (const name of [home, namespace]) await cluster.objects(NAMESPACES).create(name);
+  const account = await operatorAccount(cluster, home);
+  const proxy = await faultProxy(cluster.kubeconfig);
+  const recorder = await recordReports(cluster.etcdUrl, home);
   const tokenFile = tempFile("token", await account.issueToken("first"));
   const env = { KUBECONFIG: tempFile("kubeconfig", kubeconfigText({ server: proxy.url }, { tokenFile })) };
   const operators = [];
@@ -69,7 +78,7 @@ export async function faultScene(stage: Stage, context: TestContext, options: Sc
   context.onTestFinished(async () => {
     await Promise.all(operators.map((operator) => operator.stop("SIGKILL")));
     proxy.close();
-    witness.stop();
+    recorder.stop();
   });
 
   async function startOperator(probe?: string) {
@@ -96,22 +105,22 @@ export async function faultScene(stage: Stage, context: TestContext, options: Sc
   /** Waits until each report says what a fresh `diff` says, and the policy's status does too. Returns the quiet one. */
   async function converged(diffArgs: string[] = []) {
     for (const name of names) {
-      const fresh = gist(await diffReport(["--policy", name, "-n", home, ...diffArgs], { env: stage.env }));
-      await poll(async () => gist(await reported(name))).toEqual(fresh);
+      const fresh = comparable(await diffReport(["--policy", name, "-n", home, ...diffArgs], { env: cluster.env }));
+      await poll(async () => comparable(await reported(name))).toEqual(fresh);
       await poll(async () => (await policies.get(name)).status?.summary).toEqual(fresh.summary);
       const report = await reports.get(name);
-      await poll(() => witness.hasSeen(report)).toBe(true);
+      await poll(() => recorder.hasSeen(report)).toBe(true);
     }
-    context.expect(witness.falseClaims()).toEqual([]);
+    context.expect(recorder.falseClaims()).toEqual([]);
     return reported();
   }
 
   /** Changes `settings` and creates `late`. A check may miss that for `graceMs`. */
   async function drift(graceMs = 0) {
     await live.patch("settings", labelled("red"));
-    witness.drifted(Date.now() + graceMs);
+    recorder.drifted(Date.now() + graceMs);
     await create("late");
-    witness.exists("late", Date.now() + graceMs);
+    recorder.exists("late", Date.now() + graceMs);
   }
 
   /** Waits until the policies with a short interval have each stored a check that began after this call. */
@@ -124,7 +133,7 @@ export async function faultScene(stage: Stage, context: TestContext, options: Sc
 
   for (const name of ["settings", "bystander"]) {
     await create(name);
-    witness.exists(name, 0);
+    recorder.exists(name, 0);
   }
   for (const name of names) await declare(name);
   const operator = await startOperator();
@@ -133,26 +142,26 @@ export async function faultScene(stage: Stage, context: TestContext, options: Sc
   }
 
   const reads = ({ path }) => path.split("/").includes(kind.plural);
-  const watches = (passage) => passage.watch && reads(passage);
+  const watches = (proxied) => proxied.watch && reads(proxied);
   await poll(() => proxy.count(200, watches)).toBeGreaterThan(0);
-  const parts = { home, namespace, live, policies, reports, account, tokenFile, proxy, witness, operator };
+  const parts = { home, namespace, live, policies, reports, account, tokenFile, proxy, recorder, operator };
   const steps = { poll, reported, startOperator, create, declare, drift, checkedAgain, converged };
   return { ...parts, ...steps, reads, watches, expect: context.expect };
 }
 
 /** A service account with the rights that the manual gives the operator. */
-async function operatorAccount(stage: Stage, name: string) {
-  const accounts = stage.objects(ACCOUNTS, "default");
-  const secrets = stage.objects(SECRETS, "default");
+async function operatorAccount(cluster: FaultCluster, name: string) {
+  const accounts = cluster.objects(ACCOUNTS, "default");
+  const secrets = cluster.objects(SECRETS, "default");
   await accounts.create(name);
-  await stage.objects(ROLES).create(name, { rules: [OWN_RULE, READ_RULE] });
-  await stage.objects(BINDINGS).create(name, {
+  await cluster.objects(ROLES).create(name, { rules: [OWN_RULE, READ_RULE] });
+  await cluster.objects(BINDINGS).create(name, {
     roleRef: { apiGroup: RBAC, kind: ROLES.kind, name },
     subjects: [{ kind: ACCOUNTS.kind, name, namespace: "default" }],
   });
   return {
     user: `system:serviceaccount:default:${name}`,
-    mayRead: (may: boolean) => stage.objects(ROLES).patch(name, { rules: may ? [OWN_RULE, READ_RULE] : [OWN_RULE] }),
+    mayRead: (may: boolean) => cluster.objects(ROLES).patch(name, { rules: may ? [OWN_RULE, READ_RULE] : [OWN_RULE] }),
     /** A token is valid for as long as the Secret that it is bound to exists. */
     async issueToken(label: string): Promise<string> {
       await secrets.create(`${name}-${label}`);

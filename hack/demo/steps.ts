@@ -6,7 +6,7 @@ import { narrate, perform, showCommand } from "./terminal.ts";
 const DRIFT = 2;
 
 /** Runs in examples/shop, with kubectl and kubedrift on PATH and a kubeconfig whose namespace is `shop`. */
-export async function tellStory(startOperator: () => Promise<void>): Promise<void> {
+export async function runSteps(startOperator: () => Promise<void>): Promise<void> {
   narrate("Deploy a small shop, and keep its manifests in a ConfigMap.");
   await perform("kubectl create namespace shop");
   await perform("kubectl apply -f manifests.yaml");
