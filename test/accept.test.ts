@@ -18,7 +18,7 @@ const fileWith = (spec: object) =>
   );
 const baselineIn = (file: string) => JSON.parse(readFileSync(file, "utf8")).spec.baseline;
 
-async function scene() {
+async function setUp() {
   const namespace = await freshNamespace("accept");
   const run = (...args: string[]) => kubedrift([...args, "-n", namespace]);
   const setLive = (...objects: object[]) => apply(objects, ["-n", namespace, "--server-side"]);
@@ -26,7 +26,7 @@ async function scene() {
 }
 
 test("accept records live values in a live policy, replaces them, and leaves no conflict", async () => {
-  const { namespace, run, setLive, policy } = await scene();
+  const { namespace, run, setLive, policy } = await setUp();
   const sources = inline(configMap("a"));
   await policy.apply({ sources, baseline: [] });
   await setLive(configMap("a", { colour: "on", large: "x".repeat(2000) }));
@@ -56,7 +56,7 @@ test("accept records live values in a live policy, replaces them, and leaves no 
 });
 
 test("a concurrent edit is kept, and one of the same place wins", async () => {
-  const { namespace, policy } = await scene();
+  const { namespace, policy } = await setUp();
   const entry = (path: string, value: unknown) => ({ target: {}, path, value });
   await policy.apply({ sources: inline(configMap("a")), baseline: [entry(".old", 1)] });
   const object = await policy.get("driftpolicy");
@@ -74,7 +74,7 @@ test("a concurrent edit is kept, and one of the same place wins", async () => {
 });
 
 test("what cannot be accepted is declined by name, and the rest is accepted", async () => {
-  const { run, setLive } = await scene();
+  const { run, setLive } = await setUp();
   const role = (labels) => ({
     apiVersion: "rbac.authorization.k8s.io/v1",
     kind: "Role",
@@ -91,7 +91,7 @@ test("what cannot be accepted is declined by name, and the rest is accepted", as
 });
 
 test("bad input is refused before any write", async () => {
-  const { run } = await scene();
+  const { run } = await setUp();
   const malformed = fileWith({ sources: inline(configMap("a")), baseline: [{ path: ".a" }] });
   const cases: [string[], string][] = [
     [["--policy-file", malformed], "baseline[0].target: is required"],
@@ -106,7 +106,7 @@ test("bad input is refused before any write", async () => {
 });
 
 test("--prune drops expired and unused entries, but none whose target was not seen", async () => {
-  const { run, setLive } = await scene();
+  const { run, setLive } = await setUp();
   await setLive(configMap("a", { colour: "red", extra: "1" }));
   const entry = (kind, name, path, more?) => ({ target: { kind, name }, path, value: "red", ...more });
   const expired = { expiresAt: "2001-01-01T00:00:00Z" };
@@ -128,7 +128,7 @@ test("--prune drops expired and unused entries, but none whose target was not se
 });
 
 test("neither accept nor hold shows or stores a secret", async () => {
-  const { namespace, run, policy } = await scene();
+  const { namespace, run, policy } = await setUp();
   await plantMarkers(namespace);
   const guess = { target: { kind: "ConfigMap" }, path: ".data.secret.yaml", value: marker("name-live") };
   await policy.apply({ sources: [{ lastApplied: {} }], baseline: [guess] });
@@ -155,7 +155,7 @@ test("neither accept nor hold shows or stores a secret", async () => {
 });
 
 test("an edit beside an unchanged secret is accepted, until the secret changes", async () => {
-  const { run, setLive } = await scene();
+  const { run, setLive } = await setUp();
   const conf = (port: number, password: string) =>
     configMap("a", { conf: `port: ${port}\npassword: ${marker(password)}\n` });
   const file = fileWith({ sources: [{ lastApplied: {} }] });
@@ -172,7 +172,7 @@ test("an edit beside an unchanged secret is accepted, until the secret changes",
 });
 
 test("spec.mask holds in diff, in plans, in adopt and in a server's refusal", async () => {
-  const { run, setLive } = await scene();
+  const { run, setLive } = await setUp();
   const held = (name: string, value: string) => configMap(name, { customer: marker(value) });
   await setLive({ ...held("a", "live"), immutable: true }, held("stray", "orphan"));
   const file = fileWith({
@@ -187,7 +187,7 @@ test("spec.mask holds in diff, in plans, in adopt and in a server's refusal", as
 });
 
 test("after accept, diff is Clean", async () => {
-  const { run, setLive } = await scene();
+  const { run, setLive } = await setUp();
   const text = fc.oneof(
     fc.constantFrom("on", "0644", "", "a\nb\n", "x".repeat(1500)),
     fc.stringMatching(/^[ -9]{1,8}$/),

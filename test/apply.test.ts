@@ -5,7 +5,7 @@ import { configMap } from "./support/policy.ts";
 
 const STACK = "kubedrift.dev/stack";
 
-async function scene() {
+async function setUp() {
   const namespace = await freshNamespace("apply");
   const inside = ["-n", namespace];
   return {
@@ -21,7 +21,7 @@ async function scene() {
 const secret = (stringData: object) => ({ apiVersion: "v1", kind: "Secret", metadata: { name: "login" }, stringData });
 
 test("a stack is created, marked, updated and then left alone", async () => {
-  const { inside, run, applied, get, patch } = await scene();
+  const { inside, run, applied, get, patch } = await setUp();
   await apply(configMap("older"), inside);
   const hook = { ...configMap("hook"), metadata: { name: "hook", annotations: { "helm.sh/hook": "test" } } };
   const first = [configMap("older"), configMap("app", { a: "1", b: "2" }), secret({ key: "one", old: "x" })];
@@ -49,7 +49,7 @@ test("a stack is created, marked, updated and then left alone", async () => {
 });
 
 test("a conflict is grouped by manager, stops only its object, and yields only to force", async () => {
-  const { applied, get, patch } = await scene();
+  const { applied, get, patch } = await setUp();
   const app = configMap("app", { a: "1", b: "1", c: "1" });
   await applied([app]);
   await patch("cm/app", { data: { a: "2", c: "2" } }, "--field-manager=alice");
@@ -67,7 +67,7 @@ test("a conflict is grouped by manager, stops only its object, and yields only t
 });
 
 test("a conflict that only the server knows of is shown in the same way", async () => {
-  const { inside, applied, patch } = await scene();
+  const { inside, applied, patch } = await setUp();
   await apply(configMap("app", { colour: "red" }), inside);
   await patch("cm/app", { metadata: { managedFields: [{}] } });
   const { code, stdout } = await applied([configMap("app")]);
@@ -75,7 +75,7 @@ test("a conflict that only the server knows of is shown in the same way", async 
 });
 
 test("held and accepted fields keep their live values, whoever owns them", async () => {
-  const { inside, applied, get, patch } = await scene();
+  const { inside, applied, get, patch } = await setUp();
   const pod = (zone: string, disk: string) => ({ nodeSelector: { zone, disk } });
   const heldElsewhere = [".spec.replicas", ".spec.template.spec.nodeSelector.zone"].map(holding);
   const baseline = [{ target: {}, path: ".spec.template.spec.hostname", value: "live", reason: "fine" }];
@@ -102,7 +102,7 @@ test("held and accepted fields keep their live values, whoever owns them", async
 });
 
 test("a value that the server spells in its own way is no conflict with whoever applied it first", async () => {
-  const { inside, applied } = await scene();
+  const { inside, applied } = await setUp();
   const web = { name: "web", image: "web:1", env: [{ name: "EMPTY", value: "" }], resources: { limits: { cpu: 0.5 } } };
   const declared = deployment({ pod: { containers: [web] } });
   await apply(declared, [...inside, "--server-side"]);
@@ -142,7 +142,7 @@ test("a Namespace and a CRD go before what needs them", async () => {
 });
 
 test("--wait ends when the objects are ready, or at --timeout", async () => {
-  const { applied, patch } = await scene();
+  const { applied, patch } = await setUp();
   const service = {
     apiVersion: "v1",
     kind: "Service",

@@ -10,7 +10,7 @@ const reading = { apiGroups: ["", "apiextensions.k8s.io"], resources: ["*"], ver
 const own = (resources, verbs) => ({ apiGroups: ["kubedrift.dev"], resources, verbs });
 const reporting = own(["driftpolicies", "driftreports", "driftpolicies/status", "driftreports/status"], ["*"]);
 
-async function scene() {
+async function setUp() {
   const namespace = await freshNamespace("history");
   await apply([configMap("a"), configMap("b")], ["-n", namespace]);
   const snapshots = async () => (await getJson(["driftsnapshots", "-n", namespace])).items;
@@ -24,7 +24,7 @@ async function scene() {
 }
 
 test("each new result is a snapshot, which history lists, shows and compares", async () => {
-  const { namespace, snapshots, verdicts, paint, history } = await scene();
+  const { namespace, snapshots, verdicts, paint, history } = await setUp();
   await startOperator(namespace);
   const policy = policyIn(namespace);
   await policy.apply({ sources, history: { limit: 2 } });
@@ -64,7 +64,7 @@ test("each new result is a snapshot, which history lists, shows and compares", a
 });
 
 test("a restart costs one list, and a recreated policy starts afresh, also under the longest name", async () => {
-  const { namespace, snapshots, verdicts, paint, history } = await scene();
+  const { namespace, snapshots, verdicts, paint, history } = await setUp();
   const long = `${"a".repeat(62)}.${"b".repeat(190)}`;
   const policies = [policyIn(namespace), policyIn(namespace, long)];
   await paint("red");
@@ -101,7 +101,7 @@ test("a restart costs one list, and a recreated policy starts afresh, also under
 });
 
 test("without the right to snapshots the report is written, and says why it has no history", async () => {
-  const { namespace } = await scene();
+  const { namespace } = await setUp();
   const account = await serviceAccount(namespace, [reading, reporting]);
   await startOperator(namespace, { env: { KUBECONFIG: account.kubeconfig } });
   const policy = policyIn(namespace);

@@ -11,7 +11,7 @@ const declared = { colour: "blue", size: "small" };
 const sources = [{ inline: manifests(configMap("settings", declared)) }];
 const secret = (name, stringData) => ({ apiVersion: "v1", kind: "Secret", metadata: { name }, stringData });
 
-async function scene(answer = (_request, response) => response.end("ok")) {
+async function setUp(answer = (_request, response) => response.end("ok")) {
   const namespace = await freshNamespace("notify");
   const server = await httpServer(answer);
   const policy = policyIn(namespace);
@@ -34,7 +34,7 @@ async function scene(answer = (_request, response) => response.end("ok")) {
 }
 
 test("a receiver hears once of the start, a change and the end, across a restart and an incomplete check", async () => {
-  const { namespace, server, policy, at, bodies, events, start, set, settled } = await scene();
+  const { namespace, server, policy, at, bodies, events, start, set, settled } = await setUp();
   await set({});
   await apply(
     [secret("chat", { url: `${server.url}/slack\n` }), secret("hmac", { signingKey: "k" })],
@@ -86,7 +86,7 @@ test("a receiver hears once of the start, a change and the end, across a restart
 
 test("a failed start keeps its key across a crash and comes before its end; a silent receiver holds up nothing", async () => {
   let status = 503;
-  const { namespace, server, policy, bodies, events, entries, start, set } = await scene(
+  const { namespace, server, policy, bodies, events, entries, start, set } = await setUp(
     ({ url }, response) => url === "/silent" || response.writeHead(status).end(),
   );
   await set({ colour: "red" });
@@ -120,7 +120,7 @@ test("a failed start keeps its key across a crash and comes before its end; a si
 });
 
 test("no payload, status, metric or log holds a secret, a secret URL or a receiver's words", async () => {
-  const { namespace, server, policy, entries, start } = await scene((_, response) =>
+  const { namespace, server, policy, entries, start } = await setUp((_, response) =>
     response.writeHead(400, marker("phrase")).end(marker("answer")),
   );
   const unlisted = await httpServer((_, response) => response.end());

@@ -21,7 +21,7 @@ const offsetOf = (key: string) => spread(parseCron("0 0 1 1 *"), key)(-1);
 const turnAt = (key: string, time: number) => cronAt(time - offsetOf(key));
 const farOff = cronAt(Date.now() - 10 * 1440 * MINUTE);
 
-async function scene() {
+async function setUp() {
   const namespace = await freshNamespace();
   await apply([configMap("settings"), source("first")], ["-n", namespace]);
   const paint = (colour: string) => apply(configMap("settings", { colour }), ["-n", namespace]);
@@ -29,7 +29,7 @@ async function scene() {
 }
 
 test("a scheduled policy keeps to its schedule, also over a restart", async () => {
-  const { namespace, paint } = await scene();
+  const { namespace, paint } = await setUp();
   const [missed, late, calm, bad] = ["missed", "late", "calm", "bad"].map((name) => policyIn(namespace, name));
   await expect(bad.apply({ sources, schedule: farOff, interval: "1m" })).rejects.toThrow("interval or schedule");
   await Promise.all([
@@ -88,7 +88,7 @@ test("a scheduled policy keeps to its schedule, also over a restart", async () =
 });
 
 test("a check runs when its turn comes", async () => {
-  const { namespace } = await scene();
+  const { namespace } = await setUp();
   await startOperator(namespace);
   // The name decides the second of the minute.
   const everyMinute = parseCron("* * * * *");
@@ -104,7 +104,7 @@ test("a check runs when its turn comes", async () => {
 }, 120_000);
 
 test("dependsOn follows an upstream's revision, in its own shard and in another", async () => {
-  const { namespace, paint } = await scene();
+  const { namespace, paint } = await setUp();
   const [platform, near, far] = ["platform", "near", "far"].map((name) => policyIn(namespace, name));
   const dependent = { sources, schedule: farOff, dependsOn: [{ name: "platform" }] };
   const shard = (name: string) => startOperator(namespace, { args: ["--shard-selector", `shard=${name}`] });
