@@ -74,6 +74,7 @@ function createReviewer(connection: Connection, options: AdmissionOptions, log: 
       trustedNamespaces,
       allowedHosts,
       clusterWide: watchNamespaces.length === 0,
+      policyCount: () => policies.size,
       clock,
       groupChanged: (group) => declarations.keysUsing(group).forEach(enqueueDebounced),
     },

@@ -29,6 +29,7 @@ interface EngineOptions {
   proxyFor?: AddressRule["proxyFor"];
   /** Whether one watch may cover all namespaces. */
   clusterWide: boolean;
+  policyCount?: () => number;
   clock: Clock;
   /** A CRD of this API group was added, changed or deleted. */
   groupChanged: (group: string) => void;
@@ -38,7 +39,7 @@ interface EngineOptions {
 export function createEngine(connection: Connection, options: EngineOptions, signal: AbortSignal): Engine {
   const { transport, provenance } = connection;
   const { trustedNamespaces, allowedHosts, proxyFor, clusterWide, clock, groupChanged } = options;
-  const informers = new SharedInformers(transport, { clusterWide });
+  const informers = new SharedInformers(transport, { clusterWide, readerCount: options.policyCount });
   const direct = directReads(transport);
   return {
     informers,

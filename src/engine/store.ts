@@ -42,6 +42,10 @@ export class Store {
     this.#onChange = onChange;
   }
 
+  get size(): number {
+    return this.#objects.size;
+  }
+
   get(key: string): KubeObject | undefined {
     return this.#objects.get(key);
   }

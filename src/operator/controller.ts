@@ -64,7 +64,7 @@ export async function runController(
   const clusterWide = shard.namespaces.length === 0;
   const groupChanged = (group: string) => reconciler.invalidateGroup(group);
   const engineOptions = { trustedNamespaces, allowedHosts, proxyFor, clusterWide, clock, groupChanged };
-  const cluster = createEngine(connection, engineOptions, signal);
+  const cluster = createEngine(connection, { ...engineOptions, policyCount: () => policies.size }, signal);
   const { policies, reports, dependents, share } = createStores(transport, shard, queue);
   const onRefChange = () => reconciler.enqueueAll();
   const heartbeat = new Heartbeat({ ...options, transport, informers: feeds, onRefChange }, signal);

@@ -1,5 +1,7 @@
 const MAX_YOUNG_BYTES = 32 * 2 ** 20;
 const POLL_MS = 50;
+const LARGE_HEAP_BYTES = 128 * 2 ** 20;
+const LARGE_HEAP_POLL_MS = 2000;
 
 /** Loaded on first use, which a small comparison never reaches. Only the command's CommonJS bundle has `require`. */
 const v8 = () => require("node:v8") as typeof import("node:v8");
@@ -10,7 +12,13 @@ const v8 = () => require("node:v8") as typeof import("node:v8");
  */
 export function keepHeapSmall(): void {
   growYoungHeapBy(1);
-  v8().setFlagsFromString("--heap-growing-percent=50");
+  // The garbage that is allowed is a share of what is alive, so a large heap gets a smaller share.
+  const limitGarbage = () => {
+    const isLarge = v8().getHeapStatistics().used_heap_size > LARGE_HEAP_BYTES;
+    v8().setFlagsFromString(`--heap-growing-percent=${isLarge ? 20 : 50}`);
+  };
+  limitGarbage();
+  setInterval(limitGarbage, LARGE_HEAP_POLL_MS).unref();
 }
 
 /**

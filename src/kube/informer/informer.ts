@@ -3,8 +3,9 @@ export interface Subscriber {
   onChange(): void;
 }
 
+/** `join` makes one flat string, where a template would keep its pieces in memory too. */
 export function keyOf({ namespace, name }: { namespace?: string; name: string }): string {
-  return namespace ? `${namespace}/${name}` : name;
+  return namespace ? [namespace, name].join("/") : name;
 }
 
 /** Whether a copy of the server's objects can be believed: only while its watch runs. */

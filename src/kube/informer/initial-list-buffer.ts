@@ -2,10 +2,22 @@ import type { KubeObject } from "../../api/object.ts";
 import { parseJson, stringifyJson } from "../../json/text.ts";
 
 const UNCLAIMED_MS = 15_000;
+const MIN_CHARACTERS = 8 * 2 ** 20;
+const MAX_CHARACTERS = 64 * 2 ** 20;
+const CHARACTERS_PER_READER = 32 * 1024;
 
-/** The room that the spares of all watches share. */
-export interface BufferBudget {
-  characters: number;
+/** The space that all buffers share. It grows with the readers that may come, never with what the cluster holds. */
+export class BufferBudget {
+  used = 0;
+  readonly #readerCount: () => number;
+
+  constructor(readerCount: () => number) {
+    this.#readerCount = readerCount;
+  }
+
+  get free(): number {
+    return Math.min(MIN_CHARACTERS + CHARACTERS_PER_READER * this.#readerCount(), MAX_CHARACTERS) - this.used;
+  }
 }
 
 /**
@@ -13,19 +25,19 @@ export interface BufferBudget {
  * would each pay a request for every object. Kept as text, which is far smaller, and only while claims keep coming.
  */
 export class InitialListBuffer {
-  readonly #room: BufferBudget;
+  readonly #budget: BufferBudget;
   readonly #texts = new Map<string, string>();
   #expiry: NodeJS.Timeout | undefined;
 
-  constructor(room: BufferBudget) {
-    this.#room = room;
+  constructor(budget: BufferBudget) {
+    this.#budget = budget;
   }
 
   put(key: string, object: KubeObject): void {
     this.drop(key);
     const text = stringifyJson(object);
-    if (text.length > this.#room.characters) return;
-    this.#room.characters -= text.length;
+    if (text.length > this.#budget.free) return;
+    this.#budget.used += text.length;
     this.#texts.set(key, text);
     this.#expiry = this.#expiry?.refresh() ?? setTimeout(() => this.clear(), UNCLAIMED_MS).unref();
   }
@@ -39,7 +51,7 @@ export class InitialListBuffer {
   }
 
   drop(key: string): void {
-    this.#room.characters += this.#texts.get(key)?.length ?? 0;
+    this.#budget.used -= this.#texts.get(key)?.length ?? 0;
     this.#texts.delete(key);
   }
 

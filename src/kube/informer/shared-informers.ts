@@ -5,10 +5,8 @@ import type { Transport } from "../transport.ts";
 import { ObjectInformer } from "./object-informer.ts";
 import { type SharedInformer, Subscription, WatchScope, type WatchScopeOptions } from "./watch-scope.ts";
 import { MetadataInformer } from "./metadata-informer.ts";
-import { InitialListBuffer } from "./initial-list-buffer.ts";
+import { BufferBudget, InitialListBuffer } from "./initial-list-buffer.ts";
 import { keyOf, type Subscriber } from "./informer.ts";
-
-const SPARE_CHARACTERS = 64 * 2 ** 20;
 
 /** The watches that all policies share. Each runs from its first subscription to its last. */
 export class SharedInformers {
@@ -16,10 +14,14 @@ export class SharedInformers {
   readonly #clusterWide: boolean;
   readonly #collections = new Map<string, WatchScope<ObjectInformer>>();
   readonly #rosters = new Map<string, WatchScope<MetadataInformer>>();
-  readonly #room = { characters: SPARE_CHARACTERS };
+  readonly #budget: BufferBudget;
 
-  /** With `clusterWide` false, no namespace is watched that no reader has asked about. */
-  constructor(transport: Transport, { clusterWide = true } = {}) {
+  /**
+   * With `clusterWide` false, no namespace is watched that no reader has asked about. `readerCount` includes the readers
+   * that have not subscribed yet.
+   */
+  constructor(transport: Transport, { clusterWide = true, readerCount = (): number => 0 } = {}) {
+    this.#budget = new BufferBudget(readerCount);
     this.#transport = transport;
     this.#clusterWide = clusterWide;
   }
@@ -31,7 +33,7 @@ export class SharedInformers {
       selection: { resource },
       // Every value of every Secret in the cluster would pass through the process.
       mayWiden: this.#clusterWide && !holdsSecrets(resource),
-      newInformer: () => new ObjectInformer(new InitialListBuffer(this.#room)),
+      newInformer: () => new ObjectInformer(new InitialListBuffer(this.#budget)),
     };
     return this.#hold(this.#collections, options, { namespace, key: keyOf({ namespace, name }), reader });
   }
