@@ -5,7 +5,7 @@ import type { Transport } from "../../src/kube/transport.ts";
 
 export const OBJECTS_PER_APP = 4;
 export const NAMESPACES = Array.from({ length: 10 }, (_, index) => `bench-${index}`);
-const WRITES_IN_FLIGHT = 8;
+export const WRITES_IN_FLIGHT = 8;
 
 export const appName = (index: number) => `app-${String(index).padStart(5, "0")}`;
 export const appNamespace = (index: number) => `bench-${index % NAMESPACES.length}`;

@@ -11,12 +11,14 @@ import type { Benchmark, Row } from "./benchmark.ts";
 import { churnBenchmark } from "./churn.ts";
 import { diffBenchmark } from "./diff.ts";
 import { operatorBenchmark, operatorScaleBenchmark } from "./operator.ts";
+import { operatorRealisticBenchmark } from "./operator-realistic.ts";
 import { uiBenchmark } from "./ui.ts";
 
 const BENCHMARKS: Record<string, Benchmark> = {
   diff: diffBenchmark,
   operator: operatorBenchmark,
   "operator-scale": operatorScaleBenchmark,
+  "operator-realistic": operatorRealisticBenchmark,
   churn: churnBenchmark,
   ui: uiBenchmark,
 };

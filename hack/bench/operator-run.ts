@@ -30,8 +30,21 @@ export async function installCrds({ env }: Bench): Promise<void> {
   await output("kubectl", ["wait", "--for=condition=Established", "-f", crds], { env });
 }
 
-export function policyOf(index: number, namespace = appNamespace(index), interval = "10m"): KubeObject {
-  const spec = { sources: [{ inline: toYaml(app(index, namespace)) }], interval };
+/** The number of policies that the user asked for, if any. */
+export function chosenSize(): number | undefined {
+  const text = process.env.KUBEDRIFT_BENCH_POLICIES;
+  if (!text) return undefined;
+  if (!/^[1-9]\d*$/.test(text)) throw new Error(`KUBEDRIFT_BENCH_POLICIES is not a number of policies: ${text}`);
+  return Number(text);
+}
+
+export function policyOf(
+  index: number,
+  namespace = appNamespace(index),
+  interval = "10m",
+  objects = app(index, namespace),
+): KubeObject {
+  const spec = { sources: [{ inline: toYaml(objects) }], interval };
   return { apiVersion: API_VERSION, kind: "DriftPolicy", metadata: { name: appName(index), namespace }, spec };
 }
 

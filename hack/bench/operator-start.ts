@@ -7,17 +7,20 @@ import { POLICIES, REPORTS, SNAPSHOTS } from "../../src/kube/own-kinds.ts";
 import { collectionPath } from "../../src/kube/paths.ts";
 import type { Resource } from "../../src/kube/resource.ts";
 import { waitUntil } from "../cluster/wait.ts";
-import { applyAll, apps, NAMESPACES } from "./apps.ts";
+import { applyAll, apps, NAMESPACES, WRITES_IN_FLIGHT } from "./apps.ts";
 import type { Bench } from "./benchmark.ts";
 import { type AuditEvent, audit, openWatches, policyOf, runOperator } from "./operator-run.ts";
 
-const WRITES_IN_FLIGHT = 8;
 const { signal } = new AbortController();
 
 /** Creates the apps numbered `from` up to `to`, and a policy for each. */
 export async function populate(bench: Bench, from: number, to: number, intervalOf?: (index: number) => string) {
   bench.progress(`creating ${to - from} apps and their policies`);
   await applyAll(bench.transport, apps(from, to));
+  await createPolicies(bench, from, to, intervalOf);
+}
+
+export async function createPolicies(bench: Bench, from: number, to: number, intervalOf?: (index: number) => string) {
   const indexes = Array.from({ length: to - from }, (_, offset) => from + offset);
   await applyAll(
     bench.transport,
@@ -75,7 +78,7 @@ export async function writesAlone(bench: Bench): Promise<number> {
       each,
     ]),
   );
-  await deleteResults(bench);
+  await deleteAll(bench, REPORTS, SNAPSHOTS);
   const policies = await listAll(bench, POLICIES);
   const setStatus = (resource: Resource, object: KubeObject) => {
     const { namespace, name } = object.metadata;
@@ -99,8 +102,8 @@ export async function writesAlone(bench: Bench): Promise<number> {
   return (performance.now() - started) / 1000;
 }
 
-export async function deleteResults({ transport }: Bench): Promise<void> {
-  const paths = NAMESPACES.flatMap((namespace) => [REPORTS, SNAPSHOTS].map((kind) => collectionPath(kind, namespace)));
+export async function deleteAll({ transport }: Bench, ...kinds: Resource[]): Promise<void> {
+  const paths = NAMESPACES.flatMap((namespace) => kinds.map((kind) => collectionPath(kind, namespace)));
   await Promise.all(paths.map((path) => transport.request({ method: "DELETE", path }, signal)));
 }
 

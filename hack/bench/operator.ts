@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import * as own from "../../src/kube/own-kinds.ts";
 import { createNamespaces, OBJECTS_PER_APP } from "./apps.ts";
 import type { Bench, Benchmark, Row } from "./benchmark.ts";
 import { editRows } from "./operator-edits.ts";
-import { audit, installCrds, type Running } from "./operator-run.ts";
-import { deleteResults, populate, startUp, writesAlone } from "./operator-start.ts";
+import { audit, chosenSize, installCrds, type Running } from "./operator-run.ts";
+import { createPolicies, deleteAll, populate, startUp, writesAlone } from "./operator-start.ts";
 
 const POLICIES = 1000;
 const MANY_POLICIES = 10_000;
@@ -68,13 +69,15 @@ async function idleRows(bench: Bench, operator: Running): Promise<Row[]> {
 }
 
 export const operatorScaleBenchmark: Benchmark = async (bench) => {
+  const chosen = chosenSize();
   await Promise.all([installCrds(bench), createNamespaces(bench.transport)]);
-  await populate(bench, 0, POLICIES);
-  const few = await startUp(bench, POLICIES);
+  await populate(bench, 0, chosen ?? POLICIES);
+  const few = await startUp(bench, chosen ?? POLICIES);
   await few.operator.stop();
-  // This also leaves each policy's status out of date, so that the next start has all four writes to make.
-  await writesAlone(bench);
-  await deleteResults(bench);
+  if (chosen) return [{ what: `${chosen.toLocaleString("en")} policies`, result: few.text }];
+  // New policies have no status, so the next start has all four writes to make.
+  await deleteAll(bench, own.POLICIES, own.REPORTS, own.SNAPSHOTS);
+  await createPolicies(bench, 0, POLICIES);
   await populate(bench, POLICIES, MANY_POLICIES);
   const many = await startUp(bench, MANY_POLICIES);
   await many.operator.stop();
@@ -90,5 +93,10 @@ export const operatorScaleBenchmark: Benchmark = async (bench) => {
     { what: "40,000 objects in 10,000 policies", result: many.text },
     perObject("time an object", "ms", few.seconds, many.seconds),
     perObject("memory an object", "kB", few.megabytes, many.megabytes),
+    {
+      what: "40,000 objects: peak memory",
+      result: `${Math.round(many.megabytes)} MB`,
+      target: { text: "at most 400 MB", met: many.megabytes <= 400 },
+    },
   ];
 };
