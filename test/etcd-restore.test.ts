@@ -58,7 +58,11 @@ test("after etcd is restored, every operator and the page see the cluster as it 
   ]);
   const verdicts = async (...wanted) => {
     const { items = [] } = await ui.json("policies");
-    return items.filter(({ namespace }) => wanted.includes(namespace)).map(({ name, verdict }) => `${name} ${verdict}`);
+    // No garbage collector runs after the restore, so a report can outlast its policy.
+    const existing = items.filter(({ stale }) => !stale.includes("its policy no longer exists"));
+    return existing
+      .filter(({ namespace }) => wanted.includes(namespace))
+      .map(({ name, verdict }) => `${name} ${verdict}`);
   };
   const become = async (expected, ...wanted) => {
     const all = wanted.flatMap(() => expected);

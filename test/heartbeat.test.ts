@@ -49,7 +49,7 @@ test("when one shard's operator is killed, its reports go stale for every reader
   await operator.stop("SIGKILL");
   // Shortens the wait, and dates the renewal as an operator whose clock is far ahead would have.
   const shortened = { spec: { leaseDurationSeconds: 1, renewTime: "2099-01-01T00:00:00.000000Z" } };
-  await kubectl(["patch", ...lease, "--type=merge", "-p", JSON.stringify(shortened)]);
+  await kubectl(["patch", ...lease, "--field-manager=kubedrift", "--type=merge", "-p", JSON.stringify(shortened)]);
   await expect
     .poll(() => show("app", -3_600_000))
     .toMatchObject({ code: 3, stdout: expect.stringContaining("Stale: the operator is not running") });
