@@ -24,7 +24,7 @@ rbac:
   readable: []
   # Read these as well: for custom resources under readSecrets: false.
   extraReadable: []
-  # Let the operator ask what a policy's service account may read. Without it, that account adds no sight.
+  # Let the operator ask what a policy's service account may read. Without it, that account grants no extra read access.
   accessReviews: true
   # Let admin write policies, and let admin and edit read policies, reports and snapshots.
   aggregate: true

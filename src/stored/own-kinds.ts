@@ -11,22 +11,22 @@ export interface Access {
 }
 
 /** One object, or all of a namespace, or all. */
-export type Extent =
+export type ObjectQuery =
   { namespace: string; name: string } | { namespace?: string; name?: undefined; labelSelector?: string };
 
 /** The policies, reports or snapshots that exist within `extent`. */
 export async function readOwn(
   { transport, signal }: Access,
   resource: Resource,
-  extent: Extent,
+  query: ObjectQuery,
 ): Promise<KubeObject[]> {
   try {
-    if (extent.name !== undefined) {
-      const object = await getObject(transport, { resource, ...extent }, signal);
+    if (query.name !== undefined) {
+      const object = await getObject(transport, { resource, ...query }, signal);
       return object ? [object] : [];
     }
     const objects: KubeObject[] = [];
-    for await (const { items } of listPages(transport, { resource, ...extent }, signal)) objects.push(...items);
+    for await (const { items } of listPages(transport, { resource, ...query }, signal)) objects.push(...items);
     return objects;
   } catch (error) {
     if (!failedWith(error, "not-found")) throw error;
@@ -42,7 +42,7 @@ export function notServed({ kind }: Resource): string {
   );
 }
 
-export function noSuchPolicy({ namespace, name }: Extent): Error {
+export function noSuchPolicy({ namespace, name }: ObjectQuery): Error {
   if (name !== undefined) {
     return new Error(
       `DriftPolicy ${namespace}/${name} does not exist; kubectl get driftpolicies -A lists those that do`,

@@ -5,14 +5,14 @@ import { requestOf } from "../api/requested-at.ts";
 import { textAt } from "../json/value.ts";
 import { getObject, patchObject } from "../kube/objects.ts";
 import { POLICIES } from "../kube/own-kinds.ts";
-import { type Access, type Extent, readOwn } from "./own-kinds.ts";
+import { type Access, type ObjectQuery, readOwn } from "./own-kinds.ts";
 import { checkFailure, isSuspended } from "./staleness.ts";
 
 const LONGEST_PAUSE_MS = 1000;
 
 /** Asks for a check of each policy that is not suspended, and waits until all are done. A timeout of 0 is none. */
-export async function refresh(access: Access, extent: Extent, timeoutMs: number): Promise<void> {
-  const policies = (await readOwn(access, POLICIES, extent)).filter((policy) => !isSuspended(policy));
+export async function refresh(access: Access, query: ObjectQuery, timeoutMs: number): Promise<void> {
+  const policies = (await readOwn(access, POLICIES, query)).filter((policy) => !isSuspended(policy));
   const deadline = timeoutMs > 0 ? Date.now() + timeoutMs : Infinity;
   await Promise.all(policies.map((policy) => requestCheck(access, policy, deadline)));
 }

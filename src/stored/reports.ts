@@ -5,19 +5,19 @@ import { listAt, textAt } from "../json/value.ts";
 import { failedWith } from "../kube/errors.ts";
 import { POLICIES, REPORTS } from "../kube/own-kinds.ts";
 import { Heartbeats } from "./heartbeat.ts";
-import { type Access, type Extent, noSuchPolicy, readOwn } from "./own-kinds.ts";
+import { type Access, type ObjectQuery, noSuchPolicy, readOwn } from "./own-kinds.ts";
 import type { StoredReport } from "./staleness.ts";
 
 /** Each report with its policy, and each policy that has no report yet, by namespace and name. Throws if there is none. */
-export async function storedReports(access: Access, extent: Extent): Promise<StoredReport[]> {
+export async function storedReports(access: Access, query: ObjectQuery): Promise<StoredReport[]> {
   // In this order a check that ends in between cannot leave the report behind the policy's status.
-  const policies = await readOwn(access, POLICIES, extent).then(byKey, (error: unknown) => {
+  const policies = await readOwn(access, POLICIES, query).then(byKey, (error: unknown) => {
     if (failedWith(error, "forbidden")) return undefined;
     throw error;
   });
-  const reports = byKey(await readOwn(access, REPORTS, extent));
+  const reports = byKey(await readOwn(access, REPORTS, query));
   const named = [...new Map([...(policies ?? []), ...reports])].sort(([a], [b]) => (a < b ? -1 : 1));
-  if (named.length === 0) throw policies ? noSuchPolicy(extent) : new Error("found no such DriftReport");
+  if (named.length === 0) throw policies ? noSuchPolicy(query) : new Error("found no such DriftReport");
   const heartbeats = new Heartbeats(access);
   const stored = named.map(async ([key, { metadata }]): Promise<StoredReport> => {
     const report = reports.get(key);

@@ -60,7 +60,7 @@ export function snapshotSelector({ name, uid }: PolicyId): string {
   return uid ? `${POLICY_UID_LABEL}=${uid}` : `${POLICY_LABEL}=${policyLabel(name)}`;
 }
 
-/** For what the selector gave: a label may hold only the start of a long name. */
+/** Filters what the selector matched, since a label may hold only the start of a long name. */
 export function isSnapshotOf({ name, uid }: PolicyId, { metadata }: KubeObject): boolean {
   return uid !== undefined || listAt(metadata, "ownerReferences").some((owner) => textAt(owner, "name") === name);
 }

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { isLoopback } from "./loopback.ts";
-import { Problem } from "./problem.ts";
+import { RouteError } from "./route-error.ts";
 
 const CONTENT_POLICY = [
   "default-src 'none'",
@@ -28,16 +28,19 @@ export function admit({ method, headers }: IncomingMessage, isPage: boolean): vo
   // Another site can point its own name at 127.0.0.1, but cannot send this name. A forwarded port may have any number.
   const [, bracketed, plain = ""] = /^(?:\[(.+)\]|([^:]+))(?::\d{1,5})?$/.exec(headers.host ?? "") ?? [];
   if (!isLoopback(bracketed ?? plain)) {
-    throw new Problem("refused", "the Host header is not a loopback name; open this as localhost, 127.0.0.1 or [::1]");
+    throw new RouteError(
+      "refused",
+      "the Host header is not a loopback name; open this as localhost, 127.0.0.1 or [::1]",
+    );
   }
   if (method !== "GET" && method !== "HEAD") {
-    throw new Problem("refused", "kubedrift ui is read-only, and takes only GET and HEAD", 405);
+    throw new RouteError("refused", "kubedrift ui is read-only, and takes only GET and HEAD", 405);
   }
   const { origin, "sec-fetch-site": site = "none", "sec-fetch-dest": destination } = headers;
   const foreign =
     !["none", "same-origin"].includes(site) || (origin !== undefined && origin !== `http://${headers.host}`);
   // A link in a chat or a ticket opens the page, which that site cannot then read.
   if (foreign && !(isPage && destination === "document")) {
-    throw new Problem("refused", "a request from another site is refused; open the address directly");
+    throw new RouteError("refused", "a request from another site is refused; open the address directly");
   }
 }

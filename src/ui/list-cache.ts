@@ -6,14 +6,14 @@ import { failedWith } from "../kube/errors.ts";
 import type { Selection } from "../kube/objects.ts";
 import { type EventHandler, reflect } from "../kube/informer/reflector.ts";
 import type { Access } from "../stored/own-kinds.ts";
-import { Problem, readProblem } from "./problem.ts";
+import { RouteError, readError } from "./route-error.ts";
 
-/** How long a list without a watch, or a failure, is answer enough. */
+/** How long a failure, or a list without a watch, is reused. */
 export const FRESH_MS = 1500;
-/** How long a request waits for a failed feed's next attempt, before it gets the failure. */
-const PATIENCE_MS = 2000;
+/** How long a request waits for the retry of a failed list, before it gets the failure. */
+const LONGEST_WAIT_MS = 2000;
 /** Each attempt may run a credential plugin, and that may open a browser. */
-const LOGIN_REST_MS = 15_000;
+const LOGIN_RETRY_MS = 15_000;
 /** A report can have half a megabyte. */
 const PAGE_SIZE = 100;
 
@@ -25,33 +25,35 @@ export interface CachedList<T> {
 }
 
 /**
- * What `keep` leaves of the selected objects, kept current by a watch. Once that is lost or refused, the next read lists
- * again: so nothing old passes for current, a changed right shows, and nothing is retried while nobody is looking.
+ * The selected objects, each reduced by `transform`, and kept current by a watch. Once that is lost or refused, the next
+ * read lists again. So old data is never served, a changed right takes effect, and nothing is retried without a reader.
  */
 export class ListCache<T> {
   readonly #access: Access;
   readonly #selection: Selection;
-  readonly #keep: (object: KubeObject) => T;
-  #outcome: CachedList<T> | Problem = new Problem("internal", "nothing has been read yet");
+  readonly #transform: (object: KubeObject) => T;
+  #outcome: CachedList<T> | RouteError = new RouteError("internal", "nothing has been read yet");
   #settledAt: number | undefined;
   #watch: AbortScope | undefined;
   #attempt: Promise<void> | undefined;
 
-  constructor(access: Access, selection: Selection, keep: (object: KubeObject) => T) {
+  constructor(access: Access, selection: Selection, transform: (object: KubeObject) => T) {
     this.#access = access;
     this.#selection = selection;
-    this.#keep = keep;
+    this.#transform = transform;
   }
 
-  /** Rejects with a `Problem`. A refusal is believed for `refusalMs`. */
+  /** Rejects with a `RouteError`. A refusal is reused for `refusalMs`. */
   async read(refusalMs = FRESH_MS): Promise<CachedList<T>> {
-    const failure = this.#settledAt !== undefined && this.#outcome instanceof Problem ? this.#outcome : undefined;
+    const failure = this.#settledAt !== undefined && this.#outcome instanceof RouteError ? this.#outcome : undefined;
     const age = performance.now() - (this.#settledAt ?? -Infinity);
-    if (!this.#watch && age >= restAfter(failure, refusalMs)) this.#attempt ??= this.#begin();
+    if (!this.#watch && age >= retryDelayAfter(failure, refusalMs)) this.#attempt ??= this.#begin();
     if (this.#attempt) {
-      await (failure ? Promise.race([this.#attempt, sleep(PATIENCE_MS, undefined, { ref: false })]) : this.#attempt);
+      await (failure
+        ? Promise.race([this.#attempt, sleep(LONGEST_WAIT_MS, undefined, { ref: false })])
+        : this.#attempt);
     }
-    if (this.#outcome instanceof Problem) throw this.#outcome;
+    if (this.#outcome instanceof RouteError) throw this.#outcome;
     return this.#outcome;
   }
 
@@ -64,8 +66,8 @@ export class ListCache<T> {
   async #begin(): Promise<void> {
     const scope = new AbortScope(this.#access.signal);
     await new Promise<void>((settled) => {
-      const mirror = this.#mirror(scope, settled);
-      void reflect(this.#access.transport, this.#selection, mirror, scope.signal, { pageSize: PAGE_SIZE }).then(() => {
+      const handler = this.#handler(scope, settled);
+      void reflect(this.#access.transport, this.#selection, handler, scope.signal, { pageSize: PAGE_SIZE }).then(() => {
         scope.end();
         settled();
       });
@@ -73,9 +75,9 @@ export class ListCache<T> {
     this.#attempt = undefined;
   }
 
-  #mirror(scope: AbortScope, settled: () => void): EventHandler {
+  #handler(scope: AbortScope, settled: () => void): EventHandler {
     const items = new Map<string, T>();
-    const put = (object: KubeObject) => void items.set(keyOf(object.metadata), this.#keep(object));
+    const put = (object: KubeObject) => void items.set(keyOf(object.metadata), this.#transform(object));
     let listed = false;
     return {
       listing: () => ({ add: put, complete: () => (listed = true) }),
@@ -89,7 +91,7 @@ export class ListCache<T> {
       },
       lost: (error) => {
         const onlyListed = listed && !this.#watch && failedWith(error, "forbidden");
-        this.#outcome = onlyListed ? { items, watched: false } : readProblem(error, this.#selection.resource);
+        this.#outcome = onlyListed ? { items, watched: false } : readError(error, this.#selection.resource);
         // A watch can end for no lasting reason, so the next read tries at once.
         if (!this.#watch) this.#settledAt = performance.now();
         this.#watch = undefined;
@@ -100,7 +102,7 @@ export class ListCache<T> {
   }
 }
 
-function restAfter(failure: Problem | undefined, refusalMs: number): number {
-  if (failure?.reason === "unauthorized") return LOGIN_REST_MS;
+function retryDelayAfter(failure: RouteError | undefined, refusalMs: number): number {
+  if (failure?.reason === "unauthorized") return LOGIN_RETRY_MS;
   return failure?.reason === "forbidden" ? refusalMs : FRESH_MS;
 }

@@ -1,11 +1,11 @@
-import type { Survey } from "./policy-index.ts";
+import type { PolicyListing } from "./policy-index.ts";
 import { rowOf } from "./row.ts";
-import { hasStanding, type Standing } from "./standing.ts";
+import { hasState, type RowState } from "./row-state.ts";
 import type { Overview, Writer } from "./views.ts";
 
-export function overviewOf({ pairs }: Survey, now: Date): Omit<Overview, "scope"> {
+export function overviewOf({ pairs }: PolicyListing, now: Date): Omit<Overview, "scope"> {
   const rows = pairs.map((pair) => rowOf(pair, now));
-  const count = (standing: Standing) => rows.filter((row) => hasStanding(row, standing)).length;
+  const count = (standing: RowState) => rows.filter((row) => hasState(row, standing)).length;
   return {
     policies: rows.length,
     clean: count("clean"),
@@ -17,7 +17,7 @@ export function overviewOf({ pairs }: Survey, now: Date): Omit<Overview, "scope"
   };
 }
 
-function writersOf(pairs: Survey["pairs"]): Writer[] {
+function writersOf(pairs: PolicyListing["pairs"]): Writer[] {
   const writers = new Map<string, Writer>();
   for (const [manager, findings] of pairs.flatMap(({ report }) => (typeof report === "string" ? [] : report.writers))) {
     const before = writers.get(manager) ?? { findings: 0, policies: 0 };

@@ -12,68 +12,71 @@ import {
   type UnreadableSnapshot,
 } from "../stored/snapshots.ts";
 import { ListCaches } from "./list-caches.ts";
-import { type KeptPolicy, keepPolicy } from "./kept-policy.ts";
-import { type KeptReport, wholeReport } from "./kept-report.ts";
-import { ifAllowed, Problem } from "./problem.ts";
+import { type CachedPolicy, toCachedPolicy } from "./cached-policy.ts";
+import { type CachedReport, parseReport } from "./cached-report.ts";
+import { ifAllowed, RouteError } from "./route-error.ts";
 import { rowOf, unreadableHeartbeats, withHeartbeat } from "./row.ts";
-import type { HistoryView, Lack, PolicyDetail, SnapshotRow, SnapshotView } from "./views.ts";
+import type { HistoryView, MissingAccess, PolicyDetail, SnapshotRow, SnapshotView } from "./views.ts";
 
 /** Enough for a person's tabs. A script that walks every policy must not leave a watch on each. */
-const BOUNDS = { idleMs: 30_000, most: 12 };
+const LIMITS = { idleMs: 30_000, most: 12 };
 
-const NO_POLICY: Lack = {
+const NO_POLICY: MissingAccess = {
   what: "policies",
   message: "You may not read this DriftPolicy, so its report may be behind it. Ask for get on driftpolicies.",
 };
-const NO_REPORT: Lack = {
+const NO_REPORT: MissingAccess = {
   what: "reports",
   message: "You may not read this DriftReport, which has the findings. Ask for get on driftreports.",
 };
 
-interface KeptSnapshot {
+interface CachedSnapshot {
   /** Only its identity and owners. */
   object: KubeObject;
   row: SnapshotRow | UnreadableSnapshot;
 }
 
-/** All about the few policies that someone is looking at. */
+/** The whole report and history of the few policies that someone has open. */
 export class PolicyDetails {
-  readonly #policies: ListCaches<KeptPolicy>;
-  readonly #reports: ListCaches<KeptReport<ReportStatus>>;
-  readonly #histories: ListCaches<KeptSnapshot>;
+  readonly #policies: ListCaches<CachedPolicy>;
+  readonly #reports: ListCaches<CachedReport<ReportStatus>>;
+  readonly #histories: ListCaches<CachedSnapshot>;
   readonly #snapshots: ListCaches<NamedSnapshot | UnreadableSnapshot>;
   readonly #heartbeats: Heartbeats;
 
   constructor(access: Access, heartbeats: Heartbeats) {
     this.#heartbeats = heartbeats;
-    this.#policies = new ListCaches(access, { resource: POLICIES }, keepPolicy, BOUNDS);
-    this.#reports = new ListCaches(access, { resource: REPORTS }, wholeReport, BOUNDS);
-    this.#histories = new ListCaches(access, { resource: SNAPSHOTS }, thinSnapshot, BOUNDS);
-    this.#snapshots = new ListCaches(access, { resource: SNAPSHOTS }, snapshotOf, BOUNDS);
+    this.#policies = new ListCaches(access, { resource: POLICIES }, toCachedPolicy, LIMITS);
+    this.#reports = new ListCaches(access, { resource: REPORTS }, parseReport, LIMITS);
+    this.#histories = new ListCaches(access, { resource: SNAPSHOTS }, summarizeSnapshot, LIMITS);
+    this.#snapshots = new ListCaches(access, { resource: SNAPSHOTS }, snapshotOf, LIMITS);
   }
 
-  async detail(namespace: string, name: string): Promise<Omit<PolicyDetail, "invocation"> & Pick<KeptPolicy, "bound">> {
+  async detail(
+    namespace: string,
+    name: string,
+  ): Promise<Omit<PolicyDetail, "invocation"> & Pick<CachedPolicy, "bound">> {
     const [policy = "unreadable", report = "unreadable"] = await Promise.all([
       ifAllowed(this.#policies.one(namespace, name)),
       ifAllowed(this.#reports.one(namespace, name)),
     ]);
     if (typeof policy === "string" && typeof report === "string") {
-      if (policy === "gone") throw new Problem("not-found", noSuchPolicy({ namespace, name }).message);
+      if (policy === "gone") throw new RouteError("not-found", noSuchPolicy({ namespace, name }).message);
       const what = report === "gone" ? "and it has no DriftReport" : "nor its DriftReport";
       const message = `you may not read DriftPolicy ${namespace}/${name}, ${what}; ask for get on both kinds`;
-      throw new Problem("forbidden", message);
+      throw new RouteError("forbidden", message);
     }
-    const kept = typeof policy === "string" ? undefined : policy;
+    const cached = typeof policy === "string" ? undefined : policy;
     const pair = await withHeartbeat(
-      { namespace, name, policy: typeof policy === "string" ? policy : policy.thin, report },
+      { namespace, name, policy: typeof policy === "string" ? policy : policy.summary, report },
       this.#heartbeats,
     );
     return {
       ...rowOf(pair, new Date()),
-      policy: kept?.view,
+      policy: cached?.view,
       report: typeof report === "string" ? undefined : report.status,
-      bound: kept?.bound ?? false,
-      githubIssue: kept?.githubIssue,
+      bound: cached?.bound ?? false,
+      githubIssue: cached?.githubIssue,
       lacking: [
         ...(policy === "unreadable" ? [NO_POLICY] : []),
         ...(report === "unreadable" ? [NO_REPORT] : []),
@@ -83,9 +86,9 @@ export class PolicyDetails {
   }
 
   async history(namespace: string, name: string): Promise<HistoryView> {
-    const kept = await ifAllowed(this.#policies.one(namespace, name));
-    if (kept === "gone") throw new Problem("not-found", noSuchPolicy({ namespace, name }).message);
-    const policy = { name, uid: kept?.thin.metadata.uid };
+    const cached = await ifAllowed(this.#policies.one(namespace, name));
+    if (cached === "gone") throw new RouteError("not-found", noSuchPolicy({ namespace, name }).message);
+    const policy = { name, uid: cached?.summary.metadata.uid };
     const { items } = await this.#histories.list({ namespace, labelSelector: snapshotSelector(policy) });
     const rows = [...items.values()].flatMap(({ object, row }) => (isSnapshotOf(policy, object) ? [row] : []));
     rows.sort(bySequence);
@@ -101,14 +104,14 @@ export class PolicyDetails {
     const found = listed ? await this.#snapshots.one(namespace, snapshot) : "gone";
     if (found === "gone") {
       const message = `DriftPolicy ${namespace}/${name} has no snapshot ${snapshot}; its retention may have ended`;
-      throw new Problem("not-found", message);
+      throw new RouteError("not-found", message);
     }
-    if ("problem" in found) throw new Problem("unreadable", found.problem);
+    if ("problem" in found) throw new RouteError("unreadable", found.problem);
     return found;
   }
 }
 
-function thinSnapshot(whole: KubeObject): KeptSnapshot {
+function summarizeSnapshot(whole: KubeObject): CachedSnapshot {
   const { name, ownerReferences } = whole.metadata;
   const object = { apiVersion: whole.apiVersion, kind: whole.kind, metadata: { name, ownerReferences } };
   const read = snapshotOf(whole);

@@ -5,15 +5,14 @@ import type { Heartbeats } from "../stored/heartbeat.ts";
 import type { Access } from "../stored/own-kinds.ts";
 import type { CachedList } from "./list-cache.ts";
 import { ListCaches } from "./list-caches.ts";
-import { thinPolicy } from "./kept-policy.ts";
-import { type KeptReport, thinReport } from "./kept-report.ts";
-import { ifAllowed, Problem } from "./problem.ts";
-import { type Pair, unreadableHeartbeats, withHeartbeat } from "./row.ts";
-import type { Lack, Scope } from "./views.ts";
+import { summarizePolicy } from "./cached-policy.ts";
+import { type CachedReport, summarizeReport } from "./cached-report.ts";
+import { ifAllowed, RouteError } from "./route-error.ts";
+import { type PolicyAndReport, unreadableHeartbeats, withHeartbeat } from "./row.ts";
+import type { MissingAccess, Scope } from "./views.ts";
 
-const BOUNDS = { idleMs: 600_000, most: Infinity };
-/** Stands for every namespace. */
-const EVERYWHERE = "";
+const LIMITS = { idleMs: 600_000, most: Infinity };
+const ALL_NAMESPACES = "";
 const MOST_NAMED = 5;
 
 export interface IndexScope {
@@ -23,66 +22,73 @@ export interface IndexScope {
   home: string;
 }
 
-export interface Survey extends Pick<Scope, "namespaces" | "lacking"> {
-  pairs: Pair[];
+export interface PolicyListing extends Pick<Scope, "namespaces" | "lacking"> {
+  pairs: PolicyAndReport[];
 }
 
-/** What was listed of one kind, by namespace or `EVERYWHERE`. */
-type Seen<T> = Map<string, CachedList<T>>;
+/** What was listed of one kind, by namespace or `ALL_NAMESPACES`. */
+type ListsByNamespace<T> = Map<string, CachedList<T>>;
 
-/** Every policy and report that the user may list, thinly. */
+/** A summary of each policy and report that the user may list. */
 export class PolicyIndex {
-  readonly #reach: IndexScope;
+  readonly #scope: IndexScope;
   readonly #heartbeats: Heartbeats;
   readonly #policies: ListCaches<KubeObject>;
-  readonly #reports: ListCaches<KeptReport>;
+  readonly #reports: ListCaches<CachedReport>;
   readonly #namespaces: ListCaches<string>;
 
-  constructor(access: Access, heartbeats: Heartbeats, reach: IndexScope) {
+  constructor(access: Access, heartbeats: Heartbeats, scope: IndexScope) {
     this.#heartbeats = heartbeats;
-    this.#reach = reach;
-    this.#policies = new ListCaches(access, { resource: POLICIES }, thinPolicy, BOUNDS);
-    this.#reports = new ListCaches(access, { resource: REPORTS }, thinReport, BOUNDS);
+    this.#scope = scope;
+    this.#policies = new ListCaches(access, { resource: POLICIES }, summarizePolicy, LIMITS);
+    this.#reports = new ListCaches(access, { resource: REPORTS }, summarizeReport, LIMITS);
     const names = { resource: NAMESPACES, metadataOnly: true };
-    this.#namespaces = new ListCaches(access, names, ({ metadata }) => metadata.name, BOUNDS);
+    this.#namespaces = new ListCaches(access, names, ({ metadata }) => metadata.name, LIMITS);
   }
 
-  async survey(): Promise<Survey> {
-    const { only, home } = this.#reach;
-    const policies: Seen<KubeObject> = new Map();
-    const reports: Seen<KeptReport> = new Map();
-    const look = (places: string[]) =>
-      Promise.all([lookIn(places, this.#policies, policies), lookIn(places, this.#reports, reports)]);
-    const lacking: Lack[] = [];
-    await look([only ?? EVERYWHERE]);
-    if (only === undefined && !(policies.has(EVERYWHERE) && reports.has(EVERYWHERE))) {
+  async list(): Promise<PolicyListing> {
+    const { only, home } = this.#scope;
+    const policies: ListsByNamespace<KubeObject> = new Map();
+    const reports: ListsByNamespace<CachedReport> = new Map();
+    const listAll = (namespaces: string[]) =>
+      Promise.all([listIn(namespaces, this.#policies, policies), listIn(namespaces, this.#reports, reports)]);
+    const lacking: MissingAccess[] = [];
+    await listAll([only ?? ALL_NAMESPACES]);
+    if (only === undefined && !(policies.has(ALL_NAMESPACES) && reports.has(ALL_NAMESPACES))) {
       const listed = await ifAllowed(this.#namespaces.list({}));
       const inUse = keysOf(policies, reports).map((key) => split(key).namespace);
-      await look([...new Set([...(listed?.items.values() ?? [home]), ...inUse])]);
-      if (!listed && !policies.has(EVERYWHERE) && !reports.has(EVERYWHERE)) lacking.push(onlyHome(home));
+      await listAll([...new Set([...(listed?.items.values() ?? [home]), ...inUse])]);
+      if (!listed && !policies.has(ALL_NAMESPACES) && !reports.has(ALL_NAMESPACES)) lacking.push(onlyHome(home));
     }
-    const places = [...new Set([...policies.keys(), ...reports.keys()])].sort();
-    if (places.length === 0) throw nothingListable(only, lacking.length > 0 ? home : undefined);
-    lacking.push(...lackOf("policies", policies, places), ...lackOf("reports", reports, places));
+    const namespaces = [...new Set([...policies.keys(), ...reports.keys()])].sort();
+    if (namespaces.length === 0) throw nothingListable(only, lacking.length > 0 ? home : undefined);
+    lacking.push(
+      ...missingAccessTo("policies", policies, namespaces),
+      ...missingAccessTo("reports", reports, namespaces),
+    );
     if ([...policies.values(), ...reports.values()].some(({ watched }) => !watched)) lacking.push(NO_WATCH);
     const pairOf = (key: string) =>
       withHeartbeat({ ...split(key), policy: find(policies, key), report: find(reports, key) }, this.#heartbeats);
     const pairs = await Promise.all(keysOf(policies, reports).map(pairOf));
     lacking.push(...unreadableHeartbeats(pairs));
-    return { pairs: pairs.sort(byName), namespaces: places.includes(EVERYWHERE) ? undefined : places, lacking };
+    return {
+      pairs: pairs.sort(byName),
+      namespaces: namespaces.includes(ALL_NAMESPACES) ? undefined : namespaces,
+      lacking,
+    };
   }
 }
 
-async function lookIn<T>(places: string[], feeds: ListCaches<T>, seen: Seen<T>): Promise<void> {
-  if (seen.has(EVERYWHERE)) return;
-  const look = async (place: string) => {
-    const holding = await ifAllowed(feeds.list(place === EVERYWHERE ? {} : { namespace: place }));
-    if (holding) seen.set(place, holding);
+async function listIn<T>(namespaces: string[], caches: ListCaches<T>, seen: ListsByNamespace<T>): Promise<void> {
+  if (seen.has(ALL_NAMESPACES)) return;
+  const listOne = async (namespace: string) => {
+    const list = await ifAllowed(caches.list(namespace === ALL_NAMESPACES ? {} : { namespace }));
+    if (list) seen.set(namespace, list);
   };
-  await Promise.all(places.map(look));
+  await Promise.all(namespaces.map(listOne));
 }
 
-function keysOf(...kinds: Seen<unknown>[]): string[] {
+function keysOf(...kinds: ListsByNamespace<unknown>[]): string[] {
   return [...new Set(kinds.flatMap((seen) => [...seen.values()].flatMap(({ items }) => [...items.keys()])))];
 }
 
@@ -91,12 +97,12 @@ function split(key: string): { namespace: string; name: string } {
   return { namespace, name };
 }
 
-function find<T>(seen: Seen<T>, key: string): T | "gone" | "unreadable" {
-  const holding = seen.get(EVERYWHERE) ?? seen.get(split(key).namespace);
-  return holding ? (holding.items.get(key) ?? "gone") : "unreadable";
+function find<T>(seen: ListsByNamespace<T>, key: string): T | "gone" | "unreadable" {
+  const list = seen.get(ALL_NAMESPACES) ?? seen.get(split(key).namespace);
+  return list ? (list.items.get(key) ?? "gone") : "unreadable";
 }
 
-function byName(a: Pair, b: Pair): number {
+function byName(a: PolicyAndReport, b: PolicyAndReport): number {
   return (a.namespace === b.namespace ? a.name < b.name : a.namespace < b.namespace) ? -1 : 1;
 }
 
@@ -105,11 +111,15 @@ const WITHOUT = {
   reports: "so a verdict comes from the policy's status, undated and without findings",
 };
 
-function lackOf(what: keyof typeof WITHOUT, seen: Seen<unknown>, places: string[]): Lack[] {
-  const closed = seen.has(EVERYWHERE) ? [] : places.filter((place) => !seen.has(place));
+function missingAccessTo(
+  what: keyof typeof WITHOUT,
+  seen: ListsByNamespace<unknown>,
+  namespaces: string[],
+): MissingAccess[] {
+  const closed = seen.has(ALL_NAMESPACES) ? [] : namespaces.filter((namespace) => !seen.has(namespace));
   if (closed.length === 0) return [];
   const outside = seen.size > 0 ? ` outside ${named([...seen.keys()].sort())}` : "";
-  const where = closed.includes(EVERYWHERE) ? outside : ` in ${named(closed)}`;
+  const where = closed.includes(ALL_NAMESPACES) ? outside : ` in ${named(closed)}`;
   return [{ what, message: `You may not list drift${what}${where}, ${WITHOUT[what]}.` }];
 }
 
@@ -118,21 +128,21 @@ function named(namespaces: string[]): string {
   return namespaces.slice(0, MOST_NAMED).join(", ") + more;
 }
 
-const NO_WATCH: Lack = {
+const NO_WATCH: MissingAccess = {
   what: "watch",
   message: "You may list but not watch, so each update costs the API server a whole list.",
 };
 
-function onlyHome(home: string): Lack {
+function onlyHome(home: string): MissingAccess {
   const message = `You may not list namespaces, so this is only ${home}, the context's. For another, run kubedrift ui -n NAMESPACE.`;
   return { what: "namespaces", message };
 }
 
-function nothingListable(only: string | undefined, home: string | undefined): Problem {
-  const unasked = home === undefined ? "in any namespace" : `across the cluster or in ${home}, the context's namespace`;
-  return new Problem(
+function nothingListable(only: string | undefined, home: string | undefined): RouteError {
+  const tried = home === undefined ? "in any namespace" : `across the cluster or in ${home}, the context's namespace`;
+  return new RouteError(
     "forbidden",
-    `you may list neither driftpolicies nor driftreports ${only === undefined ? unasked : `in ${only}`}. ` +
+    `you may list neither driftpolicies nor driftreports ${only === undefined ? tried : `in ${only}`}. ` +
       "Ask for get, list and watch on both, or name a namespace where you have them: kubedrift ui -n NAMESPACE\n" +
       "With a right to only one policy, open /policies/NAMESPACE/NAME.",
   );

@@ -1,9 +1,9 @@
 import type { Connection } from "../kube/connect.ts";
 import { Heartbeats } from "../stored/heartbeat.ts";
 import { PolicyDetails } from "./policy-details.ts";
-import { PolicyIndex, type Survey } from "./policy-index.ts";
+import { PolicyIndex, type PolicyListing } from "./policy-index.ts";
 import { overviewOf } from "./overview.ts";
-import { Problem } from "./problem.ts";
+import { RouteError } from "./route-error.ts";
 import { rowOf } from "./row.ts";
 import type { HistoryView, Overview, PolicyDetail, PolicyList, Scope, SnapshotView } from "./views.ts";
 
@@ -21,7 +21,7 @@ export interface RouteOptions {
 
 type View = Overview | PolicyList | PolicyDetail | HistoryView | SnapshotView;
 
-/** The JSON at a path under /api. Rejects with a `Problem`. */
+/** The JSON at a path under /api. Rejects with a `RouteError`. */
 export type Routes = (path: string) => Promise<View>;
 
 export function routes({ connection, namespace: only, invocation }: RouteOptions, signal: AbortSignal): Routes {
@@ -30,7 +30,7 @@ export function routes({ connection, namespace: only, invocation }: RouteOptions
   const index = new PolicyIndex(access, heartbeats, { only, home: connection.namespace });
   const details = new PolicyDetails(access, heartbeats);
   const { context, provenance } = connection;
-  const scopeOf = ({ namespaces, lacking }: Survey): Scope => ({
+  const scopeOf = ({ namespaces, lacking }: PolicyListing): Scope => ({
     context,
     server: provenance.server,
     namespaces,
@@ -39,20 +39,23 @@ export function routes({ connection, namespace: only, invocation }: RouteOptions
 
   return async (path) => {
     if (path === "/api/v1/overview") {
-      const survey = await index.survey();
-      return { ...overviewOf(survey, new Date()), scope: scopeOf(survey) };
+      const listing = await index.list();
+      return { ...overviewOf(listing, new Date()), scope: scopeOf(listing) };
     }
     if (path === "/api/v1/policies") {
-      const [survey, now] = [await index.survey(), new Date()];
-      return { items: survey.pairs.map((pair) => rowOf(pair, now)), scope: scopeOf(survey) };
+      const [listing, now] = [await index.list(), new Date()];
+      return { items: listing.pairs.map((pair) => rowOf(pair, now)), scope: scopeOf(listing) };
     }
     const [, namespace, name, history, snapshot] = POLICY_ROUTE.exec(path) ?? [];
     if (namespace === undefined || name === undefined) {
       const known = "/api/v1/overview, /api/v1/policies or /api/v1/policies/NAMESPACE/NAME";
-      throw new Problem("not-found", `there is no such route; try ${known}`);
+      throw new RouteError("not-found", `there is no such route; try ${known}`);
     }
     if (only !== undefined && namespace !== only) {
-      throw new Problem("not-found", `this kubedrift ui was started with -n ${only}; for ${namespace}, run it without`);
+      throw new RouteError(
+        "not-found",
+        `this kubedrift ui was started with -n ${only}; for ${namespace}, run it without`,
+      );
     }
     if (snapshot !== undefined) return details.snapshot(namespace, name, snapshot);
     if (history !== undefined) return details.history(namespace, name);

@@ -3,70 +3,74 @@ import { summarySchema, verdictSchema } from "../api/report.ts";
 import { dig, textAt } from "../json/value.ts";
 import { type Heartbeats, type HeartbeatState, heartbeatWarning } from "../stored/heartbeat.ts";
 import { isSuspended, operatorDown, type StoredReport, staleness } from "../stored/staleness.ts";
-import type { KeptReport } from "./kept-report.ts";
-import { standingOf } from "./standing.ts";
-import type { Lack, PolicyRow } from "./views.ts";
+import type { CachedReport } from "./cached-report.ts";
+import { stateOf } from "./row-state.ts";
+import type { MissingAccess, PolicyRow } from "./views.ts";
 
 /** A policy and the report of its name. At least one of them is there. */
-export interface Pair {
+export interface PolicyAndReport {
   namespace: string;
   name: string;
   policy: StoredReport["policy"];
-  report: KeptReport | "gone" | "unreadable";
+  report: CachedReport | "gone" | "unreadable";
   heartbeat?: HeartbeatState;
 }
 
-type Result = Pick<PolicyRow, "verdict" | "summary" | "checkedAt" | "stale">;
+type RowResult = Pick<PolicyRow, "verdict" | "summary" | "checkedAt" | "stale">;
 
-export function rowOf(pair: Pair, now: Date): PolicyRow {
+export function rowOf(pair: PolicyAndReport, now: Date): PolicyRow {
   const { namespace, name, policy, report } = pair;
-  const kept = typeof report === "string" ? undefined : report;
+  const cached = typeof report === "string" ? undefined : report;
   const result =
-    report === "unreadable" && typeof policy !== "string" ? fromPolicy(policy) : fromReport(pair, kept, now);
+    report === "unreadable" && typeof policy !== "string" ? fromPolicy(policy) : fromReport(pair, cached, now);
   const { verdict, stale } = result;
-  const corrupt = kept?.corrupt && `its report is corrupt: ${kept.corrupt}`;
-  const notReady = corrupt ?? unreadiness(policy) ?? (verdict ? undefined : stale[0]);
+  const corrupt = cached?.corrupt && `its report is corrupt: ${cached.corrupt}`;
+  const notReady = corrupt ?? notReadyMessage(policy) ?? (verdict ? undefined : stale[0]);
   return {
     namespace,
     name,
-    standing: standingOf({ verdict, stale, notReady }),
+    standing: stateOf({ verdict, stale, notReady }),
     ...result,
     stale: verdict ? stale : [],
     operatorDown: stale.find((reason) => reason === operatorDown(pair)),
     notReady,
-    writers: kept?.writers.map(([manager]) => manager) ?? [],
+    writers: cached?.writers.map(([manager]) => manager) ?? [],
   };
 }
 
 /** Adds the heartbeat that the report names. */
-export async function withHeartbeat(pair: Pair, heartbeats: Heartbeats): Promise<Pair> {
+export async function withHeartbeat(pair: PolicyAndReport, heartbeats: Heartbeats): Promise<PolicyAndReport> {
   const { report } = pair;
   return typeof report === "string" ? pair : { ...pair, heartbeat: await heartbeats.read(report.status?.heartbeat) };
 }
 
 /** One notice for each heartbeat that the user may not read. */
-export function unreadableHeartbeats(pairs: Pair[]): Lack[] {
+export function unreadableHeartbeats(pairs: PolicyAndReport[]): MissingAccess[] {
   const messages = new Set(pairs.flatMap(({ heartbeat }) => heartbeatWarning(heartbeat) ?? []));
   return [...messages].map((message) => ({ what: "heartbeat", message }));
 }
 
-function fromReport({ namespace, name, policy, heartbeat }: Pair, report: KeptReport | undefined, now: Date): Result {
+function fromReport(
+  { namespace, name, policy, heartbeat }: PolicyAndReport,
+  report: CachedReport | undefined,
+  now: Date,
+): RowResult {
   const { ownerUid, status } = report ?? {};
   const stale = staleness({ namespace, name, policy, ownerUid, status, heartbeat }, now);
   return { verdict: status?.verdict, summary: status?.summary, checkedAt: status?.checkedAt, stale };
 }
 
 /** A policy's status repeats the verdict, but not when it was reached. */
-function fromPolicy(policy: KubeObject): Result {
+function fromPolicy(policy: KubeObject): RowResult {
   const verdict = verdictSchema.safeParse(dig(policy, "status", "verdict")).data;
   const summary = summarySchema.safeParse(dig(policy, "status", "summary")).data;
-  const doubt = verdict
+  const reason = verdict
     ? "you may not read its report, so the verdict in the policy's status may be overdue"
     : "the policy has no verdict yet (is the operator running, and watching this namespace?)";
-  return { verdict, summary, stale: [isSuspended(policy) ? "the policy is suspended" : doubt] };
+  return { verdict, summary, stale: [isSuspended(policy) ? "the policy is suspended" : reason] };
 }
 
-function unreadiness(policy: Pair["policy"]): string | undefined {
+function notReadyMessage(policy: PolicyAndReport["policy"]): string | undefined {
   const ready = conditionOf(policy, "Ready");
   return textAt(ready, "status") === "False" ? textAt(ready, "message") : undefined;
 }

@@ -6,7 +6,7 @@ import { onAbort } from "../async/abort.ts";
 import { codeOf } from "../kube/errors.ts";
 import { type Content, INDEX, loadAssets } from "./assets.ts";
 import { admit, SECURITY_HEADERS } from "./guard.ts";
-import { Problem } from "./problem.ts";
+import { RouteError } from "./route-error.ts";
 import { type RouteOptions, type Routes, routes } from "./routes.ts";
 import type { ErrorView } from "./views.ts";
 
@@ -16,7 +16,7 @@ export interface UiOptions extends RouteOptions {
   listen: { host: string; port: number };
   /** The built page. */
   assetDirectory: string;
-  /** Hears why the first read failed, and of any fault of the server's own. */
+  /** Called when the first read fails, and on an internal error. */
   warn: (message: string) => void;
 }
 
@@ -29,10 +29,10 @@ export async function serveUi(options: UiOptions, signal: AbortSignal): Promise<
     void contentFor(request, api, assets).then(
       (content) => send(request, response, content),
       (error: unknown) => {
-        if (!(error instanceof Problem)) warn(`a request failed: ${String(error)}`);
+        if (!(error instanceof RouteError)) warn(`a request failed: ${String(error)}`);
         fail(
           response,
-          error instanceof Problem ? error : new Problem("internal", "kubedrift ui failed; see its stderr"),
+          error instanceof RouteError ? error : new RouteError("internal", "kubedrift ui failed; see its stderr"),
         );
       },
     );
@@ -48,7 +48,7 @@ export async function serveUi(options: UiOptions, signal: AbortSignal): Promise<
   onAbort(signal, () => server.close().closeAllConnections());
   // The lists are under way before a browser asks.
   void api("/api/v1/overview").catch((error: unknown) => {
-    if (!signal.aborted && error instanceof Problem) warn(error.message);
+    if (!signal.aborted && error instanceof RouteError) warn(error.message);
   });
   return `http://${host}:${bound.port}`;
 }
@@ -60,7 +60,7 @@ async function contentFor(request: IncomingMessage, api: Routes, assets: Map<str
   if (path.startsWith("/api/")) return json(await api(path));
   const asset = assets.get(isPage ? INDEX : path);
   if (asset) return asset;
-  throw new Problem("not-found", "there is no such page; try / or /policies/NAMESPACE/NAME");
+  throw new RouteError("not-found", "there is no such page; try / or /policies/NAMESPACE/NAME");
 }
 
 function json(view: object): Content {
@@ -73,7 +73,7 @@ function send({ headers }: IncomingMessage, response: ServerResponse, content: C
   write(response.setHeader("etag", etag), known ? 304 : 200, content);
 }
 
-function fail(response: ServerResponse, { status, reason, message }: Problem): void {
+function fail(response: ServerResponse, { status, reason, message }: RouteError): void {
   if (status === 405) response.setHeader("allow", "GET, HEAD");
   write(response, status, json({ error: { reason, message } } satisfies ErrorView));
 }

@@ -18,8 +18,8 @@ export interface ErrorView {
   error: { reason: ErrorReason; message: string };
 }
 
-/** What an answer is without, since the user may not read it or the cluster does not serve it. */
-export interface Lack {
+/** What an answer leaves out, because the user may not read it or the cluster does not serve it. */
+export interface MissingAccess {
   what: "namespaces" | "policies" | "reports" | "watch" | "heartbeat";
   message: string;
 }
@@ -30,7 +30,7 @@ export interface Scope {
   server: string;
   /** Unset when the answer is about the whole cluster. */
   namespaces?: string[];
-  lacking: Lack[];
+  lacking: MissingAccess[];
 }
 
 export interface Writer {
@@ -111,7 +111,7 @@ export interface PolicyDetail extends PolicyRow {
   githubIssue?: GithubIssue;
   /** What each command that the page offers is made with: the program's name, and the flags that reach this policy. */
   invocation: { program: string[]; words: string[] };
-  lacking: Lack[];
+  lacking: MissingAccess[];
 }
 
 export interface SnapshotRow extends Pick<Snapshot, "takenAt" | "verdict" | "complete" | "summary"> {

@@ -119,7 +119,7 @@ subjects:
 {{- end }}
 
 {{- define "kubedrift.reviewRules" -}}
-# A review is a question; nothing is stored.
+# An access review stores nothing.
 - apiGroups: [authorization.k8s.io]
   resources: [subjectaccessreviews]
   verbs: [create]

@@ -8,14 +8,14 @@ export function keyOf({ namespace, name }: { namespace?: string; name: string })
   return namespace ? [namespace, name].join("/") : name;
 }
 
-/** Whether a copy of the server's objects can be believed: only while its watch runs. */
+/** A cache of the server's objects, which is used only while its watch runs. */
 export abstract class Informer {
   readonly #onStart = new Set<() => void>();
   #state: "starting" | "live" | "behind" = "starting";
   #problem?: string;
-  /** Readers hold answers that the watch did not vouch for, and cannot tell the changes to. */
+  /** A reader went to the server while the watch was down, and must be notified when it is back. */
   #bypassed = false;
-  /** Readers may hold answers that rest on the watch. */
+  /** Readers may hold objects from this cache. */
   #trusted = false;
   #retired = false;
 
@@ -69,7 +69,7 @@ export abstract class Informer {
     this.#enter("behind");
   }
 
-  /** Its watch has ended for good. The readers that are left are woken, to find the watch that replaces it. */
+  /** Its watch has ended for good. The readers that are left are notified, to find the watch that replaces it. */
   retire(): void {
     this.#retired = true;
     this.#problem = undefined;
@@ -86,7 +86,7 @@ export abstract class Informer {
     return this.#state === "starting";
   }
 
-  /** False if a reader must ask the server instead. It is then woken when the watch is back. */
+  /** False if a reader must ask the server instead. It is then notified when the watch is back. */
   protected hasSynced(): boolean {
     if (this.#state !== "live") this.#bypassed = true;
     return this.#state === "live";

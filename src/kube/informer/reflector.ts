@@ -14,7 +14,7 @@ export interface Listing {
   complete(resourceVersion: string): void;
 }
 
-/** A copy that a reflector keeps in step with the server. It is current only from `watching` until `lost`. */
+/** Receives a reflector's lists and events. Its data is current only from `watching` until `lost`. */
 export interface EventHandler {
   listing(): Listing;
   changed(object: KubeObject): void;
@@ -32,7 +32,7 @@ export interface ReflectorOptions {
 }
 
 const FIRST_DELAY_MS = 250;
-/** A watch that ends sooner has failed, even if it ends politely. */
+/** A watch that ends sooner counts as a further failure, even if it ends without an error. */
 const SHORTEST_WATCH_MS = 1000;
 /** How far from its timeout a watch may end, and still have ended as planned. */
 const EARLY_MS = 500;
@@ -42,7 +42,7 @@ const SHORTEST_PROXY_LIMIT_MS = 4000;
 /** A reconnection that takes longer is a lasting loss, though it has not failed yet. */
 const RECONNECTION_MS = 5000;
 const LONGEST_DELAY_MS = 30_000;
-/** A missing right, or a kind that cannot be watched, is seldom mended within seconds. */
+/** A missing right, or a kind that cannot be watched, is seldom fixed within seconds. */
 const LONGEST_DELAY_WHEN_REFUSED_MS = 600_000;
 /** A server that is starting refuses for a moment. */
 const PASSING_REFUSALS = 5;

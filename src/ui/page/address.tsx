@@ -51,9 +51,9 @@ export function withParams(changes: QueryChanges, query = new URLSearchParams(lo
 }
 
 /** The same for a change of what is listed, after which every list starts at its first page. */
-export function relisted(changes: QueryChanges): string {
-  const kept = [...new URLSearchParams(location.search)].filter(([key]) => !key.endsWith("page"));
-  return withParams(changes, new URLSearchParams(kept));
+export function withFilters(changes: QueryChanges): string {
+  const cached = [...new URLSearchParams(location.search)].filter(([key]) => !key.endsWith("page"));
+  return withParams(changes, new URLSearchParams(cached));
 }
 
 export function navigate(address: string, { replace = false } = {}): void {

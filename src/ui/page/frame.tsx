@@ -4,10 +4,10 @@ import type { PolicyRow } from "../views.ts";
 import { Link, rememberedScroll } from "./address.tsx";
 import { useAnnouncement } from "./announce.ts";
 import { Icon } from "./parts/icon.tsx";
-import { OutOfDate } from "./parts/standing.tsx";
+import { OutOfDate } from "./parts/badges.tsx";
 import type { Polled } from "./polling.ts";
 import { ThemeToggle } from "./theme.tsx";
-import { Lost, OperatorDown, Trouble, troubleTitle } from "./trouble.tsx";
+import { ConnectionLost, OperatorDown, ErrorPage, failureTitle } from "./failures.tsx";
 
 interface FrameProps {
   subject: string;
@@ -21,22 +21,22 @@ interface FrameProps {
 
 let isFirstView = true;
 
-/** What surrounds a view, and what stands in for it while it has no data. */
+/** The top bar and banners around a view, and its placeholder while it has no data. */
 export function Frame({ subject, title, polled: { data, failure, confirmedAt }, rows = [], children }: FrameProps) {
   const main = useRef<HTMLElement>(null);
   const loaded = data !== undefined;
   const lost = loaded && failure !== undefined;
   const unattended = rows.filter(({ operatorDown }) => operatorDown !== undefined);
   const isLive = loaded && unattended.length === 0;
-  const fullTitle = [failure && troubleTitle(failure), !lost && title, "kubedrift"].filter(Boolean).join(" · ");
+  const fullTitle = [failure && failureTitle(failure), !lost && title, "kubedrift"].filter(Boolean).join(" · ");
   useEffect(() => {
-    // A hidden tab does not poll, so a verdict in its title would outlive the truth.
-    const entitle = () => (document.title = document.hidden ? `${subject} · kubedrift` : fullTitle);
-    entitle();
-    document.addEventListener("visibilitychange", entitle);
-    return () => document.removeEventListener("visibilitychange", entitle);
+    // A hidden tab does not poll, so a verdict in its title would go out of date.
+    const setTitle = () => (document.title = document.hidden ? `${subject} · kubedrift` : fullTitle);
+    setTitle();
+    document.addEventListener("visibilitychange", setTitle);
+    return () => document.removeEventListener("visibilitychange", setTitle);
   }, [subject, fullTitle]);
-  useAnnouncement(failure ? troubleTitle(failure) : loaded ? "Up to date again" : undefined);
+  useAnnouncement(failure ? failureTitle(failure) : loaded ? "Up to date again" : undefined);
   useLayoutEffect(() => {
     if (!loaded) return;
     if (!isFirstView) main.current?.focus({ preventScroll: true });
@@ -64,10 +64,10 @@ export function Frame({ subject, title, polled: { data, failure, confirmedAt }, 
         <ThemeToggle />
       </header>
       <main id="main" ref={main} tabIndex={-1} class={lost ? "old" : undefined}>
-        {lost && <Lost failure={failure} since={confirmedAt} />}
+        {lost && <ConnectionLost failure={failure} since={confirmedAt} />}
         {!lost && unattended.length > 0 && <OperatorDown rows={unattended} />}
         <OutOfDate.Provider value={lost}>{loaded && children}</OutOfDate.Provider>
-        {!loaded && (failure ? <Trouble failure={failure} /> : <h1 class="waiting">Reading the reports…</h1>)}
+        {!loaded && (failure ? <ErrorPage failure={failure} /> : <h1 class="waiting">Reading the reports…</h1>)}
       </main>
     </>
   );

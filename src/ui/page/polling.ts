@@ -8,7 +8,7 @@ const CURRENT_MS = 12_000;
 /** The data of a tab that comes back into view is old at once, but a prompt answer needs no banner. */
 const GRACE_MS = 1000;
 /** An answer may have to wait for the server to list. */
-const PATIENCE_MS = 90_000;
+const LONGEST_WAIT_MS = 90_000;
 
 export interface Failure {
   /** `stopped`: the process that serves this page is not there. `late`: it, or the cluster, has not answered yet. */
@@ -26,7 +26,7 @@ export interface Polled<View> {
 type Answer<View> = { data: View; etag?: string } | { failure: Failure } | "unchanged";
 
 /** After any other failure the data is gone, or is no longer this person's to see. */
-const PASSING: Failure["reason"][] = ["stopped", "late", "unreachable", "unauthorized", "internal"];
+const TRANSIENT: Failure["reason"][] = ["stopped", "late", "unreachable", "unauthorized", "internal"];
 
 const LATE: Failure = { reason: "late", message: `A request to ${location.host} has had no answer.` };
 
@@ -64,7 +64,7 @@ function poll<View>(route: string, tell: (news: Polled<View>) => void): () => vo
     if (ended.signal.aborted) return;
     if (answer === "unchanged") known &&= { ...known, confirmedAt: new Date() };
     else if ("data" in answer) known = { ...answer, confirmedAt: new Date() };
-    else if (!PASSING.includes(answer.failure.reason)) known = undefined;
+    else if (!TRANSIENT.includes(answer.failure.reason)) known = undefined;
     failure = answer !== "unchanged" && "failure" in answer ? answer.failure : undefined;
     tell({ ...known, failure });
     timer = setTimeout(() => void turn(), INTERVAL_MS);
@@ -78,7 +78,7 @@ function poll<View>(route: string, tell: (news: Polled<View>) => void): () => vo
 }
 
 async function ask<View>(route: string, etag: string | undefined, ended: AbortSignal): Promise<Answer<View>> {
-  const signal = AbortSignal.any([ended, AbortSignal.timeout(PATIENCE_MS)]);
+  const signal = AbortSignal.any([ended, AbortSignal.timeout(LONGEST_WAIT_MS)]);
   try {
     const headers: HeadersInit = etag ? { "If-None-Match": etag } : {};
     const response = await fetch(route, { headers, cache: "no-store", signal });

@@ -5,7 +5,7 @@ const KEY = "theme";
 const WORDS = { system: "System", light: "Light", dark: "Dark" };
 type Theme = keyof typeof WORDS;
 
-// A browser that blocks storage throws at any touch of it; the choice then lasts until a reload.
+// A browser that blocks storage throws on any access; the choice then lasts until a reload.
 export function storedTheme(): Theme {
   try {
     return themeOf(localStorage.getItem(KEY));

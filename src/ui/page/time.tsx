@@ -16,7 +16,7 @@ export const clockOf = formatted(CLOCK);
 
 export const relativeTimeFormatter = (): Formatter => terminalFormatter(new Date());
 
-/** The past is told in absolute times. */
+/** For snapshots. */
 export const absoluteTimeFormatter: Formatter = {
   quote: escapeControls,
   when: (time) => `${dayOf(time)}, ${clockOf(time)}`,

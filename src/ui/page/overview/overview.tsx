@@ -1,20 +1,20 @@
 import { useContext } from "preact/hooks";
 import { escapeControls } from "../../../render/controls.ts";
 import { counted } from "../../../render/formatter.ts";
-import type { Standing } from "../../standing.ts";
+import type { RowState } from "../../row-state.ts";
 import type { Overview, PolicyList, Writer } from "../../views.ts";
-import { Link, param, relisted } from "../address.tsx";
+import { Link, param, withFilters } from "../address.tsx";
 import { useAnnouncement } from "../announce.ts";
 import { Frame } from "../frame.tsx";
-import { Few } from "../parts/few.tsx";
+import { ShortList } from "../parts/short-list.tsx";
 import { Icon } from "../parts/icon.tsx";
-import { Lacking } from "../parts/notice.tsx";
-import { OutOfDate, STANDINGS } from "../parts/standing.tsx";
+import { MissingAccessNotices } from "../parts/notice.tsx";
+import { OutOfDate, STATE_LABELS } from "../parts/badges.tsx";
 import { usePolled } from "../polling.ts";
 import { NoPolicies } from "./no-policies.tsx";
 import { PolicyTable } from "./table.tsx";
 
-const MEANINGS: [Standing, string][] = [
+const MEANINGS: [RowState, string][] = [
   ["drifted", "not as declared"],
   ["incomplete", "not fully or not lately seen"],
   ["notReady", "cannot be checked"],
@@ -26,7 +26,7 @@ export function OverviewPage() {
   const overview = usePolled<Overview>("/api/v1/overview");
   const list = usePolled<PolicyList>("/api/v1/policies");
   const data = overview.data && list.data && { counts: overview.data, rows: list.data.items };
-  const tally = data && MEANINGS.map(([key]) => `${data.counts[key]} ${STANDINGS[key].toLowerCase()}`).join(", ");
+  const tally = data && MEANINGS.map(([key]) => `${data.counts[key]} ${STATE_LABELS[key].toLowerCase()}`).join(", ");
   useAnnouncement(tally);
   const drifted = data?.counts.drifted;
   return (
@@ -39,7 +39,7 @@ export function OverviewPage() {
       {data && (
         <>
           <Heading {...data.counts} />
-          <Lacking lacking={data.counts.scope.lacking} />
+          <MissingAccessNotices lacking={data.counts.scope.lacking} />
           {data.rows.length === 0 ? (
             <NoPolicies scope={data.counts.scope} />
           ) : (
@@ -82,12 +82,12 @@ function Tiles({ counts }: { counts: Overview }) {
         <Link
           key={key}
           class={`card tile ${counts[key] > 0 && !isOld ? key : "none"}`}
-          href={relisted({ verdict: param("verdict") === key ? undefined : key })}
+          href={withFilters({ verdict: param("verdict") === key ? undefined : key })}
           aria-current={param("verdict") === key}
         >
           <span class="word">
             <Icon name={key} />
-            {STANDINGS[key]}
+            {STATE_LABELS[key]}
           </span>{" "}
           <span class="number">{counts[key]}</span> <span class="muted">{isOld ? "when last seen" : meaning}</span>
         </Link>
@@ -102,11 +102,11 @@ function Writers({ writers }: { writers: Writer[] }) {
     <section class="card side writers" aria-labelledby="writers">
       <h2 id="writers">Who writes the drift</h2>
       {writers.length === 0 && <p class="muted">No report that you can read names a writer.</p>}
-      <Few items={writers}>
+      <ShortList items={writers}>
         {({ manager, findings, policies }) => (
           <li key={manager}>
             <Link
-              href={relisted({ writer: param("writer") === manager ? undefined : manager })}
+              href={withFilters({ writer: param("writer") === manager ? undefined : manager })}
               aria-current={param("writer") === manager}
             >
               {escapeControls(manager) || "(unnamed)"}
@@ -117,7 +117,7 @@ function Writers({ writers }: { writers: Writer[] }) {
             <span class="share" style={{ "--share": `${(100 * findings) / most}%` }} />
           </li>
         )}
-      </Few>
+      </ShortList>
     </section>
   );
 }

@@ -1,13 +1,13 @@
 import type { Summary } from "../../../api/report.ts";
 import { escapeControls } from "../../../render/controls.ts";
 import { counted } from "../../../render/formatter.ts";
-import { hasStanding, ownStaleness } from "../../standing.ts";
+import { hasState, ownStaleness } from "../../row-state.ts";
 import type { PolicyRow } from "../../views.ts";
-import { Link, param, policyPath, relisted } from "../address.tsx";
+import { Link, param, policyPath, withFilters } from "../address.tsx";
 import { Choice, NoMatch, Search, searchTest } from "../parts/filters.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { pageOf, Pager } from "../parts/pager.tsx";
-import { STANDINGS, Standings } from "../parts/standing.tsx";
+import { STATE_LABELS, StateBadges } from "../parts/badges.tsx";
 import { When } from "../time.tsx";
 
 const ROWS_A_PAGE = 50;
@@ -58,7 +58,7 @@ export function PolicyTable({ rows }: { rows: PolicyRow[] }) {
       <div class="filters" role="search">
         <Search placeholder="Name" />
         <Choice name="namespace" label="Namespace" options={rows.map(({ namespace }) => namespace)} />
-        <Choice name="verdict" label="Verdict" options={STANDINGS} />
+        <Choice name="verdict" label="Verdict" options={STATE_LABELS} />
         <Choice name="writer" label="Writer" options={rows.flatMap(({ writers }) => writers)} />
       </div>
       <table class="policies">
@@ -66,7 +66,7 @@ export function PolicyTable({ rows }: { rows: PolicyRow[] }) {
           <tr>
             {COLUMNS.map(({ key, label }) => (
               <th key={key} scope="col" class={`by-${key}`} aria-sort={key === sorted.key ? way : undefined}>
-                <Link href={relisted({ sort: key === sorted.key && !reversed ? `-${key}` : key })}>
+                <Link href={withFilters({ sort: key === sorted.key && !reversed ? `-${key}` : key })}>
                   {label}
                   {key === sorted.key && <Icon name={way === "ascending" ? "up" : "down"} />}
                 </Link>
@@ -91,7 +91,7 @@ function filtered(rows: PolicyRow[]): PolicyRow[] {
   return rows.filter(
     (row) =>
       (!namespace || row.namespace === namespace) &&
-      (!verdict || hasStanding(row, verdict)) &&
+      (!verdict || hasState(row, verdict)) &&
       (!writer || row.writers.includes(writer)) &&
       matches(`${row.namespace}/${row.name}`),
   );
@@ -108,7 +108,7 @@ function Row({ row }: { row: PolicyRow }) {
       </th>
       <td class="by-namespace">{namespace}</td>
       <td class="by-verdict">
-        <Standings row={row} />
+        <StateBadges row={row} />
       </td>
       <td class="by-drifted">
         <span class={summary?.drifted ? "count" : "count muted"}>

@@ -1,5 +1,5 @@
 import { escapeControls } from "../../../render/controls.ts";
-import { Link, navigate, param, relisted } from "../address.tsx";
+import { Link, navigate, param, withFilters } from "../address.tsx";
 
 interface ChoiceProps {
   /** Its key in the query. */
@@ -19,7 +19,7 @@ export function Choice({ name, label, options }: ChoiceProps) {
   return (
     <label class="field">
       <span>{label}</span>
-      <select value={chosen} onChange={(event) => navigate(relisted({ [name]: event.currentTarget.value }))}>
+      <select value={chosen} onChange={(event) => navigate(withFilters({ [name]: event.currentTarget.value }))}>
         <option value="">All</option>
         {[...words].map(([value, word]) => (
           <option key={value} value={value}>
@@ -33,7 +33,7 @@ export function Choice({ name, label, options }: ChoiceProps) {
 
 export function Search({ placeholder }: { placeholder: string }) {
   // One entry in the browser's history for a search, not one for each key.
-  const search = (q: string) => navigate(relisted({ q }), { replace: param("q") !== "" });
+  const search = (q: string) => navigate(withFilters({ q }), { replace: param("q") !== "" });
   return (
     <label class="field search">
       <span>Search</span>
@@ -58,7 +58,7 @@ export function NoMatch({ noun, keys }: { noun: string; keys: string[] }) {
   return (
     <p class="nothing">
       No {noun} matches these filters.{" "}
-      <Link href={relisted(Object.fromEntries(keys.map((key) => [key, undefined])))}>Clear the filters</Link>
+      <Link href={withFilters(Object.fromEntries(keys.map((key) => [key, undefined])))}>Clear the filters</Link>
     </p>
   );
 }

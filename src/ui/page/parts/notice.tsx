@@ -1,11 +1,11 @@
 import type { ComponentChildren } from "preact";
 import { escapeLines } from "../../../render/controls.ts";
-import type { Lack } from "../../views.ts";
+import type { MissingAccess } from "../../views.ts";
 import { Icon } from "./icon.tsx";
 
 const ICONS = { bad: "notReady", doubt: "incomplete", late: "stale" } as const;
 
-const TITLES: Partial<Record<Lack["what"], string>> = {
+const TITLES: Partial<Record<MissingAccess["what"], string>> = {
   watch: "Updates are slower.",
   heartbeat: "The operator's state is not known.",
 };
@@ -27,7 +27,7 @@ export function Notice({ tone, title, children }: NoticeProps) {
   );
 }
 
-export function Lacking({ lacking }: { lacking: Lack[] }) {
+export function MissingAccessNotices({ lacking }: { lacking: MissingAccess[] }) {
   return lacking.map(({ what, message }) => (
     <Notice key={what + message} tone="doubt" title={TITLES[what] ?? "This is not everything."}>
       {escapeLines(message)}

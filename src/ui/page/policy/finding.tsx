@@ -8,12 +8,12 @@ import { escapeControls } from "../../../render/controls.ts";
 import { type FindingView, viewFinding, wholeObjectText } from "../../../render/finding.ts";
 import type { Formatter } from "../../../render/formatter.ts";
 import { Icon } from "../parts/icon.tsx";
-import { Badge } from "../parts/standing.tsx";
+import { Badge } from "../parts/badges.tsx";
 import { Offers } from "./offers.tsx";
 import type { Remedies } from "./remedies.ts";
 import { forThePage } from "./wording.ts";
 
-/** A diff is too dear to make at every poll, so the ages beside it move in these steps. */
+/** A diff is too slow to redo at every poll, so the ages beside it are updated at this interval. */
 const AGE_STEP_MS = 10_000;
 const LINE_CLASSES = { "-": "before", "+": "after", " ": "same", "@": "aside" };
 
@@ -28,7 +28,7 @@ export function FindingRow({ finding, checkedAt, formatter, remedies }: FindingP
   const [open, setOpen] = useState(false);
   const view = useMemo(() => viewOf(finding, checkedAt, formatter), [finding, Math.floor(Date.now() / AGE_STEP_MS)]);
   const { category, path } = finding;
-  // An open panel outlasts a moment without commands, so that what was typed into it stays.
+  // An open panel stays while there are briefly no commands, so that what was typed into it is kept.
   const offered = isDrift(finding) ? remedies : undefined;
   return (
     <li class={isDrift(finding) ? "finding drift" : "finding"}>

@@ -3,7 +3,7 @@ import { escapeControls, escapeLines } from "../../../render/controls.ts";
 import { counted } from "../../../render/formatter.ts";
 import type { HistoryView } from "../../views.ts";
 import { param } from "../address.tsx";
-import { Few } from "../parts/few.tsx";
+import { ShortList } from "../parts/short-list.tsx";
 import type { Polled } from "../polling.ts";
 import { roomIn, Timeline } from "./timeline.tsx";
 
@@ -53,9 +53,9 @@ export function History({ polled: { data, failure } }: { polled: Polled<HistoryV
       </div>
       {!data && failure && <p class="loud message">The history cannot be read: {escapeLines(failure.message)}</p>}
       {data && items.length === 0 && <p class="muted">No snapshot yet. One is written whenever the result changes.</p>}
-      <Few items={unreadable} most={2}>
+      <ShortList items={unreadable} most={2}>
         {({ name, problem }) => <li class="loud">{escapeControls(`${name} is left out: ${problem}`)}</li>}
-      </Few>
+      </ShortList>
     </section>
   );
 }

@@ -1,16 +1,16 @@
 import { conclusion } from "../../../render/conclusion.ts";
 import { escapeLines } from "../../../render/controls.ts";
 import type { SnapshotView } from "../../views.ts";
-import { Link, relisted } from "../address.tsx";
+import { Link, withFilters } from "../address.tsx";
 import { useAnnouncement } from "../announce.ts";
 import { Notice } from "../parts/notice.tsx";
-import { FormerVerdict } from "../parts/standing.tsx";
+import { FormerVerdict } from "../parts/badges.tsx";
 import { usePolled } from "../polling.ts";
 import { fullTime, absoluteTimeFormatter } from "../time.tsx";
-import { troubleTitle } from "../trouble.tsx";
+import { failureTitle } from "../failures.tsx";
 import { Report } from "./report.tsx";
 
-/** The link goes with the frame, and would take the focus with it. */
+/** The link is removed with the snapshot's frame, so the focus must be moved first. */
 const focusNow = () => document.querySelector<SVGAElement>(".point.now")?.focus();
 
 export function Past({ route }: { route: string }) {
@@ -23,7 +23,7 @@ export function Past({ route }: { route: string }) {
       <div class="moment">
         <h2 id="past">{heading}</h2>
         {snapshot && <FormerVerdict verdict={snapshot.verdict} why="past" />}
-        <Link class="button" href={relisted({ snapshot: undefined })} onFollow={focusNow}>
+        <Link class="button" href={withFilters({ snapshot: undefined })} onFollow={focusNow}>
           Back to now
         </Link>
       </div>
@@ -33,7 +33,7 @@ export function Past({ route }: { route: string }) {
           <Report report={report} formatter={absoluteTimeFormatter} />
         </>
       ) : failure ? (
-        <Notice tone="bad" title={`${troubleTitle(failure)}:`}>
+        <Notice tone="bad" title={`${failureTitle(failure)}:`}>
           {escapeLines(failure.message)}
         </Notice>
       ) : (

@@ -2,13 +2,13 @@ import { useContext } from "preact/hooks";
 import { hasFailedSource } from "../../../api/failed-source.ts";
 import { conclusion } from "../../../render/conclusion.ts";
 import { escapeControls, escapeLines } from "../../../render/controls.ts";
-import { ownStaleness } from "../../standing.ts";
+import { ownStaleness } from "../../row-state.ts";
 import type { HistoryView, PolicyDetail } from "../../views.ts";
 import { Link, param, type PolicyName, policyPath } from "../address.tsx";
 import { useAnnouncement } from "../announce.ts";
 import { Frame } from "../frame.tsx";
-import { Lacking, Notice } from "../parts/notice.tsx";
-import { OutOfDate, STANDINGS, Standings } from "../parts/standing.tsx";
+import { MissingAccessNotices, Notice } from "../parts/notice.tsx";
+import { OutOfDate, STATE_LABELS, StateBadges } from "../parts/badges.tsx";
 import { usePolled } from "../polling.ts";
 import { relativeTimeFormatter, When } from "../time.tsx";
 import { History } from "./history.tsx";
@@ -22,7 +22,7 @@ export function PolicyPage(id: PolicyName) {
   const history = usePolled<HistoryView>(`${route}/history`);
   const detail = polled.data;
   const snapshot = param("snapshot");
-  const word = detail && (detail.stale.length > 0 ? STANDINGS.stale : STANDINGS[detail.standing]);
+  const word = detail && (detail.stale.length > 0 ? STATE_LABELS.stale : STATE_LABELS[detail.standing]);
   useAnnouncement(detail && `${word}. ${detail.report ? conclusion(detail.report) : ""}`);
   const subject = escapeControls(`${id.namespace}/${id.name}`);
   const title = [snapshot ? "Snapshot" : word, subject].filter(Boolean).join(": ");
@@ -32,7 +32,7 @@ export function PolicyPage(id: PolicyName) {
       {detail && (
         <>
           <Heading detail={detail} route={shown} labelled={snapshot !== ""} />
-          <Doubts {...detail} />
+          <Warnings {...detail} />
           <History polled={history} />
           {snapshot ? <Past route={shown} /> : <Present detail={detail} />}
         </>
@@ -41,7 +41,7 @@ export function PolicyPage(id: PolicyName) {
   );
 }
 
-/** It tells of the present also above a snapshot, and is then `labelled` so. `route` has the report that is shown. */
+/** Shows the current state, `labelled` as such above a snapshot. `route` is the JSON of the report that is shown. */
 function Heading({ detail, route, labelled }: { detail: PolicyDetail; route: string; labelled: boolean }) {
   const { namespace, name, report, policy, stale, githubIssue } = detail;
   const isCurrent = !useContext(OutOfDate) && stale.length === 0;
@@ -53,7 +53,7 @@ function Heading({ detail, route, labelled }: { detail: PolicyDetail; route: str
       </nav>
       <div class="title">
         <h1>{name}</h1>
-        <Standings row={detail} />
+        <StateBadges row={detail} />
       </div>
       {report && (
         <p class="conclusion">
@@ -90,7 +90,7 @@ function Heading({ detail, route, labelled }: { detail: PolicyDetail; route: str
   );
 }
 
-function Doubts(detail: PolicyDetail) {
+function Warnings(detail: PolicyDetail) {
   const { notReady, report, lacking } = detail;
   const stale = ownStaleness(detail);
   const failed = report && hasFailedSource(report.sources);
@@ -108,7 +108,7 @@ function Doubts(detail: PolicyDetail) {
           {escapeLines(notReady)}
         </Notice>
       )}
-      <Lacking lacking={lacking} />
+      <MissingAccessNotices lacking={lacking} />
     </>
   );
 }

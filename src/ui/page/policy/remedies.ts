@@ -40,8 +40,8 @@ export function remediesIn({ report, policy, stale, invocation }: PolicyDetail):
   const naming = namingIn(report);
   return (finding) => {
     if (isUnnameable(finding)) return { offers: [], remarks: [MASKED_PLACE] };
-    const place = narrowingTo(finding, naming).join(" ");
-    if (escapeControls(place) !== place) return { offers: [], remarks: [CONTROLS] };
+    const namespace = narrowingTo(finding, naming).join(" ");
+    if (escapeControls(namespace) !== namespace) return { offers: [], remarks: [CONTROLS] };
     const fitting = adviceFor(finding, naming, { words: invocation.words, hasPolicy: true }).map(
       ({ purpose, words }) => {
         const [verb = ""] = words;

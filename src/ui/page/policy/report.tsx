@@ -4,7 +4,7 @@ import type { ReportStatus } from "../../../api/report.ts";
 import { escapeControls, escapeLines } from "../../../render/controls.ts";
 import { outlineReport } from "../../../render/outline.ts";
 import { counted, type Formatter } from "../../../render/formatter.ts";
-import { Few } from "../parts/few.tsx";
+import { ShortList } from "../parts/short-list.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Notice } from "../parts/notice.tsx";
 import { Findings } from "./findings.tsx";
@@ -30,9 +30,9 @@ export function Report({ report, formatter, remedies, children }: ReportProps) {
           <Notice tone="bad" title={`${counted(failed.length, "source")} failed.`}>
             What {failed.length > 1 ? "they declare" : "it declares"} was not compared, and no command acts on this
             result.
-            <Few items={failed} most={3}>
+            <ShortList items={failed} most={3}>
               {({ error = "" }) => <li class="message">{escapeLines(error)}</li>}
-            </Few>
+            </ShortList>
           </Notice>
         )}
         {report.omitted > 0 && (
@@ -58,7 +58,7 @@ function Remarks({ report, formatter }: Pick<ReportProps, "report" | "formatter"
   return sections.map(({ heading, remarks }) => (
     <section key={heading.split(" ")[0]} class="card side remarks">
       <h2>{heading}</h2>
-      <Few items={remarks}>
+      <ShortList items={remarks}>
         {({ text, loud, details = [] }) => (
           <li>
             <span class={loud ? "loud" : undefined}>
@@ -69,7 +69,7 @@ function Remarks({ report, formatter }: Pick<ReportProps, "report" | "formatter"
             ))}
           </li>
         )}
-      </Few>
+      </ShortList>
     </section>
   ));
 }
@@ -78,7 +78,7 @@ function Sources({ sources, provenance }: ReportStatus) {
   return (
     <section class="card side">
       <h2>Sources</h2>
-      <Few items={sources.toSorted((a, b) => Number(b.error !== undefined) - Number(a.error !== undefined))}>
+      <ShortList items={sources.toSorted((a, b) => Number(b.error !== undefined) - Number(a.error !== undefined))}>
         {({ type, name, revision, message, unannotated, error }) => (
           <li>
             <strong>{escapeControls(name)}</strong>
@@ -90,13 +90,13 @@ function Sources({ sources, provenance }: ReportStatus) {
             {unannotated ? <div>{counted(unannotated, "object")} without the annotation, not compared</div> : null}
           </li>
         )}
-      </Few>
+      </ShortList>
       <p class="muted footnote">{escapeControls(`Compared with ${provenance.server} (${provenance.credential})`)}</p>
     </section>
   );
 }
 
-/** The status with which each condition needs nobody's attention; True for the others. */
+/** The healthy status of each condition. It is True for those not listed. */
 const CALM: Record<string, string> = { Drifted: "False", Reconciling: "False", Stalled: "False", Conflict: "False" };
 
 export function Conditions({ conditions, isCurrent }: { conditions: Condition[]; isCurrent: boolean }) {
@@ -104,7 +104,7 @@ export function Conditions({ conditions, isCurrent }: { conditions: Condition[];
   return (
     <section class="card side">
       <h2>{isCurrent ? "Conditions" : "Conditions, as last written"}</h2>
-      <Few items={conditions} most={12}>
+      <ShortList items={conditions} most={12}>
         {({ type, status, reason, message }) => {
           const isCalm = status === (CALM[type] ?? "True");
           return (
@@ -117,7 +117,7 @@ export function Conditions({ conditions, isCurrent }: { conditions: Condition[];
             </li>
           );
         }}
-      </Few>
+      </ShortList>
     </section>
   );
 }

@@ -1,9 +1,9 @@
 // Snapshots are evenly spaced: drift comes in bursts, which would overlap on a scale of time.
 import { counted } from "../../../render/formatter.ts";
 import type { SnapshotRow } from "../../views.ts";
-import { Link, param, relisted } from "../address.tsx";
+import { Link, param, withFilters } from "../address.tsx";
 import { Icon } from "../parts/icon.tsx";
-import { STANDING_OF } from "../parts/standing.tsx";
+import { STATE_OF_VERDICT } from "../parts/badges.tsx";
 import { clockOf, dayOf, fullTime } from "../time.tsx";
 
 const HEIGHT = 112;
@@ -31,9 +31,9 @@ export function Timeline({ snapshots, width, reachesNow }: TimelineProps) {
   const [last, now] = [xOf(snapshots.length - 1), xOf(snapshots.length)];
   // One stop for the Tab key; the arrows move within.
   const stop = snapshots.some(({ name }) => name === chosen) ? chosen : "";
-  const point = (name: string, look: string) => ({
-    class: `point ${look}`,
-    href: relisted({ snapshot: name }),
+  const point = (name: string, listAll: string) => ({
+    class: `point ${listAll}`,
+    href: withFilters({ snapshot: name }),
     tabindex: name === stop ? 0 : -1,
     "aria-current": name === chosen,
   });
@@ -57,13 +57,13 @@ export function Timeline({ snapshots, width, reachesNow }: TimelineProps) {
         const label = `${fullTime(takenAt)}: ${verdict}, ${counted(drifted, "drifted object")}`;
         const startsDay = dayOf(takenAt) !== dayOf(snapshots[index - every]?.takenAt ?? "");
         return (
-          <Link key={name} {...point(name, STANDING_OF[verdict])}>
+          <Link key={name} {...point(name, STATE_OF_VERDICT[verdict])}>
             <title>{label}</title>
             {target(x)}
             {drifted > 0 && <rect class="column" x={x - 7} y={AXIS - 14 - height} width={14} height={height} rx={2} />}
             {drifted > 0 && <Label x={x} y={AXIS - 18 - height} text={String(drifted)} />}
             <circle cx={x} cy={AXIS} r={11} />
-            <Icon name={STANDING_OF[verdict]} x={x - 8} y={AXIS - 8} />
+            <Icon name={STATE_OF_VERDICT[verdict]} x={x - 8} y={AXIS - 8} />
             {index % every === 0 && now - x >= LABEL_WIDTH * 0.75 && (
               <>
                 <Label x={x} y={AXIS + 25} text={clockOf(takenAt)} />

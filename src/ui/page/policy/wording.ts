@@ -1,4 +1,4 @@
-/** A text that the command shares with the page sends its reader to a flag, where the page has a link. */
+/** Rewords a text shared with the command, which names a flag where the page has a link. */
 export function forThePage(text: string): string {
   return text.replaceAll("see -o yaml", "see the JSON link above");
 }

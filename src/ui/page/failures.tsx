@@ -7,7 +7,7 @@ import type { Failure } from "./polling.ts";
 import { fullTime } from "./time.tsx";
 
 /** The advice adds to the server's message, which names the cause and any command. */
-const TROUBLES: Record<Failure["reason"], { title: string; advice: string }> = {
+const FAILURE_TEXTS: Record<Failure["reason"], { title: string; advice: string }> = {
   forbidden: { title: "You may not read these reports", advice: "The page has your own rights, and no others." },
   "crds-not-installed": {
     title: "kubedrift is not installed in this cluster",
@@ -29,11 +29,11 @@ const TROUBLES: Record<Failure["reason"], { title: string; advice: string }> = {
   internal: { title: "kubedrift ui failed", advice: "Its terminal may say more." },
 };
 
-export const troubleTitle = ({ reason }: Failure) => TROUBLES[reason].title;
+export const failureTitle = ({ reason }: Failure) => FAILURE_TEXTS[reason].title;
 
 /** In place of a view. */
-export function Trouble({ failure }: { failure: Failure }) {
-  const { title, advice } = TROUBLES[failure.reason];
+export function ErrorPage({ failure }: { failure: Failure }) {
+  const { title, advice } = FAILURE_TEXTS[failure.reason];
   return (
     <section class="card state">
       <Icon name={failure.reason === "forbidden" ? "held" : "notReady"} />
@@ -51,8 +51,8 @@ export function Trouble({ failure }: { failure: Failure }) {
 }
 
 /** Above a view whose data can no longer be confirmed. */
-export function Lost({ failure, since }: { failure: Failure; since?: Date }) {
-  const { title, advice } = TROUBLES[failure.reason];
+export function ConnectionLost({ failure, since }: { failure: Failure; since?: Date }) {
+  const { title, advice } = FAILURE_TEXTS[failure.reason];
   return (
     <div class="pinned">
       <Notice tone="bad" title={`${title}. What you see is old${since ? `: from ${fullTime(since)}` : ""}.`}>

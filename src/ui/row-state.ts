@@ -1,9 +1,9 @@
 // Which counts a policy is in. The page imports this too, so that its filter and the overview's counts agree.
 import type { PolicyRow } from "./views.ts";
 
-export type Standing = PolicyRow["standing"] | "stale";
+export type RowState = PolicyRow["standing"] | "stale";
 
-export function standingOf({
+export function stateOf({
   verdict,
   stale,
   notReady,
@@ -13,8 +13,8 @@ export function standingOf({
   return verdict === "Clean" && stale.length === 0 && notReady === undefined ? "clean" : "incomplete";
 }
 
-/** Stale and not ready overlap a row's own standing. */
-export function hasStanding(row: PolicyRow, standing: string): boolean {
+/** Stale and not ready overlap a row's own state. */
+export function hasState(row: PolicyRow, standing: string): boolean {
   if (standing === "stale") return row.stale.length > 0;
   return standing === "notReady" ? row.notReady !== undefined : row.standing === standing;
 }

@@ -6,8 +6,8 @@ import { issueLink } from "../notify/github-link.ts";
 import { isSuspended } from "../stored/staleness.ts";
 import type { GithubIssue, PolicyView } from "./views.ts";
 
-export interface KeptPolicy {
-  thin: KubeObject;
+export interface CachedPolicy {
+  summary: KubeObject;
   view: PolicyView;
   /** Whether it names the context that a command must be in. */
   bound: boolean;
@@ -15,7 +15,7 @@ export interface KeptPolicy {
 }
 
 /** What a row needs. The rest of the spec and metadata can hold secrets, and is dropped as it arrives. */
-export function thinPolicy(policy: KubeObject): KubeObject {
+export function summarizePolicy(policy: KubeObject): KubeObject {
   const { name, namespace, uid, generation } = policy.metadata;
   const { observedGeneration, nextCheckAt, verdict, summary } = objectAt(policy, "status");
   const conditions = listAt(policy, "status", "conditions").filter((each) => textAt(each, "type") === "Ready");
@@ -28,7 +28,7 @@ export function thinPolicy(policy: KubeObject): KubeObject {
   };
 }
 
-export function keepPolicy(policy: KubeObject): KeptPolicy {
+export function toCachedPolicy(policy: KubeObject): CachedPolicy {
   const view: PolicyView = {
     generation: policy.metadata.generation,
     createdAt: textAt(policy, "metadata", "creationTimestamp"),
@@ -40,7 +40,7 @@ export function keepPolicy(policy: KubeObject): KeptPolicy {
     conditions: policyStatusSchema.shape.conditions.safeParse(dig(policy, "status", "conditions")).data ?? [],
   };
   const bound = !view.remote && dig(policy, "spec", "cluster", "context") !== undefined;
-  return { thin: thinPolicy(policy), view, bound, githubIssue: githubIssueOf(policy) };
+  return { summary: summarizePolicy(policy), view, bound, githubIssue: githubIssueOf(policy) };
 }
 
 /** The status may be behind a reordered spec, so an issue is matched to its entry by repository, not by index. */

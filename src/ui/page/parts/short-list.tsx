@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 
 /** The start of a list of `li` elements, and the rest on request. */
-export function Few<Item>(props: { items: Item[]; most?: number; children: (item: Item) => ComponentChildren }) {
+export function ShortList<Item>(props: { items: Item[]; most?: number; children: (item: Item) => ComponentChildren }) {
   const { items, most = 8, children } = props;
   const [all, setAll] = useState(false);
   return (

@@ -5,9 +5,9 @@ import { ValidationError } from "../api/validate.ts";
 import { ownerUidOf, statusOf } from "../stored/reports.ts";
 import type { ReportFreshness } from "../stored/staleness.ts";
 
-export type ThinStatus = ReportFreshness & Pick<ReportStatus, "verdict" | "summary">;
+export type StatusSummary = ReportFreshness & Pick<ReportStatus, "verdict" | "summary">;
 
-export interface KeptReport<Status extends ThinStatus = ThinStatus> {
+export interface CachedReport<Status extends StatusSummary = StatusSummary> {
   ownerUid?: string;
   status?: Status;
   /** What is wrong with its status. */
@@ -16,7 +16,7 @@ export interface KeptReport<Status extends ThinStatus = ThinStatus> {
   writers: [manager: string, findings: number][];
 }
 
-export function wholeReport(report: KubeObject): KeptReport<ReportStatus> {
+export function parseReport(report: KubeObject): CachedReport<ReportStatus> {
   try {
     const status = statusOf(report);
     return { ownerUid: ownerUidOf(report), status, writers: tally(status?.findings ?? []) };
@@ -26,14 +26,14 @@ export function wholeReport(report: KubeObject): KeptReport<ReportStatus> {
   }
 }
 
-export function thinReport(report: KubeObject): KeptReport {
-  const { status, ...rest } = wholeReport(report);
+export function summarizeReport(report: KubeObject): CachedReport {
+  const { status, ...rest } = parseReport(report);
   if (!status) return rest;
   const { verdict, summary, checkedAt, nextCheckAt, policyGeneration, heartbeat } = status;
   return { ...rest, status: { verdict, summary, checkedAt, nextCheckAt, policyGeneration, heartbeat } };
 }
 
-function tally(findings: ReportStatus["findings"]): KeptReport["writers"] {
+function tally(findings: ReportStatus["findings"]): CachedReport["writers"] {
   const counts = new Map<string, number>();
   for (const { owners = [] } of findings.filter(isDrift)) {
     // One manager can own a field twice, as by Apply and by Update.

@@ -15,8 +15,8 @@ const STATUS: Record<ErrorReason, number> = {
 };
 
 /** Why a route has no answer. Its message is for the user. */
-export class Problem extends Error {
-  override readonly name = "Problem";
+export class RouteError extends Error {
+  override readonly name = "RouteError";
   readonly reason: ErrorReason;
   readonly status: number;
 
@@ -28,27 +28,27 @@ export class Problem extends Error {
 }
 
 /** What a failed read of `resource` means to the user. */
-export function readProblem(error: unknown, resource: Resource): Problem {
-  if (!(error instanceof KubeError)) return new Problem("internal", `${resource.plural} could not be read`);
+export function readError(error: unknown, resource: Resource): RouteError {
+  if (!(error instanceof KubeError)) return new RouteError("internal", `${resource.plural} could not be read`);
   switch (error.failure) {
     case "forbidden":
-      return new Problem("forbidden", error.message);
+      return new RouteError("forbidden", error.message);
     case "not-found":
-      return new Problem("crds-not-installed", notServed(resource));
+      return new RouteError("crds-not-installed", notServed(resource));
     case "unauthorized":
     case "credentials":
-      return new Problem("unauthorized", error.message);
+      return new RouteError("unauthorized", error.message);
     default:
-      return new Problem("unreachable", error.message);
+      return new RouteError("unreachable", error.message);
   }
 }
 
-/** Undefined where the user may not read; any other failure stays one. */
+/** Undefined where the user may not read; any other failure is thrown. */
 export async function ifAllowed<T>(read: Promise<T>): Promise<T | undefined> {
   try {
     return await read;
   } catch (error) {
-    if (error instanceof Problem && error.reason === "forbidden") return undefined;
+    if (error instanceof RouteError && error.reason === "forbidden") return undefined;
     throw error;
   }
 }
