@@ -5,7 +5,7 @@ import { delimiter, dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { tool } from "../hack/cluster/tools.ts";
 import { CommitCache } from "../src/sources/git/cache.ts";
-import { findTip } from "../src/sources/git/refs.ts";
+import { resolveRef } from "../src/sources/git/refs.ts";
 import { parseRemote } from "../src/sources/git/remote.ts";
 import { ParsedSources } from "../src/sources/parsed.ts";
 import { tempDir, tempFile } from "./support/files.ts";
@@ -98,7 +98,7 @@ test("an unmoved remote is neither fetched nor parsed again, and a damaged cache
 async function checkOut(cache: CommitCache, url: string) {
   const { signal } = new AbortController();
   const access = { remote: parseRemote(url), credentials: {}, rule: { allowedHosts: [], loopback: true } };
-  return cache.checkOut(await findTip(access, "main", signal), tempDir(), signal);
+  return cache.checkOut(await resolveRef(access, "main", signal), tempDir(), signal);
 }
 
 test.each([

@@ -45,7 +45,7 @@ export async function entryAt(root: string, path: string): Promise<TreeEntry | u
   }
 }
 
-/** Where a reading starts. A leading slash means the root. */
+/** The file or directory at which reading starts. A leading slash means the root. */
 export async function startOf(tree: TreePath): Promise<TreeEntry> {
   const entry = await entryAt(tree.root, join(".", tree.path.replace(/^\/+/, "")));
   if (entry) return entry;

@@ -19,7 +19,7 @@ interface ReadOptions {
   onRead?: (origin: string, content: Buffer) => void;
 }
 
-/** A file or pipe of any name, or the manifests of a directory. It has no revision: a digest could betray a secret. */
+/** A file or pipe of any name, or the manifests of a directory. It has no revision: a digest could be used to guess a secret. */
 export function fileSource(path: string, { recursive = false, onRead }: ReadOptions = {}): Source {
   return {
     type: "file",

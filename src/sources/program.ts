@@ -22,7 +22,7 @@ export interface ProgramResult {
   /** Null when a signal ended it. */
   code: number | null;
   stdout: Buffer;
-  /** Its end. It may quote whatever the program read, so it is for matching, never for a message. */
+  /** Only the end of it. It may quote whatever the program read, so it is for matching, never for a message. */
   stderr: string;
 }
 
@@ -100,11 +100,11 @@ function outcome(child: ChildProcess, name: string, options: ProgramOptions, sto
 function limit(child: ChildProcess, name: string, { timeoutMs, maxMemoryBytes }: ProgramOptions, stop: Stop) {
   const late = `${name} took longer than the limit of ${timeoutMs / 1000} s`;
   const deadline = setTimeout(() => stop(new ProgramError("timeout", late)), timeoutMs);
-  const weigh = (most: number) => {
+  const checkMemory = (most: number) => {
     if (residentBytes(child) <= most) return;
     stop(new ProgramError("memory", `${name} needed more than the limit of ${mebibytes(most)} of memory`));
   };
-  const poll = maxMemoryBytes === undefined ? undefined : setInterval(weigh, MEMORY_POLL_MS, maxMemoryBytes);
+  const poll = maxMemoryBytes === undefined ? undefined : setInterval(checkMemory, MEMORY_POLL_MS, maxMemoryBytes);
   return () => {
     clearTimeout(deadline);
     clearInterval(poll);

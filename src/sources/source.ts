@@ -14,13 +14,13 @@ export interface Declaration {
   namespace?: string;
   /** The Helm release that it belongs to. */
   release?: string;
-  /** It may rightly be absent, as a Helm hook may. */
+  /** Its absence is not drift, as for some Helm hooks. */
   optional?: boolean;
   /** Why it cannot be compared now. It is still declared, and so no orphan. */
   unobserved?: Unobserved;
-  /** It gives way to any other declaration of the same object. */
+  /** Any other declaration of the same object takes precedence. */
   yields?: boolean;
-  /** For a declaration that depends on the live object: what the very copy that is compared declares, if anything. */
+  /** For a declaration that depends on the live object: derives it again from the copy that is compared. */
   redeclare?: (live: KubeObject) => { state: "declared"; object: KubeObject } | Unobserved | undefined;
   /** What the source took from Secrets, which no output may show. */
   substitution?: Substitution;
@@ -32,7 +32,7 @@ export interface Declaration {
   guessedImages?: readonly string[];
   /** It is created once and then left alone, so only its absence is drift. */
   createOnly?: boolean;
-  /** Its deployer is at work, and must not be raced by a write that nobody watches. */
+  /** A deploy is in progress, so the operator must not correct the object. */
   deploying?: boolean;
 }
 
@@ -48,7 +48,7 @@ export interface SourceContent {
   namespaces?: readonly string[];
   /** The kinds in which it may declare more than could be seen. */
   unlisted?: readonly Unlisted[];
-  /** How many objects it passed over for having no annotation. */
+  /** How many objects it skipped because they have no annotation. */
   unannotated?: number;
   /** Those objects, if it found nothing else to compare. */
   passedOver?: readonly KubeObject[];
@@ -59,8 +59,8 @@ export interface Source {
   type: string;
   name: string;
   /**
-   * Rejects with a `SourceError`, or on abort. A source that has read all its content may tell `parsed` of
-   * declarations as it goes, each once, so that the cluster can be read meanwhile.
+   * Rejects with a `SourceError`, or on abort. A source that has read all its content may pass declarations to
+   * `parsed` as it goes, each once, so that the cluster can be read meanwhile.
    */
   load(signal: AbortSignal, parsed?: (declarations: readonly Declaration[]) => void): Promise<SourceContent>;
 }
@@ -73,7 +73,7 @@ export interface SourceGroup {
   members(signal: AbortSignal): Promise<Source[]>;
 }
 
-/** The source is known not to exist, which history tells from one that could not be read. */
+/** The source is known not to exist, which history distinguishes from one that could not be read. */
 export class AbsentSource extends SourceError {}
 
 /** A source without objects would compare clean, though nothing was looked at. */

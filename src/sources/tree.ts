@@ -17,7 +17,7 @@ import { MANIFEST_NAME } from "./files.ts";
 import { buildConfined } from "./kustomize/confined.ts";
 import { KUSTOMIZATION_FILES } from "./kustomize/fields.ts";
 import { kustomizationIn } from "./kustomize/kustomization.ts";
-import { stage } from "./kustomize/stage.ts";
+import { collectInputs } from "./kustomize/stage.ts";
 import { type Budget, spend } from "../yaml/limits.ts";
 import { type Declaration, errorAt, requireObjects } from "./source.ts";
 
@@ -29,7 +29,7 @@ const SEARCH_BYTES = 2 ** 18;
 const TOOL_API =
   /^(?:builtin$|(?:skaffold|kustomize\.config\.k8s\.io|kind\.x-k8s\.io|k3d\.io|kpt\.dev|backstage\.io)\/)/;
 
-interface Search {
+interface TreeSearch {
   tree: TreePath;
   signal: AbortSignal;
   /** Real paths, so that links neither loop nor declare a file twice. */
@@ -50,7 +50,7 @@ export async function readTree(tree: TreePath, signal: AbortSignal): Promise<Dec
 }
 
 async function readDirectory(tree: TreePath, directory: string, signal: AbortSignal): Promise<Declaration[]> {
-  const search: Search = { tree, signal, seen: new Set([directory]), entries: 0, files: [], kustomizations: [] };
+  const search: TreeSearch = { tree, signal, seen: new Set([directory]), entries: 0, files: [], kustomizations: [] };
   await visit(directory, search);
   if (search.kustomizations[0] === directory) return buildConfined({ ...tree, path: directory }, signal);
   const budget = tree.parser.newBudget();
@@ -65,7 +65,7 @@ async function readDirectory(tree: TreePath, directory: string, signal: AbortSig
   return parts.flat();
 }
 
-async function visit(directory: string, search: Search): Promise<void> {
+async function visit(directory: string, search: TreeSearch): Promise<void> {
   const { tree } = search;
   const place = placeIn(tree, directory);
   const names = (await readdir(join(tree.root, directory)).catch(unreadable(place))).sort();
@@ -73,7 +73,7 @@ async function visit(directory: string, search: Search): Promise<void> {
     if (search.kustomizations.push(directory) <= MAX_KUSTOMIZATIONS) return;
     throw errorAt(tree, `has more than the limit of ${MAX_KUSTOMIZATIONS} kustomizations. Choose a narrower path`);
   }
-  // To pass over a chart would say Clean of objects that nobody looked at.
+  // Skipping a chart would report Clean for objects that were never compared.
   if (names.includes("Chart.yaml")) {
     throw errorAt(place, "is a Helm chart, which is not rendered. Compare its release, and choose a path without it");
   }
@@ -86,7 +86,7 @@ async function visit(directory: string, search: Search): Promise<void> {
   }
 }
 
-async function visitEntry(path: string, search: Search): Promise<void> {
+async function visitEntry(path: string, search: TreeSearch): Promise<void> {
   search.signal.throwIfAborted();
   const entry = await entryAt(search.tree.root, path);
   const isManifest = MANIFEST_NAME.test(path);
@@ -98,13 +98,15 @@ async function visitEntry(path: string, search: Search): Promise<void> {
 }
 
 /** A base or component is deployed through the kustomization that includes it, not also by itself. */
-async function outermost({ tree, kustomizations, signal }: Search): Promise<string[]> {
+async function outermost({ tree, kustomizations, signal }: TreeSearch): Promise<string[]> {
   const parts = new Set<string>();
   for (const directory of kustomizations) {
     if (parts.has(directory)) continue;
     const found = await kustomizationIn(tree, directory, tree.parser.newBudget());
     if (found?.fields.kind === "Component") parts.add(directory);
-    else for (const part of (await stage(tree, directory, signal)).directories) if (part !== directory) parts.add(part);
+    else
+      for (const part of (await collectInputs(tree, directory, signal)).directories)
+        if (part !== directory) parts.add(part);
   }
   return kustomizations.filter((directory) => !parts.has(directory));
 }
@@ -132,7 +134,7 @@ function* mentionsKind(content: Buffer): Steps<boolean> {
   return false;
 }
 
-/** Two of the three keys are enough, so that a manifest with a slip is an error and is not passed over. */
+/** Two of the three keys are enough, so that a manifest with a typo is an error and is not skipped. */
 function isMeantForCluster(value: Json): boolean {
   if (!isObject(value) || TOOL_API.test(textAt(value, "apiVersion") ?? "")) return false;
   if (dig(value, "metadata", "annotations", "config.kubernetes.io/local-config") === "true") return false;

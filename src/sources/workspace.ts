@@ -35,22 +35,22 @@ export async function withDirectory<T>(work: (directory: string) => Promise<T>):
 async function makeRoot(): Promise<string> {
   const parent = resolve(tmpdir());
   await mkdir(parent, { recursive: true });
-  await sweep(parent);
+  await removeLeftovers(parent);
   const path = await mkdtemp(join(parent, `${PREFIX}${process.pid}-`));
   // The pipe closes when this process ends, also by a signal that runs no handler.
-  const guard = spawn("/bin/sh", ["-c", 'read -r _; rm -rf "$1" || { sleep 1; rm -rf "$1"; }', "sh", path], {
+  const cleanup = spawn("/bin/sh", ["-c", 'read -r _; rm -rf "$1" || { sleep 1; rm -rf "$1"; }', "sh", path], {
     stdio: ["pipe", "ignore", "ignore"],
     env: { PATH: "/usr/bin:/bin" },
     detached: true,
   });
-  // Without a guard, the next process sweeps.
-  guard.on("error", () => undefined).unref();
-  if (guard.stdin instanceof Socket) guard.stdin.unref();
+  // If the cleanup process cannot start, the next kubedrift process removes the directory.
+  cleanup.on("error", () => undefined).unref();
+  if (cleanup.stdin instanceof Socket) cleanup.stdin.unref();
   return path;
 }
 
-/** A container's end takes the guard with it, and its successor has the same volume and often the same process id. */
-async function sweep(parent: string): Promise<void> {
+/** The cleanup process dies with its container. The restarted container has the same volume and often the same process id. */
+async function removeLeftovers(parent: string): Promise<void> {
   for (const name of await readdir(parent).catch(() => [])) {
     const pid = name.startsWith(PREFIX) && Number(/^(\d+)-\w{6}$/.exec(name.slice(PREFIX.length))?.[1]);
     if (!pid || (pid !== process.pid && isRunning(pid))) continue;
@@ -68,14 +68,14 @@ function isRunning(pid: number): boolean {
   }
 }
 
-/** Gives a text a path that a child can open. */
-export type Lend = (text: string) => Promise<string>;
+/** Writes the text to a temporary file, and returns a path that a child process can open. */
+export type WriteTempFile = (text: string) => Promise<string>;
 
-/** On Linux a lent file loses its name before it gets its content, so not even a crash leaves a key behind. */
-export function withLentFiles<T>(work: (lend: Lend, directory: string) => Promise<T>): Promise<T> {
+/** On Linux each file is unlinked before it is written, so not even a crash leaves a key behind. */
+export function withTempFiles<T>(work: (writeTempFile: WriteTempFile, directory: string) => Promise<T>): Promise<T> {
   return withDirectory(async (directory) => {
     const closers: (() => Promise<void>)[] = [];
-    const lend = async (text: string) => {
+    const writeTempFile = async (text: string) => {
       const named = join(directory, crypto.randomUUID());
       const file = await open(named, "wx", 0o600);
       closers.push(() => file.close());
@@ -86,7 +86,7 @@ export function withLentFiles<T>(work: (lend: Lend, directory: string) => Promis
       return path;
     };
     try {
-      return await work(lend, directory);
+      return await work(writeTempFile, directory);
     } finally {
       await Promise.all(closers.map((close) => close()));
     }

@@ -1,5 +1,5 @@
 import { errorAt, type Place, type SourceError } from "./place.ts";
-import type { Passage } from "./document.ts";
+import type { TextSpan } from "./document.ts";
 import { HELM_ACTION, UNRENDERED } from "./template.ts";
 
 export const SPACE = 0x20;
@@ -11,7 +11,7 @@ const CR = 0x0d;
 
 export const TAB_INDENT = "a tab is used for indentation. Use spaces";
 
-/** What pasting and editors leave behind. The parser trips over these a line later, or for another reason. */
+/** Mistakes from pasting and from editors. The parser fails on these a line later, or for another reason. */
 const HINTS: [RegExp, string][] = [
   [/^```/m, "There is a Markdown fence (```) at or above this line"],
   [/(?:^ *|[:-])\xa0/m, "There is a no-break space (U+00A0) at or above this line"],
@@ -46,7 +46,7 @@ export class Cursor {
   /** Whether a block mapping or list may start here: at the start of a line, or after `- `. */
   fresh = true;
 
-  constructor({ text, origin, line }: Passage) {
+  constructor({ text, origin, line }: TextSpan) {
     this.text = text.endsWith("\n") ? text : `${text}\n`;
     this.origin = origin;
     this.line = line;

@@ -9,8 +9,8 @@ export interface Document {
   itemLines: ReadonlyMap<unknown, number>;
 }
 
-/** A stretch of a file, and the line on which it starts. */
-export interface Passage {
+/** A part of a file, and the line on which it starts. */
+export interface TextSpan {
   text: string;
   origin: string;
   line: number;

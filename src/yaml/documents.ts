@@ -1,5 +1,5 @@
 import { errorAt } from "./place.ts";
-import type { Document, Passage } from "./document.ts";
+import type { Document, TextSpan } from "./document.ts";
 import { type Budget, checkDocumentLength, startDocument } from "./limits.ts";
 import { parseDocument } from "./parser.ts";
 
@@ -7,7 +7,7 @@ import { parseDocument } from "./parser.ts";
 const CONTROL = /[\0-\x08\v\f\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]/;
 
 /** kubectl cuts at every line that starts with `---` before it parses, so anchors end there too. */
-export function* yamlDocuments({ text, origin, line }: Passage, budget: Budget): Generator<Document, void> {
+export function* yamlDocuments({ text, origin, line }: TextSpan, budget: Budget): Generator<Document, void> {
   let lastEnd = 0;
   for (let start = 0; start < text.length; ) {
     const isSeparator = text.startsWith("---", start);

@@ -1,7 +1,7 @@
 import { endOfString, parseJson } from "../json/text.ts";
 import { isObject, type Json, listAt } from "../json/value.ts";
 import { errorAt } from "./place.ts";
-import type { Document, Passage } from "./document.ts";
+import type { Document, TextSpan } from "./document.ts";
 import {
   type Budget,
   checkDocumentLength,
@@ -20,7 +20,7 @@ const LONG_EXPONENT = /(?<=(\d[\d.]*))e\+?\d{3,}/iy;
 const SURROGATE_ESCAPES = /\\\\|\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(\\ud[89a-f][\da-f]{2})/gi;
 
 /** Objects one after another. As in kubectl, the rest is YAML when the first or second turns out not to be JSON. */
-export function* jsonDocuments({ text, origin, line }: Passage, budget: Budget): Generator<Document, void> {
+export function* jsonDocuments({ text, origin, line }: TextSpan, budget: Budget): Generator<Document, void> {
   let lastEnd = 0;
   for (let start = 0, count = 0; ; count++) {
     for (; /\s/.test(text.charAt(start)); start++) {
@@ -52,8 +52,8 @@ export function* jsonDocuments({ text, origin, line }: Passage, budget: Budget):
   }
 }
 
-/** Finds the end of the object that opens the passage, and holds it to the limits before any of it is built. */
-function measure({ text, origin, line }: Passage, budget: Budget) {
+/** Finds the end of the object that starts the text, and checks it against the limits before any of it is built. */
+function measure({ text, origin, line }: TextSpan, budget: Budget) {
   const place = { origin, line };
   const itemLines: number[] = [];
   let inItems = false;

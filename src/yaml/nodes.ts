@@ -20,8 +20,8 @@ const FAR_INDEX = 2 ** 30 - 1;
 const NAME = /[&*]([\w-]+)(?=[ \t\r\n\x85\u2028\u2029?:,\]}%@`])/y;
 const TAG = /!<([\w;/?:@&=+$,.!~*'()[\]%-]+)>|!(?![\w-]+!)([\w;/?:@&=+$,.!~*'()[\]%-]*)/y;
 
-/** Gives the nodes of one document their meaning: tags, anchors and aliases, keys and merges, within the limits. */
-export class Nodes {
+/** Builds the values of one document: resolves tags, anchors and aliases, keys and merges, within the limits. */
+export class NodeBuilder {
   readonly #cursor: Cursor;
   readonly #budget: Budget;
   readonly #anchors = new Map<string, { node?: Node }>();
@@ -79,22 +79,22 @@ export class Nodes {
     return { tag: match[1]?.replace(/^tag:yaml\.org,2002:/, "!!") ?? match[0] };
   }
 
-  /** The aliased value is shared, not copied, but counts in full: whoever walks the result meets it each time. */
+  /** The aliased value is shared, not copied, but counts in full: code that walks the result visits it once for each alias. */
   alias(): Node {
     const anchor = this.#anchors.get(this.#cursor.take(NAME)?.[1] ?? "");
     if (!anchor) throw this.#cursor.error("an alias names no anchor. Quote a value that starts with *");
     if (anchor.node === undefined) throw this.#cursor.error("an alias (*) stands inside the value that it names");
-    this.#weigh(anchor.node, this.#depth);
+    this.#countExpansion(anchor.node, this.#depth);
     return anchor.node === MERGE ? "<<" : anchor.node;
   }
 
-  #weigh(node: Node | undefined, depth: number): void {
+  #countExpansion(node: Node | undefined, depth: number): void {
     spend(this.#budget, "aliasedValues", 1, this.#cursor);
     if (typeof node === "string") spend(this.#budget, "aliasedText", node.length, this.#cursor);
     if (typeof node !== "object" || node === null || node instanceof Float) return;
     if (depth >= MAX_DEPTH) throw tooDeep(this.#cursor);
     if (isObject(node)) spend(this.#budget, "aliasedText", Object.keys(node).join("").length, this.#cursor);
-    for (const child of Object.values(node)) this.#weigh(child, depth + 1);
+    for (const child of Object.values(node)) this.#countExpansion(child, depth + 1);
   }
 
   /** `plain` says that `content` is unquoted text, whose type is still open. */

@@ -1,10 +1,10 @@
 import { isObject, type Json, type JsonObject } from "../json/value.ts";
 import { errorAt } from "./place.ts";
-import type { Document, Passage } from "./document.ts";
+import type { Document, TextSpan } from "./document.ts";
 import type { Budget } from "./limits.ts";
 import { UNRENDERED } from "./template.ts";
 import { Cursor } from "./cursor.ts";
-import { type Node, Nodes, type Properties } from "./nodes.ts";
+import { type Node, NodeBuilder, type Properties } from "./nodes.ts";
 import { readBlockText, readPlain, readQuoted } from "./text.ts";
 
 const NEVER_STARTS_TEXT = new Set(",[]{}#&*!|>'\"%@`");
@@ -14,20 +14,20 @@ const BAD_INDENT = "bad indentation, or a value that needs quotes";
  * One YAML document, in the dialect of kubectl's parser (go-yaml v2). JavaScript's YAML libraries refuse text that it
  * takes (`[-f, -]`, `"\'"`) and give other values for some (`!x`, `<<` after a key), which would be false findings.
  */
-export function parseDocument(passage: Passage, budget: Budget): Document {
-  return new Parser(passage, budget).document();
+export function parseDocument(span: TextSpan, budget: Budget): Document {
+  return new Parser(span, budget).document();
 }
 
 /** `parent` is always the column of the enclosing block mapping or list, and -1 outside any. */
 class Parser {
   readonly #cursor: Cursor;
-  readonly #nodes: Nodes;
+  readonly #nodes: NodeBuilder;
   readonly #itemLines = new Map<unknown, number>();
   #lastKey: Node = null;
 
-  constructor(passage: Passage, budget: Budget) {
-    this.#cursor = new Cursor(passage);
-    this.#nodes = new Nodes(this.#cursor, budget);
+  constructor(span: TextSpan, budget: Budget) {
+    this.#cursor = new Cursor(span);
+    this.#nodes = new NodeBuilder(this.#cursor, budget);
   }
 
   document(): Document {

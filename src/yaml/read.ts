@@ -6,9 +6,9 @@ import { type Budget, MAX_BYTES } from "./limits.ts";
 
 /** The top-level values of this YAML or JSON, whatever they are. The caller accounts for its bytes. */
 export function documentsOf(content: Uint8Array | string, origin: string, budget: Budget): Generator<Document, void> {
-  const passage = { text: textOf(content), origin, line: 1 };
-  const documents = /^\s*\{/.test(passage.text) ? jsonDocuments : yamlDocuments;
-  return documents(passage, budget);
+  const span = { text: textOf(content), origin, line: 1 };
+  const documents = /^\s*\{/.test(span.text) ? jsonDocuments : yamlDocuments;
+  return documents(span, budget);
 }
 
 /** Directives, and the `---` that opens the first document, with the comments before them. */

@@ -12,7 +12,7 @@ const BLOCK_HEADER = /([|>])(?:([-+])([1-9])?|([1-9])([-+])?)?[ \t]*/y;
 const ENDS_FLOW_TEXT = new Set(Buffer.from(",?[]{}"));
 
 /** Joins in batches: `+=` would keep a node for every piece, many times the size of the text. */
-class Pieces {
+class TextBuilder {
   #joined = "";
   #pending: string[] = [];
   add(piece: string): void {
@@ -28,7 +28,7 @@ class Pieces {
 /** Unquoted text. It goes on over the lines that are indented more than `parent`. */
 export function readPlain(cursor: Cursor, parent: number): string {
   const first = plainLine(cursor);
-  let pieces: Pieces | undefined;
+  let pieces: TextBuilder | undefined;
   while (isBreak(cursor.code())) {
     const gap = fold(cursor.takeBreak(), blankLines(cursor, parent));
     cursor.fresh = true;
@@ -36,7 +36,7 @@ export function readPlain(cursor: Cursor, parent: number): string {
     const next = plainLine(cursor);
     if (next === "") break;
     cursor.fresh = false;
-    pieces ??= new Pieces();
+    pieces ??= new TextBuilder();
     pieces.add(gap + next);
   }
   return pieces ? first + pieces.toString() : first;
@@ -60,12 +60,12 @@ function plainLine(cursor: Cursor): string {
 
 /** Moves to the next text, and gives the line breaks on the way. No tab may stand at or left of column `parent`. */
 function blankLines(cursor: Cursor, parent: number): string {
-  let breaks: Pieces | undefined;
+  let breaks: TextBuilder | undefined;
   for (let code = cursor.code(); isWhite(code); code = cursor.code()) {
     if (code === TAB && cursor.column <= parent) throw cursor.error(TAB_INDENT);
     if (code === SPACE) cursor.skipSpaces();
     else if (code === TAB) cursor.at++;
-    else (breaks ??= new Pieces()).add(cursor.takeBreak());
+    else (breaks ??= new TextBuilder()).add(cursor.takeBreak());
   }
   return breaks?.toString() ?? "";
 }
@@ -78,7 +78,7 @@ function fold(first: string, others: string): string {
 export function readQuoted(cursor: Cursor): string {
   const { line, text } = cursor;
   const quote = cursor.char();
-  const pieces = new Pieces();
+  const pieces = new TextBuilder();
   cursor.at++;
   while (!cursor.atDocumentEnd()) {
     const start = cursor.at;
@@ -126,7 +126,7 @@ export function readBlockText(cursor: Cursor, parent: number): string {
   const stated = width === undefined ? undefined : Math.max(parent, 0) + Number(width);
   let margin = skipMargin(cursor, stated ?? Infinity);
   const indent = stated ?? Math.max(margin.widest, parent + 1, 1);
-  const pieces = new Pieces();
+  const pieces = new TextBuilder();
   let lineBreak = "";
   let wasFoldable = false;
   while (cursor.column === indent && cursor.code() !== 0) {
@@ -147,12 +147,12 @@ export function readBlockText(cursor: Cursor, parent: number): string {
 
 /** Moves past empty lines and up to `indent` spaces of the next. */
 function skipMargin(cursor: Cursor, indent: number): { breaks: string; widest: number } {
-  let breaks: Pieces | undefined;
+  let breaks: TextBuilder | undefined;
   for (let widest = 0; ; ) {
     while (cursor.code() === SPACE && cursor.column < indent) cursor.at++;
     widest = Math.max(widest, cursor.column);
     if (cursor.code() === TAB && cursor.column < indent) throw cursor.error(TAB_INDENT);
     if (!isBreak(cursor.code())) return { breaks: breaks?.toString() ?? "", widest };
-    (breaks ??= new Pieces()).add(cursor.takeBreak());
+    (breaks ??= new TextBuilder()).add(cursor.takeBreak());
   }
 }

@@ -10,7 +10,7 @@ import { KubeError } from "../errors.ts";
 const IDLE_MS = 30_000;
 
 /** How a server is reached and verified. */
-export type Route = Pick<Cluster, "server" | "authority" | "proxyUrl"> &
+export type ServerSettings = Pick<Cluster, "server" | "authority" | "proxyUrl"> &
   Partial<Pick<Cluster, "skipTlsVerify" | "tlsServerName" | "lookup">>;
 
 /** PEM. */
@@ -20,7 +20,7 @@ interface ClientCertificate {
 }
 
 /** An agent that keeps its connections open, and verifies the server as kubectl does. */
-export async function agentFor(route: Route, client: ClientCertificate = {}): Promise<Agent> {
+export async function agentFor(route: ServerSettings, client: ClientCertificate = {}): Promise<Agent> {
   const { server, proxyUrl, lookup } = route;
   const secure = server.startsWith("https:");
   const tls = secure ? tlsOptions(route, hostOf(server), route.authority, client) : {};
@@ -38,7 +38,7 @@ function hostOf(url: string): string {
   return new URL(url).hostname.replace(/^\[|\]$/g, "");
 }
 
-function tlsOptions(route: Route, host: string, authority: string | undefined, client: ClientCertificate) {
+function tlsOptions(route: ServerSettings, host: string, authority: string | undefined, client: ClientCertificate) {
   const name = route.tlsServerName ?? host;
   const identity = client.certificate ? { cert: client.certificate, key: client.key } : undefined;
   const secureContext = route.skipTlsVerify
@@ -74,7 +74,7 @@ async function proxyAgent(server: string, proxy: string): Promise<ProxyAgent> {
  * kubectl uses the cluster's TLS settings for an https proxy too, with the client certificate and tls-server-name.
  * KubeConfig uses none of them. A proxy that the system trusts, under its own name, is accepted as well.
  */
-function verifyProxy(agent: ProxyAgent, proxyUrl: string, route: Route, client: ClientCertificate): void {
+function verifyProxy(agent: ProxyAgent, proxyUrl: string, route: ServerSettings, client: ClientCertificate): void {
   const hostname = hostOf(proxyUrl);
   const authority = route.authority && [route.authority, ...systemCertificates()].join("\n");
   const tls = tlsOptions(route, hostname, authority, client);

@@ -10,17 +10,17 @@ interface Outage {
 }
 
 /**
- * Lets requests that waited in the queue share the fate of those ahead, so that a thousand of them do not each sit out
- * a deadline. A request made after the failure always tries for itself.
+ * Fails queued requests with the error of those ahead of them, so that a thousand do not each wait for a timeout.
+ * A request made after the failure is always sent.
  */
 export class CircuitBreaker {
   readonly #byArea = new Map<string, Outage>();
-  readonly #patience: number;
+  readonly #threshold: number;
   #tickets = 0;
 
-  /** After `patience` failures in a row, an API group counts as down. */
-  constructor(patience: number) {
-    this.#patience = patience;
+  /** After `threshold` failures in a row, an API group counts as down. */
+  constructor(threshold: number) {
+    this.#threshold = threshold;
   }
 
   ticket(): number {
@@ -30,7 +30,7 @@ export class CircuitBreaker {
   throwIfDown(path: string, ticket: number): void {
     for (const area of [WHOLE_SERVER, groupVersionOf(path)]) {
       const outage = this.#byArea.get(area);
-      if (outage && ticket <= outage.upTo && (area === WHOLE_SERVER || outage.failures >= this.#patience)) {
+      if (outage && ticket <= outage.upTo && (area === WHOLE_SERVER || outage.failures >= this.#threshold)) {
         throw outage.error;
       }
     }

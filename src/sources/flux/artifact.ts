@@ -6,7 +6,7 @@ import { textAt } from "../../json/value.ts";
 import { send } from "../../net/request.ts";
 import { NetError } from "../../net/resolve.ts";
 import { errorAt } from "../source.ts";
-import { type Reading, readFluxObject } from "./objects.ts";
+import { type FluxContext, readFluxObject } from "./objects.ts";
 
 export interface Artifact {
   url: string;
@@ -28,36 +28,36 @@ const UNREACHABLE =
   "In the cluster, Flux's NetworkPolicy must let kubedrift in. From outside, run: " +
   `kubectl -n flux-system port-forward svc/source-controller 9090:80, and set ${FORWARDED}=localhost:9090`;
 
-export async function artifactOf(kustomization: KubeObject, reading: Reading): Promise<Artifact> {
+export async function artifactOf(kustomization: KubeObject, context: FluxContext): Promise<Artifact> {
   const field = (name: string) => textAt(kustomization, "spec", "sourceRef", name) ?? "";
   const namespace = field("namespace") || (kustomization.metadata.namespace ?? "");
   const id = { kind: field("kind"), namespace, name: field("name") };
-  const source = await readFluxObject(id, { ...reading, origin: `${reading.origin}, source ${describeObject(id)}` });
+  const source = await readFluxObject(id, { ...context, origin: `${context.origin}, source ${describeObject(id)}` });
   const [url, revision, digest] = ["url", "revision", "digest"].map((key) => textAt(source, "status", "artifact", key));
   if (url && revision && digest) return { url, revision, digest, namespace };
   const lack = url ? "gives no revision or no digest for its artifact" : "has no artifact yet";
-  throw errorAt(reading, `${describeObject(id)} ${lack}. See: flux get sources all -n ${namespace}`);
+  throw errorAt(context, `${describeObject(id)} ${lack}. See: flux get sources all -n ${namespace}`);
 }
 
 /** The archive, once it is known to be the one that the source's status describes. */
-export async function download({ url, digest, namespace }: Artifact, reading: Reading): Promise<Buffer> {
+export async function download({ url, digest, namespace }: Artifact, context: FluxContext): Promise<Buffer> {
   const [algorithm = "", expected] = digest.split(":");
   if (!ALGORITHMS.includes(algorithm)) {
-    throw errorAt(reading, `the artifact's digest cannot be checked: it is none of ${ALGORITHMS.join(", ")}`);
+    throw errorAt(context, `the artifact's digest cannot be checked: it is none of ${ALGORITHMS.join(", ")}`);
   }
   const refusal = (hop: URL) =>
     staysIn(namespace, hop) ? undefined : `its URL leads outside the artifacts of namespace ${namespace}`;
   const request = { url: forwarded(url), maxBytes: MAX_BYTES, timeoutMs: TIMEOUT_MS, refusal };
   // The artifact server is in the cluster, where an egress proxy does not lead.
-  const direct = { ...reading.scope.addresses, proxyFor: undefined };
-  const { status, body } = await send(request, direct, reading.signal).catch((error: unknown) => {
+  const direct = { ...context.scope.addresses, proxyFor: undefined };
+  const { status, body } = await send(request, direct, context.signal).catch((error: unknown) => {
     if (!(error instanceof NetError)) throw error;
     const advice = error.failure === "unreachable" || error.failure === "timeout" ? `. ${UNREACHABLE}` : "";
-    throw errorAt(reading, `cannot fetch the artifact: ${error.message}${advice}`);
+    throw errorAt(context, `cannot fetch the artifact: ${error.message}${advice}`);
   });
-  if (status !== 200) throw errorAt(reading, `cannot fetch the artifact: its server answered with status ${status}`);
+  if (status !== 200) throw errorAt(context, `cannot fetch the artifact: its server answered with status ${status}`);
   if (createHash(algorithm).update(body).digest("hex") === expected) return body;
-  throw errorAt(reading, "the artifact does not have the digest that its source states, so it was not unpacked");
+  throw errorAt(context, "the artifact does not have the digest that its source states, so it was not unpacked");
 }
 
 /** Flux serves every namespace's artifacts to anyone, and its stock roles let a tenant write a source's status. */

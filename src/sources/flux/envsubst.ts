@@ -11,7 +11,7 @@ export interface Expression {
 export type Part = string | Expression;
 
 /** What the expressions of one source have cost so far. */
-export interface Work {
+export interface StepCount {
   steps: number;
 }
 
@@ -31,7 +31,7 @@ export function parseTemplate(text: string): Part[] {
 }
 
 /** An unset variable is empty. */
-export function evaluate(part: Part, variables: ReadonlyMap<string, string>, work: Work): string {
+export function evaluate(part: Part, variables: ReadonlyMap<string, string>, work: StepCount): string {
   if (typeof part === "string") return part;
   const value = variables.get(part.name) ?? "";
   const operands = part.operands.map((operand) => evaluate(operand, variables, work));

@@ -18,7 +18,7 @@ const REPLACING = {
   buildMetadata: "buildMetadata",
 };
 
-export interface Generated {
+export interface GeneratedKustomization {
   /** Its directory, from the root of the artifact. */
   path: string;
   /** Whether versions of Flux make different images of it. */
@@ -32,7 +32,7 @@ export async function generateKustomization(
   spec: JsonObject,
   place: Place,
   parser: SourceParser,
-): Promise<Generated> {
+): Promise<GeneratedKustomization> {
   // As in Flux, `..` stops at the root.
   const path = posix.join("/", textAt(spec, "path") ?? "").slice(1) || ".";
   const directory = join(root, path);

@@ -4,18 +4,18 @@ import { listAt, textAt } from "../../json/value.ts";
 import { loadRelease } from "../helm/release.ts";
 import type { SourceContent } from "../source.ts";
 import { withSecretValues } from "./helm-values.ts";
-import type { Reading } from "./objects.ts";
+import type { FluxContext } from "./objects.ts";
 
 /** Helm's limit. */
 const MAX_NAME = 53;
 const HASH_LENGTH = 12;
 
-export async function loadHelmRelease(helmRelease: KubeObject, reading: Reading): Promise<SourceContent> {
+export async function loadHelmRelease(helmRelease: KubeObject, context: FluxContext): Promise<SourceContent> {
   const release = releaseOf(helmRelease);
-  const content = await loadRelease(release, reading.scope, reading.signal);
+  const content = await loadRelease(release, context.scope, context.signal);
   return {
     ...content,
-    declarations: await withSecretValues(content, helmRelease, reading),
+    declarations: await withSecretValues(content, helmRelease, context),
     message: [`Helm release ${release.namespace}/${release.name}`, content.message].filter(Boolean).join("; "),
   };
 }

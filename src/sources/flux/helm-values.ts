@@ -10,32 +10,32 @@ import { PolicyTooLarge } from "../policy-budget.ts";
 import { requireObject } from "../scope.ts";
 import { type Declaration, errorAt, type SourceContent, SourceError } from "../source.ts";
 import { copyFinder } from "./copies.ts";
-import { isSecretReference, type Reading, readReference } from "./objects.ts";
+import { isSecretReference, type FluxContext, readReference } from "./objects.ts";
 
 export async function withSecretValues(
   content: SourceContent,
   helmRelease: KubeObject,
-  reading: Reading,
+  context: FluxContext,
 ): Promise<readonly Declaration[]> {
   const references = listAt(helmRelease, "spec", "valuesFrom");
   if (!references.some(isSecretReference)) return content.declarations;
-  const parser = reading.scope.parsed?.newParser(reading.signal) ?? new SourceParser(reading.signal);
+  const parser = context.scope.parsed?.newParser(context.signal) ?? new SourceParser(context.signal);
   const open = new Set(textsIn(dig(helmRelease, "spec", "values")));
   const secret = new Set<string>();
   for (const reference of references) {
-    const texts = await textsOf(reference, helmRelease, reading, parser);
+    const texts = await textsOf(reference, helmRelease, context, parser);
     for (const text of texts) (isSecretReference(reference) ? secret : open).add(text);
   }
   // The Secret may have changed since the release was made, so any value of no other origin counts.
-  for (const text of textsIn(await deployedValues(content, reading, parser))) if (!open.has(text)) secret.add(text);
+  for (const text of textsIn(await deployedValues(content, context, parser))) if (!open.has(text)) secret.add(text);
   const values = [...secret].flatMap((text) => [text, Buffer.from(text).toString("base64")]);
-  const hasCopy = copyFinder(values, reading);
+  const hasCopy = copyFinder(values, context);
   const quotes = (text: string) =>
     secret.has(text) || hasCopy(text) || text.split(/\W+/).some((word) => secret.has(word));
   const slice = new TimeSlice();
   const declarations: Declaration[] = [];
   for (const declaration of content.declarations) {
-    if (slice.isOver) await slice.yield(reading.signal);
+    if (slice.isOver) await slice.yield(context.signal);
     const { apiVersion, kind } = declaration.object;
     const metadata = { name: "", ...blankEntries(declaration.object.metadata, quotes) };
     const blanked = { ...blankEntries(declaration.object, quotes), apiVersion, kind, metadata };
@@ -47,10 +47,10 @@ export async function withSecretValues(
 async function textsOf(
   reference: Json,
   { metadata }: KubeObject,
-  reading: Reading,
+  context: FluxContext,
   parser: SourceParser,
 ): Promise<string[]> {
-  const files = new Map(await readReference(reference, metadata.namespace, reading));
+  const files = new Map(await readReference(reference, metadata.namespace, context));
   const key = textAt(reference, "valuesKey") || "values.yaml";
   const text = files.get(key) ?? "";
   if (textAt(reference, "targetPath")) return textsIn(text);
@@ -60,14 +60,14 @@ async function textsOf(
     return texts.flat();
   } catch (error) {
     if (!(error instanceof SourceError) || error instanceof PolicyTooLarge) throw error;
-    throw errorAt(reading, `the key ${key} of ${textAt(reference, "kind")} ${textAt(reference, "name")} is not YAML`);
+    throw errorAt(context, `the key ${key} of ${textAt(reference, "kind")} ${textAt(reference, "name")} is not YAML`);
   }
 }
 
-async function deployedValues({ carriers = [], revision }: SourceContent, reading: Reading, parser: SourceParser) {
-  const { scope, origin, signal } = reading;
+async function deployedValues({ carriers = [], revision }: SourceContent, context: FluxContext, parser: SourceParser) {
+  const { scope, origin, signal } = context;
   const stored = carriers.find(({ name }) => name.startsWith("sh.helm.release.") && name.endsWith(`.v${revision}`));
-  if (!stored) throw errorAt(reading, `cannot find the values of revision ${revision}, which masking needs`);
+  if (!stored) throw errorAt(context, `cannot find the values of revision ${revision}, which masking needs`);
   const { kind, namespace, name } = stored;
   const address = { resource: kind === "Secret" ? SECRETS : CONFIG_MAPS, namespace, name };
   return (await decodeRecord(await requireObject(scope.cluster.observer, address, origin, signal), origin, parser))

@@ -5,7 +5,7 @@ import { someText } from "../../json/search.ts";
 import { entriesOf, equal, type Json, listAt, member, objectAt, textAt } from "../../json/value.ts";
 import { observeOne } from "../../kube/read/observation.ts";
 import type { Declaration } from "../source.ts";
-import type { Reading } from "./objects.ts";
+import type { FluxContext } from "./objects.ts";
 
 export type ImageRule = "merge" | "replace";
 
@@ -32,7 +32,7 @@ function merged(base: Json | undefined, image: Json): Json {
 }
 
 /** By the image tag of the controller. Undefined if that cannot be read, or is no version. */
-export async function installedImageRule({ scope, signal }: Reading): Promise<ImageRule | undefined> {
+export async function installedImageRule({ scope, signal }: FluxContext): Promise<ImageRule | undefined> {
   const answer = await observeOne(scope.cluster.observer, CONTROLLER, signal);
   if (answer.state !== "present") return undefined;
   const [version] = listAt(answer.object, "spec", "template", "spec", "containers").flatMap(

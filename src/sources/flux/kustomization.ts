@@ -10,30 +10,30 @@ import { newDirectory, remove } from "../workspace.ts";
 import { type Artifact, artifactOf, download } from "./artifact.ts";
 import { generateKustomization } from "./generate.ts";
 import { eitherRendering, type ImageRule, installedImageRule } from "./images.ts";
-import type { Reading } from "./objects.ts";
+import type { FluxContext } from "./objects.ts";
 import { render } from "./render.ts";
 import { variablesOf } from "./substitute.ts";
 import { unpack } from "./unpack.ts";
 
 /** What kustomize built. `replacing` is set only where an older Flux builds something else. */
-interface Built {
+interface FluxBuild {
   text: string;
   replacing?: string;
 }
 
-export async function loadKustomization(kustomization: KubeObject, reading: Reading): Promise<SourceContent> {
-  const { origin, scope, signal } = reading;
+export async function loadKustomization(kustomization: KubeObject, context: FluxContext): Promise<SourceContent> {
+  const { origin, scope, signal } = context;
   const { parsed = new ParsedSources() } = scope;
-  const artifact = await artifactOf(kustomization, reading);
-  const variables = await variablesOf(kustomization, reading);
+  const artifact = await artifactOf(kustomization, context);
+  const variables = await variablesOf(kustomization, context);
 
   const inputs = canonicalJson([artifact.digest, objectAt(kustomization, "spec")]);
   const built = await parsed.reuse(
     { key: `${origin} as built`, revision: inputs, retryErrors: true },
     signal,
-    (parser) => build(artifact, kustomization, reading, parser),
+    (parser) => build(artifact, kustomization, context, parser),
   );
-  const rule = built.replacing === undefined ? "merge" : await installedImageRule(reading);
+  const rule = built.replacing === undefined ? "merge" : await installedImageRule(context);
   const revision = JSON.stringify([inputs, rule, [...variables.values], [...variables.open], variables.secrets]);
   const rendered = await parsed.reuse({ key: origin, revision }, signal, async (parser) => {
     const { text, replacing = text } = built;
@@ -58,11 +58,11 @@ export async function loadKustomization(kustomization: KubeObject, reading: Read
 async function build(
   artifact: Artifact,
   kustomization: KubeObject,
-  reading: Reading,
+  context: FluxContext,
   parser: SourceParser,
-): Promise<Built> {
-  const { origin, signal } = reading;
-  const archive = await download(artifact, reading);
+): Promise<FluxBuild> {
+  const { origin, signal } = context;
+  const archive = await download(artifact, context);
   const unwritable = (error: unknown): never => {
     if (!(error instanceof Error && "errno" in error && "code" in error)) throw error;
     throw errorAt({ origin }, `cannot prepare the build in a temporary directory (${String(error.code)})`);

@@ -6,8 +6,8 @@ import { observeOne } from "../../kube/read/observation.ts";
 import { requireObject, type SourceScope } from "../scope.ts";
 import { errorAt } from "../source.ts";
 
-/** One load of one Flux source. */
-export interface Reading {
+/** What every step of loading one Flux source needs. */
+export interface FluxContext {
   scope: SourceScope;
   origin: string;
   signal: AbortSignal;
@@ -25,7 +25,7 @@ const RESOURCES = new Map([
 /** In the version that the server prefers. */
 export async function readFluxObject(
   { kind, namespace, name }: { kind: string; namespace: string; name: string },
-  { scope: { cluster }, origin, signal }: Reading,
+  { scope: { cluster }, origin, signal }: FluxContext,
 ): Promise<KubeObject> {
   const word = RESOURCES.get(kind);
   if (!word) throw errorAt({ origin }, `its source is a ${kind}, which this version of kubedrift cannot read`);
@@ -38,7 +38,7 @@ export async function readFluxObject(
 export async function readReference(
   reference: Json,
   namespace: string | undefined,
-  { scope: { cluster }, origin, signal }: Reading,
+  { scope: { cluster }, origin, signal }: FluxContext,
 ): Promise<[key: string, text: string][]> {
   const resource = isSecretReference(reference) ? SECRETS : CONFIG_MAPS;
   const name = textAt(reference, "name") ?? "";

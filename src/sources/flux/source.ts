@@ -14,13 +14,13 @@ export function fluxSource(spec: FluxSpec, scope: SourceScope): Source {
     type: "flux",
     name: [id.kind, spec.namespace, id.name].filter(Boolean).join("/"),
     async load(signal) {
-      const reading = { scope, origin, signal };
-      const object = await readFluxObject(id, reading);
+      const context = { scope, origin, signal };
+      const object = await readFluxObject(id, context);
       // Here, all of its objects would be missing.
       if (dig(object, "spec", "kubeConfig")) {
-        throw errorAt(reading, "it deploys to another cluster (spec.kubeConfig). Compare there, with Git or Helm");
+        throw errorAt(context, "it deploys to another cluster (spec.kubeConfig). Compare there, with Git or Helm");
       }
-      const content = await (id.kind === "HelmRelease" ? loadHelmRelease : loadKustomization)(object, reading);
+      const content = await (id.kind === "HelmRelease" ? loadHelmRelease : loadKustomization)(object, context);
       return {
         ...content,
         message: [...remarksOn(object), content.message].filter(Boolean).join("; "),

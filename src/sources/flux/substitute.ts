@@ -5,8 +5,8 @@ import { type Budget, newBudget, spend } from "../../yaml/limits.ts";
 import { readManifests } from "../manifest/read.ts";
 import { type Declaration, errorAt, type Place, SourceError } from "../source.ts";
 import { textFiles } from "../stored.ts";
-import { evaluate, parseTemplate, TemplateError, variablesIn, type Work } from "./envsubst.ts";
-import { isSecretReference, type Reading, readReference } from "./objects.ts";
+import { evaluate, parseTemplate, TemplateError, variablesIn, type StepCount } from "./envsubst.ts";
+import { isSecretReference, type FluxContext, readReference } from "./objects.ts";
 
 export interface Variables {
   values: Map<string, string>;
@@ -17,13 +17,13 @@ export interface Variables {
 }
 
 /** A later reference wins over an earlier one, and `substitute` over all. */
-export async function variablesOf(kustomization: KubeObject, reading: Reading): Promise<Variables> {
+export async function variablesOf(kustomization: KubeObject, context: FluxContext): Promise<Variables> {
   const postBuild = dig(kustomization, "spec", "postBuild");
   const variables: Variables = { values: new Map(), open: new Set() };
   const add = (entries: [string, string][], secret: boolean) => {
     if (secret) variables.secrets ??= [];
     for (const [name, text] of entries) {
-      if (!/^[_a-z]\w*$/i.test(name)) throw errorAt(reading, `Flux refuses ${name} as the name of a variable`);
+      if (!/^[_a-z]\w*$/i.test(name)) throw errorAt(context, `Flux refuses ${name} as the name of a variable`);
       const value = text.replaceAll("\n", "");
       variables.values.set(name, value);
       variables.open[secret ? "delete" : "add"](name);
@@ -31,14 +31,14 @@ export async function variablesOf(kustomization: KubeObject, reading: Reading): 
     }
   };
   for (const reference of listAt(postBuild, "substituteFrom")) {
-    add(await readReference(reference, kustomization.metadata.namespace, reading), isSecretReference(reference));
+    add(await readReference(reference, kustomization.metadata.namespace, context), isSecretReference(reference));
   }
   add(textFiles(dig(postBuild, "substitute")), false);
   return variables;
 }
 
 /** Substitutes in the text of one object and parses it again, as Flux does: `replicas: ${N}` becomes a number. */
-export function substitute(text: string, variables: Variables, place: Place, budget: Budget & Work): Declaration {
+export function substitute(text: string, variables: Variables, place: Place, budget: Budget & StepCount): Declaration {
   const parts = at(place, () => parseTemplate(text));
   const size = { ...budget };
   const pieces = parts.map((part) => {

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { untilAborted } from "../../async/abort.ts";
-import type { Tip } from "./refs.ts";
+import type { ResolvedRef } from "./refs.ts";
 import { checkOut, fetchCommit, LIMITS } from "./repository.ts";
 import { TooLarge } from "./run.ts";
 import { newDirectory, remove } from "../workspace.ts";
@@ -11,13 +11,13 @@ type CachedRepository = { gitDir: string; bytes: number } | { refusal: TooLarge;
 const CAPACITY = { bytes: 512 * 2 ** 20, commits: 64 };
 
 /**
- * Fetched commits, shared by all who come with the same URL and the same credentials. Only packs are kept, never a
+ * Fetched commits, shared by all sources with the same URL and the same credentials. Only packs are kept, never a
  * checkout: git notices damage to a pack, while a lost file would pass for a deleted manifest.
  */
 export class CommitCache {
   /** The least recently used comes first. */
   readonly #entries = new Map<string, CachedRepository>();
-  readonly #turns = new Map<string, Promise<unknown>>();
+  readonly #locks = new Map<string, Promise<unknown>>();
   readonly #limits;
   readonly #capacity;
 
@@ -27,26 +27,26 @@ export class CommitCache {
   }
 
   /** Checks the commit out below `directory`, which is the caller's to remove. */
-  async checkOut(tip: Tip, directory: string, signal: AbortSignal) {
-    const { remote, credentials } = tip.access;
+  async checkOut(resolved: ResolvedRef, directory: string, signal: AbortSignal) {
+    const { remote, credentials } = resolved.access;
     const key = createHash("sha256")
-      .update(JSON.stringify([remote.url, credentials, tip.commit]))
+      .update(JSON.stringify([remote.url, credentials, resolved.commit]))
       .digest("hex");
     try {
-      return await this.#inTurn(key, signal, () => this.#checkOut(key, tip, directory, signal));
+      return await this.#withLock(key, signal, () => this.#checkOut(key, resolved, directory, signal));
     } finally {
       await this.#trim();
     }
   }
 
-  async #checkOut(key: string, tip: Tip, directory: string, signal: AbortSignal) {
+  async #checkOut(key: string, resolved: ResolvedRef, directory: string, signal: AbortSignal) {
     const known = this.#entries.get(key);
     if (known) {
       this.#entries.delete(key);
       this.#entries.set(key, known);
       if ("refusal" in known) throw known.refusal;
       try {
-        return await checkOut(known.gitDir, tip.commit, directory, this.#limits, signal);
+        return await checkOut(known.gitDir, resolved.commit, directory, this.#limits, signal);
       } catch {
         signal.throwIfAborted();
         await this.#drop(key);
@@ -54,8 +54,8 @@ export class CommitCache {
     }
     const gitDir = await newDirectory();
     try {
-      const bytes = await fetchCommit(tip, gitDir, this.#limits, signal);
-      const checkout = await checkOut(gitDir, tip.commit, directory, this.#limits, signal);
+      const bytes = await fetchCommit(resolved, gitDir, this.#limits, signal);
+      const checkout = await checkOut(gitDir, resolved.commit, directory, this.#limits, signal);
       this.#entries.set(key, { gitDir, bytes });
       return checkout;
     } catch (error) {
@@ -65,14 +65,14 @@ export class CommitCache {
     }
   }
 
-  /** One at a time for a key, each under its own signal: whoever gives up takes nobody else's fetch along. */
-  async #inTurn<T>(key: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-    const before = this.#turns.get(key) ?? Promise.resolve();
+  /** One at a time for a key, each under its own signal, so that an abort cancels only the caller's own fetch. */
+  async #withLock<T>(key: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    const before = this.#locks.get(key) ?? Promise.resolve();
     const mine = untilAborted(before, signal).then(work);
     const turn: Promise<unknown> = Promise.allSettled([before, mine]).then(
-      () => this.#turns.get(key) === turn && this.#turns.delete(key),
+      () => this.#locks.get(key) === turn && this.#locks.delete(key),
     );
-    this.#turns.set(key, turn);
+    this.#locks.set(key, turn);
     return mine;
   }
 
@@ -80,7 +80,7 @@ export class CommitCache {
     for (const key of this.#entries.keys()) {
       const bytes = [...this.#entries.values()].reduce((sum, entry) => sum + entry.bytes, 0);
       if (bytes <= this.#capacity.bytes && this.#entries.size <= this.#capacity.commits) return;
-      if (!this.#turns.has(key)) await this.#drop(key);
+      if (!this.#locks.has(key)) await this.#drop(key);
     }
   }
 

@@ -1,28 +1,33 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { AbortScope } from "../../async/abort.ts";
-import type { Tip } from "./refs.ts";
+import type { ResolvedRef } from "./refs.ts";
 import { GitError } from "./remote.ts";
 import { git, TooLarge } from "./run.ts";
 import { gitRemote } from "./transport.ts";
 import { bytesIn, remove } from "../workspace.ts";
 import { writeNamedFile } from "../write-file.ts";
 
-export interface Limits {
+export interface CommitLimits {
   /** Of a commit as it is downloaded, and again as it is checked out. */
   bytes: number;
   files: number;
 }
 
-export const LIMITS: Limits = { bytes: 256 * 2 ** 20, files: 100_000 };
+export const LIMITS: CommitLimits = { bytes: 256 * 2 ** 20, files: 100_000 };
 
 const MEASURE_EVERY_MS = 100;
 /** These outrank a repository's own attributes, which could make a file differ from its blob, and outgrow it. */
 const VERBATIM = "* -text -ident -filter -working-tree-encoding\n";
 
 /** Makes the empty `directory` a bare repository with this one commit and no history. It gives the size on disk. */
-export async function fetchCommit(tip: Tip, directory: string, limits: Limits, signal: AbortSignal): Promise<number> {
-  const format = `--object-format=${tip.id.length === 64 ? "sha256" : "sha1"}`;
+export async function fetchCommit(
+  resolved: ResolvedRef,
+  directory: string,
+  limits: CommitLimits,
+  signal: AbortSignal,
+): Promise<number> {
+  const format = `--object-format=${resolved.id.length === 64 ? "sha256" : "sha1"}`;
   await git({ args: ["init", "--quiet", "--bare", "--template=", format, "."], cwd: directory }, signal);
   await mkdir(join(directory, "info"), { recursive: true });
   await writeNamedFile(join(directory, "info", "attributes"), VERBATIM);
@@ -38,8 +43,12 @@ export async function fetchCommit(tip: Tip, directory: string, limits: Limits, s
   try {
     const args = ["fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--no-auto-gc"];
     // One pack, kept as it came: unpacked objects could be far larger than the download.
-    const call = { args: [...args, "--", "origin", tip.id], gitDir: directory, config: { "fetch.unpackLimit": "1" } };
-    await gitRemote(tip.access, call, overflow.signal);
+    const call = {
+      args: [...args, "--", "origin", resolved.id],
+      gitDir: directory,
+      config: { "fetch.unpackLimit": "1" },
+    };
+    await gitRemote(resolved.access, call, overflow.signal);
   } finally {
     clearInterval(timer);
     overflow.end();
@@ -50,7 +59,13 @@ export async function fetchCommit(tip: Tip, directory: string, limits: Limits, s
 }
 
 /** Writes the commit's files into `directory`/tree, once their sizes are known to fit. */
-export async function checkOut(gitDir: string, commit: string, directory: string, limits: Limits, signal: AbortSignal) {
+export async function checkOut(
+  gitDir: string,
+  commit: string,
+  directory: string,
+  limits: CommitLimits,
+  signal: AbortSignal,
+) {
   const root = join(directory, "tree");
   // An attempt on a damaged copy may have left files.
   await remove(root);

@@ -13,7 +13,7 @@ export interface GitCall {
   env?: Record<string, string | undefined>;
 }
 
-/** A commit that is past a limit, and always will be. */
+/** A commit that exceeds a limit. Fetching it again would not help. */
 export class TooLarge extends GitError {}
 
 export class GitTimeout extends GitError {}
@@ -86,7 +86,7 @@ export async function git(call: GitCall, signal: AbortSignal): Promise<string> {
     throw error.reason === "output" ? new TooLarge(error.message) : new GitError(error.message);
   });
   if (code === 0) return String(stdout);
-  // Neither the words of the server nor the trace, which mentions TLS also when all is well.
+  // Leave out the server's messages and curl's trace, which mentions TLS on success too.
   const said = stderr.replace(/^(remote:|==|=>|<=|Info:).*$/gm, "");
   const status = /returned error: (\d{3})/.exec(said)?.[1];
   const location = status?.startsWith("3") ? /^<= Recv header: location: *(\S+)/im.exec(stderr)?.[1] : undefined;
@@ -127,7 +127,7 @@ export async function requireRecentGit(signal: AbortSignal): Promise<void> {
     throw new GitError(`git ${OLDEST.major}.${OLDEST.minor} or later is needed, not ${major}.${minor}`);
 }
 
-export async function within<T>(
+export async function withDeadline<T>(
   seconds: number,
   late: string,
   signal: AbortSignal,

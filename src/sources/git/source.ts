@@ -10,9 +10,9 @@ import { base64Files } from "../stored.ts";
 import { readTree } from "../tree.ts";
 import { CommitCache } from "./cache.ts";
 import { credentialsFor } from "./credentials.ts";
-import { findTip, type Tip } from "./refs.ts";
+import { resolveRef, type ResolvedRef } from "./refs.ts";
 import { GitError, parseRemote } from "./remote.ts";
-import { requireRecentGit, within } from "./run.ts";
+import { requireRecentGit, withDeadline } from "./run.ts";
 import { withGitSlot } from "./slots.ts";
 import { withDirectory } from "../workspace.ts";
 
@@ -59,27 +59,31 @@ async function load(spec: GitSpec, at: Subtree, scope: SourceScope, signal: Abor
   const secret = address && (await requireObject(observer, address, at.origin, signal));
   const keys = secret && new Map(base64Files(secret.data).map(([key, bytes]) => [key, Buffer.from(bytes).toString()]));
   const credentials = credentialsFor(remote, keys);
-  const tip = await withGitSlot(remote, parsed.namespace, signal, async () => {
+  const resolved = await withGitSlot(remote, parsed.namespace, signal, async () => {
     await requireRecentGit(signal);
-    return findTip({ remote, credentials, rule }, spec.ref ?? "HEAD", signal);
+    return resolveRef({ remote, credentials, rule }, spec.ref ?? "HEAD", signal);
   });
 
-  const request = { key: JSON.stringify([remote.url, spec.ref, at.path]), revision: tip.commit, retryErrors: true };
-  const content = await parsed.reuse(request, signal, (parser) => read(tip, at, parser));
+  const request = {
+    key: JSON.stringify([remote.url, spec.ref, at.path]),
+    revision: resolved.commit,
+    retryErrors: true,
+  };
+  const content = await parsed.reuse(request, signal, (parser) => read(resolved, at, parser));
   return { ...content, carriers: address && [{ apiVersion: "v1", kind: "Secret", namespace, name: address.name }] };
 }
 
-function read(tip: Tip, at: Subtree, parser: SourceParser): Promise<SourceContent> {
+function read(resolved: ResolvedRef, at: Subtree, parser: SourceParser): Promise<SourceContent> {
   const { signal } = parser;
   return withDirectory(async (directory) => {
-    const { root, submodules } = await withGitSlot(tip.access.remote, parser.policy?.namespace, signal, () =>
-      within(FETCH_SECONDS, "the commit was not fetched", signal, (limited) =>
-        commits.checkOut(tip, directory, limited),
+    const { root, submodules } = await withGitSlot(resolved.access.remote, parser.policy?.namespace, signal, () =>
+      withDeadline(FETCH_SECONDS, "the commit was not fetched", signal, (limited) =>
+        commits.checkOut(resolved, directory, limited),
       ),
     );
     const declarations = await readTree({ root, ...at, parser }, signal);
     const unread = submodules.filter((each) => at.path === "." || each.startsWith(`${at.path}/`));
     const named = unread.slice(0, SUBMODULES_NAMED).join(", ") + (unread.length > SUBMODULES_NAMED ? ", ..." : "");
-    return { revision: tip.commit, declarations, ...(named && { message: `submodules are not read: ${named}` }) };
+    return { revision: resolved.commit, declarations, ...(named && { message: `submodules are not read: ${named}` }) };
   });
 }

@@ -6,31 +6,36 @@ import { authorization, type Credentials } from "./credentials.ts";
 import { withRelay } from "./relay.ts";
 import type { Remote } from "./remote.ts";
 import { type GitCall, GitFailure, git } from "./run.ts";
-import { type Lend, withLentFiles } from "../workspace.ts";
+import { type WriteTempFile, withTempFiles } from "../workspace.ts";
 import { writeNamedFile } from "../write-file.ts";
 
-/** A repository, and all that it takes to reach it. */
-export interface Access {
+/** A repository, with the credentials and the address rule for connecting to it. */
+export interface RemoteAccess {
   remote: Remote;
   credentials: Credentials;
   rule: AddressRule;
 }
 
-type Settings = Pick<GitCall, "config" | "env">;
+type GitSettings = Pick<GitCall, "config" | "env">;
 
 /** Runs git against the remote, which `args` call `origin`, at addresses that the rule has passed and at no other. */
-export async function gitRemote(access: Access, call: Omit<GitCall, "cwd">, signal: AbortSignal): Promise<string> {
+export async function gitRemote(
+  access: RemoteAccess,
+  call: Omit<GitCall, "cwd">,
+  signal: AbortSignal,
+): Promise<string> {
   const { remote, credentials, rule } = access;
   const route: Route =
     remote.protocol === "ssh"
       ? { addresses: await resolveAllowed(remote.destination, rule) }
       : await routeTo(new URL(remote.url), rule);
-  return withLentFiles(async (lend, cwd) => {
-    const run = ({ config, env }: Settings) => {
+  return withTempFiles(async (writeTempFile, cwd) => {
+    const run = ({ config, env }: GitSettings) => {
       const origin = { "remote.origin.url": remote.url, [`protocol.${remote.protocol}.allow`]: "always" };
       return git({ ...call, cwd, config: { ...call.config, ...config, ...origin }, env }, signal);
     };
-    const overHttp = async (connection: GitCall["config"]) => run(await httpSettings(credentials, connection, lend));
+    const overHttp = async (connection: GitCall["config"]) =>
+      run(await httpSettings(credentials, connection, writeTempFile));
     if (route.tunnel) return withRelay(route.tunnel, signal, (relay) => overHttp({ "http.proxy": relay }));
     const addresses = route.addresses.map(({ address }) => address);
     // The wildcard holds however curl spells the host.
@@ -40,7 +45,7 @@ export async function gitRemote(access: Access, call: Omit<GitCall, "cwd">, sign
     // ssh takes one address, where curl takes them all.
     for (;;) {
       try {
-        return await run(await sshSettings(access, addresses.shift() ?? "", lend, cwd));
+        return await run(await sshSettings(access, addresses.shift() ?? "", writeTempFile, cwd));
       } catch (error) {
         if (!(error instanceof GitFailure && error.unreachable && addresses.length > 0)) throw error;
       }
@@ -48,7 +53,7 @@ export async function gitRemote(access: Access, call: Omit<GitCall, "cwd">, sign
   });
 }
 
-async function httpSettings(credentials: Credentials, connection: GitCall["config"], lend: Lend) {
+async function httpSettings(credentials: Credentials, connection: GitCall["config"], writeTempFile: WriteTempFile) {
   const { ca, clientCertificate, clientKey } = credentials;
   const header = authorization(credentials);
   const config = {
@@ -59,15 +64,20 @@ async function httpSettings(credentials: Credentials, connection: GitCall["confi
     "http.lowSpeedLimit": "1",
     "http.lowSpeedTime": "120",
     "http.extraHeader": header && `Authorization: ${header}`,
-    "http.sslCAInfo": ca ? await lend(ca) : process.env.GIT_SSL_CAINFO || process.env.SSL_CERT_FILE,
-    "http.sslCert": clientCertificate && (await lend(clientCertificate)),
-    "http.sslKey": clientKey && (await lend(clientKey)),
+    "http.sslCAInfo": ca ? await writeTempFile(ca) : process.env.GIT_SSL_CAINFO || process.env.SSL_CERT_FILE,
+    "http.sslCert": clientCertificate && (await writeTempFile(clientCertificate)),
+    "http.sslKey": clientKey && (await writeTempFile(clientKey)),
   };
   // Only the trace tells the status and the target of a redirect. Git blanks the Authorization header in it.
   return { config, env: { GIT_TRACE_CURL: "2", GIT_TRACE_CURL_NO_DATA: "1", GIT_TRACE_BARE: "1" } };
 }
 
-async function sshSettings({ remote, credentials }: Access, address: string, lend: Lend, directory: string) {
+async function sshSettings(
+  { remote, credentials }: RemoteAccess,
+  address: string,
+  writeTempFile: WriteTempFile,
+  directory: string,
+) {
   const { identity = "", knownHosts = "", username, password } = credentials;
   const { host, port } = remote.destination;
   const options = {
@@ -75,8 +85,8 @@ async function sshSettings({ remote, credentials }: Access, address: string, len
     // The name that known_hosts has for the server.
     HostKeyAlias: port === 22 ? host : `[${host}]:${port}`,
     User: username,
-    IdentityFile: sshPath(await lend(identity)),
-    UserKnownHostsFile: sshPath(await lend(knownHosts)),
+    IdentityFile: sshPath(await writeTempFile(identity)),
+    UserKnownHostsFile: sshPath(await writeTempFile(knownHosts)),
     GlobalKnownHostsFile: "/dev/null",
     StrictHostKeyChecking: "yes",
     CheckHostIP: "no",

@@ -36,7 +36,7 @@ const CAUSES: [RegExp, string][] = [
   [/no such file or directory|does not exist/, "a file or directory that it names does not exist"],
 ];
 
-export interface Build {
+export interface BuildRequest {
   /** It may not look like a flag or a URL. */
   directory: string;
   flags: string[];
@@ -47,12 +47,12 @@ export interface Build {
   options: Omit<ProgramOptions, "maxBytes">;
 }
 
-export async function build(request: Build, signal: AbortSignal): Promise<Declaration[]> {
+export async function build(request: BuildRequest, signal: AbortSignal): Promise<Declaration[]> {
   return builtObjects(await buildText(request, signal), request.origin, new SourceParser(signal));
 }
 
 /** Runs kustomize, or the copy inside kubectl where only that is installed. Plugins and Helm are off by default in both. */
-export async function buildText(request: Build, signal: AbortSignal): Promise<Buffer> {
+export async function buildText(request: BuildRequest, signal: AbortSignal): Promise<Buffer> {
   const { directory, flags, origin, shown, options } = request;
   const [command, verb] = findProgram("kustomize") ? ["kustomize", "build"] : ["kubectl", "kustomize"];
   const args = [verb, directory, ...flags];

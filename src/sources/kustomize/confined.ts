@@ -8,7 +8,7 @@ import { type Declaration, errorAt } from "../source.ts";
 import { newDirectory, remove } from "../workspace.ts";
 import { createFile } from "../write-file.ts";
 import { buildText, builtObjects } from "./build.ts";
-import { type ConfinedTree, type Stage, stage } from "./stage.ts";
+import { type ConfinedTree, type BuildInputs, collectInputs } from "./stage.ts";
 
 const TIMEOUT_MS = 60_000;
 const MAX_MEMORY_BYTES = 512 * 2 ** 20;
@@ -17,7 +17,7 @@ const builds = new ProcessSlots({ total: 2, perNamespace: 1 });
 /** No port has this number, so a request through this proxy fails before it has a socket. */
 const NO_SUCH_PROXY = "http://127.0.0.1:99999";
 
-/** The second line of defence, should a reference slip through `stage`. `empty` is an empty directory. */
+/** The second line of defence, should a reference get past `collectInputs`. `empty` is an empty directory. */
 export function offlineEnvironment(empty: string): NodeJS.ProcessEnv {
   return {
     // No git, helm or docker, and no plugin or kubeconfig at home.
@@ -41,17 +41,17 @@ export async function buildConfined(tree: ConfinedTree, signal: AbortSignal, bud
   return builtObjects(text, origin, tree.parser, budget);
 }
 
-interface Built {
+interface BuildOutput {
   text: Buffer;
   origin: string;
 }
 
 /** The same build, as kustomize printed it. */
-export function buildConfinedText(tree: ConfinedTree, signal: AbortSignal): Promise<Built> {
+export function buildConfinedText(tree: ConfinedTree, signal: AbortSignal): Promise<BuildOutput> {
   const work = builds.run({ namespace: tree.parser.policy?.namespace }, signal, async () => {
     const start = await startOf(tree);
     if (!start.isDirectory) throw errorAt(tree, `the path ${tree.path} is a file, and kustomize needs a directory`);
-    const staged = await stage(tree, start.path, signal);
+    const staged = await collectInputs(tree, start.path, signal);
     const scratch = await newDirectory().catch(unwritable(tree));
     try {
       await write(staged, scratch).catch(unwritable(tree));
@@ -63,7 +63,7 @@ export function buildConfinedText(tree: ConfinedTree, signal: AbortSignal): Prom
   return untilAborted(work, signal);
 }
 
-async function write({ files }: Stage, scratch: string): Promise<void> {
+async function write({ files }: BuildInputs, scratch: string): Promise<void> {
   await mkdir(join(scratch, "empty"));
   for (const [path, content] of files) {
     const target = join(scratch, "source", path);
@@ -73,7 +73,7 @@ async function write({ files }: Stage, scratch: string): Promise<void> {
   }
 }
 
-async function buildCopy(tree: ConfinedTree, path: string, scratch: string, signal: AbortSignal): Promise<Built> {
+async function buildCopy(tree: ConfinedTree, path: string, scratch: string, signal: AbortSignal): Promise<BuildOutput> {
   const flags = tree.anyFileInRoot ? ["--load-restrictor=LoadRestrictionsNone"] : [];
   const options = {
     cwd: join(scratch, "source", path),

@@ -4,20 +4,20 @@
 export type Reference =
   | "resource" // a file, or a directory with a kustomization
   | "file"
-  | "data" // a generator's file; a slip can put a secret value here, so it is never quoted
+  | "data" // a generator's file; a mistake can put a secret value here, so it is never quoted
   | "keyedData" // the same, as `path` or `key=path`
   | "patch" // a file, or the patch itself
   | "plugins"; // a file or directory of plugin configurations, or their text
 
 /** Lists are transparent: the rule of a field holds for each of its items. */
-export type Loads = Reference | { [field: string]: Loads };
+export type LoadRule = Reference | { [field: string]: LoadRule };
 
-const generator: Loads = { files: "keyedData", envs: "data", env: "data" };
-const byPath: Loads = { path: "file" };
+const generator: LoadRule = { files: "keyedData", envs: "data", env: "data" };
+const byPath: LoadRule = { path: "file" };
 
 export const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
-export const KUSTOMIZATION_LOADS: Record<string, Loads> = {
+export const KUSTOMIZATION_LOADS: Record<string, LoadRule> = {
   resources: "resource",
   bases: "resource",
   components: "resource",
@@ -57,7 +57,7 @@ export const INERT_FIELDS = [
 export const HELM_FIELDS = ["helmCharts", "helmGlobals", "helmChartInflationGenerator"];
 
 /** The kinds of `apiVersion: builtin`, which are compiled into kustomize. The Helm one runs a program, and is left out. */
-export const BUILTIN_LOADS = new Map<string, Loads>([
+export const BUILTIN_LOADS = new Map<string, LoadRule>([
   ["ConfigMapGenerator", generator],
   ["SecretGenerator", generator],
   ["PatchTransformer", byPath],
