@@ -132,11 +132,12 @@ test("the cache holds no Secret value, and a source reads one once for each vers
   const [namespace, shared] = await Promise.all([freshNamespace("sealed"), cache()]);
   await apply(secret("login", { password: "hunter2" }), ["-n", namespace]);
   const address = { resource: SECRETS, namespace, name: "login" };
-  const read = async ({ observer, lister, unsealing }) => ({
+  const read = async ({ observer, lister, withSecretValues }) => ({
     cached: JSON.stringify([await observeOne(observer, address, signal), await lister.list(address, signal)]),
-    values: [await observeOne(unsealing, address, signal), await observeOne(unsealing, address, signal)].map(
-      ({ object }) => atob(object.data.password),
-    ),
+    values: [
+      await observeOne(withSecretValues, address, signal),
+      await observeOne(withSecretValues, address, signal),
+    ].map(({ object }) => atob(object.data.password)),
   });
   const reader = await follow(shared, read);
   expect(reader.latest.cached).toMatch(/password.*last-applied-configuration/);

@@ -140,7 +140,7 @@ function costRows(what: string, { kubectl, cold, warm, floor }: Costs): Row[] {
   ];
 }
 
-/** kubectl runs with its cache filled, so that is the like of it. */
+/** kubectl runs with its cache filled, so kubedrift is compared with it that way too. */
 function speedUp(what: string, costs: Costs, least: number): Row {
   const ratio = ({ seconds }: Cost) => costs.kubectl.seconds / seconds;
   return {

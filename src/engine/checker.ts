@@ -63,14 +63,14 @@ export class Checker {
     const { observer, lister } = watch ? cached : direct;
     const filter = authorizer.forCheck(policy, spec, this.#onChange, fresh);
     const cluster = filter({ discovery, observer, lister });
-    const unsealed = filter({ discovery, observer: watch ? cached.unsealing : observer, lister });
-    const sourceObserver = options.watch === "nothing" ? direct.observer : cached.unsealing;
+    const withSecrets = filter({ discovery, observer: watch ? cached.withSecretValues : observer, lister });
+    const sourceObserver = options.watch === "nothing" ? direct.observer : cached.withSecretValues;
     const remote = await this.#remoteView(policy, spec, options, sourceObserver, signal);
-    const view = remote ?? { cluster, unsealed, provenance };
+    const view = remote ?? { cluster, withSecrets, provenance };
     const scope = {
       namespace: home,
       observer: sourceObserver,
-      cluster: view.unsealed,
+      cluster: view.withSecrets,
       addresses,
       parsed: this.#parsed,
     };

@@ -13,7 +13,7 @@ export interface RemoteView {
   identity?: string;
   cluster: ClusterView;
   /** The same, with the values of Secrets. */
-  unsealed: ClusterView;
+  withSecrets: ClusterView;
   provenance: Provenance;
   /** Ends the watches that this check did not need, and gives its warnings. */
   finish(): string[];
@@ -64,8 +64,8 @@ export class ClusterBinding {
     const cached = reader.begin(options);
     const { observer, lister } = options.watch ? cached : direct;
     const cluster = { discovery: kinds.discovery, observer, lister };
-    const unsealed = options.watch ? { ...cluster, observer: cached.unsealing } : cluster;
-    return { identity, cluster, unsealed, provenance, finish: () => cached.finish() };
+    const withSecrets = options.watch ? { ...cluster, observer: cached.withSecretValues } : cluster;
+    return { identity, cluster, withSecrets, provenance, finish: () => cached.finish() };
   }
 
   release(): void {
@@ -113,5 +113,5 @@ function unreachableView(cause: Unobserved): RemoteView {
     observer: { observe: async (addresses, seen) => addresses.forEach((address) => seen(address, cause)) },
     lister: { list: refuse },
   };
-  return { cluster, unsealed: cluster, provenance: { server: "none", credential: "none" }, finish: () => [] };
+  return { cluster, withSecrets: cluster, provenance: { server: "none", credential: "none" }, finish: () => [] };
 }

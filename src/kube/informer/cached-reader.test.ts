@@ -4,7 +4,7 @@ import { SharedInformers } from "./shared-informers.ts";
 
 const resource = { apiVersion: "v1", kind: "ConfigMap", plural: "configmaps", namespaced: true };
 
-test("a watch runs from the first pass that needs it to the last", async () => {
+test("a watch runs from the first check that needs it to the last", async () => {
   const streams = [];
   const informers = new SharedInformers({
     request: async () => ({ kind: "ConfigMapList", metadata: { resourceVersion: "1" }, items: [] }),
@@ -20,10 +20,10 @@ test("a watch runs from the first pass that needs it to the last", async () => {
   const [first, second] = [1, 2].map(() => new CachedReader(informers, { observer: direct }, vi.fn()));
   const open = () => streams.filter(({ signal }) => !signal.aborted).map(({ namespace }) => namespace);
   async function read(subscription, ...namespaces) {
-    const pass = subscription.begin({ fresh: false });
+    const check = subscription.begin({ fresh: false });
     const addresses = namespaces.map((namespace) => ({ resource, namespace, name: "x" }));
-    await pass.observer.observe(addresses, vi.fn(), new AbortController().signal);
-    pass.finish();
+    await check.observer.observe(addresses, vi.fn(), new AbortController().signal);
+    check.finish();
   }
 
   await read(first, "a", "b");

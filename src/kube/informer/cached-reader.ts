@@ -16,55 +16,55 @@ export interface Reads {
   lister: Lister;
 }
 
-/** The reads of one check. `observer` and `lister` give Secrets sealed. */
+/** The reads of one check. `observer` and `lister` give Secrets with hashed values. */
 export interface CheckReads extends Reads {
   /** Gives a Secret with its values, for a source that is made from them. */
-  unsealing: Observer;
-  /** Ends the subscriptions that this pass did not renew. Returns a warning for each kind that is not watched. */
+  withSecretValues: Observer;
+  /** Ends the subscriptions that this check did not renew. Returns a warning for each kind that is not watched. */
   finish(): string[];
 }
 
-interface ObjectHold extends Subscription<ObjectInformer> {
-  /** A Secret as this reader read it from the server. It stands for as long as the cache gives the same sealed copy. */
-  unsealed?: { sealed: Observation; read: Observation };
+interface ObjectSubscription extends Subscription<ObjectInformer> {
+  /** A Secret as this reader read it from the server. It is valid while the cache gives the same hashed copy. */
+  plaintext?: { hashed: Observation; read: Observation };
 }
 
 type AnySubscription = Subscription<ObjectInformer> | Subscription<MetadataInformer>;
 
-interface PassState {
+interface CheckState {
   fresh: boolean;
   renewed: Set<AnySubscription>;
   warnings: Map<string, string>;
 }
 
-/** One reader's use of the shared watches: it is woken by a change of whatever its latest pass read. */
+/** Reads from the shared informers for one reader, and calls `onChange` when anything that its last check read changes. */
 export class CachedReader {
   readonly #informers: SharedInformers;
   readonly #direct: Reads;
   readonly #reader: Subscriber;
-  readonly #objects = new Map<string, ObjectHold>();
+  readonly #objects = new Map<string, ObjectSubscription>();
   readonly #lists = new Map<string, Subscription<MetadataInformer>>();
 
-  /** `direct` answers whatever the watches cannot. */
-  constructor(informers: SharedInformers, direct: Reads, wake: () => void) {
+  /** `direct` is used for whatever the informers do not have. */
+  constructor(informers: SharedInformers, direct: Reads, onChange: () => void) {
     this.#informers = informers;
     this.#direct = direct;
-    this.#reader = { onChange: wake };
+    this.#reader = { onChange };
   }
 
-  /** A watch trails the server by a moment. A `fresh` pass asks the server, and so sees every write before it. */
+  /** A watch lags the server a little. A `fresh` check asks the server, and so sees every write before it. */
   begin({ fresh }: { fresh: boolean }): CheckReads {
-    const pass: PassState = { fresh, renewed: new Set(), warnings: new Map() };
-    const observer = (unseal: boolean): Observer => ({
-      observe: (addresses, seen, signal) => this.#observe({ ...pass, unseal }, addresses, seen, signal),
+    const check: CheckState = { fresh, renewed: new Set(), warnings: new Map() };
+    const observer = (withValues: boolean): Observer => ({
+      observe: (addresses, seen, signal) => this.#observe({ ...check, withValues }, addresses, seen, signal),
     });
     return {
       observer: observer(false),
-      unsealing: observer(true),
-      lister: { list: (query, signal) => this.#list(pass, query, signal) },
+      withSecretValues: observer(true),
+      lister: { list: (query, signal) => this.#list(check, query, signal) },
       finish: () => {
-        this.#keepOnly(pass.renewed);
-        return [...new Set(pass.warnings.values())].sort();
+        this.#keepOnly(check.renewed);
+        return [...new Set(check.warnings.values())].sort();
       },
     };
   }
@@ -74,89 +74,90 @@ export class CachedReader {
   }
 
   async #observe<A extends Address>(
-    pass: PassState & { unseal: boolean },
+    check: CheckState & { withValues: boolean },
     addresses: readonly A[],
     seen: (address: A, observation: Observation) => void,
     signal: AbortSignal,
   ): Promise<void> {
     signal.throwIfAborted();
-    const holds = new Map(addresses.map((address) => [address, this.#holdObject(address, pass)]));
-    // A first list that is on its way will answer more cheaply than direct reads.
-    for (const informer of new Set([...holds.values()].map((hold) => hold?.informer))) await informer?.started(signal);
+    const subscriptions = new Map(addresses.map((address) => [address, this.#subscribe(address, check)]));
+    // Waiting for an initial list that has begun is cheaper than direct reads.
+    for (const informer of new Set([...subscriptions.values()].map((subscription) => subscription?.informer)))
+      await informer?.started(signal);
 
-    const needsValues = ({ resource }: Address) => pass.unseal && holdsSecrets(resource);
-    const unknown: A[] = [];
-    const turn = new TimeSlice();
+    const needsValues = ({ resource }: Address) => check.withValues && holdsSecrets(resource);
+    const uncached: A[] = [];
+    const slice = new TimeSlice();
     for (const address of addresses) {
-      const known = pass.fresh ? undefined : recall(holds.get(address), needsValues(address));
-      if (known) seen(address, known);
-      else unknown.push(address);
-      if (turn.isOver) await turn.yield(signal);
+      const cached = check.fresh ? undefined : fromCache(subscriptions.get(address), needsValues(address));
+      if (cached) seen(address, cached);
+      else uncached.push(address);
+      if (slice.isOver) await slice.yield(signal);
     }
-    if (unknown.length === 0) return;
+    if (uncached.length === 0) return;
 
-    const learn = (address: A, read: Observation) => {
-      const hold = holds.get(address);
-      if (!hold || read.state === "unobserved") return seen(address, read);
-      warn(pass, address, hold.informer);
-      const sealed = hold.informer.learn(hold.key, read);
-      if (needsValues(address)) hold.unsealed = { sealed, read };
-      seen(address, needsValues(address) ? read : sealed);
+    const onRead = (address: A, read: Observation) => {
+      const subscription = subscriptions.get(address);
+      if (!subscription || read.state === "unobserved") return seen(address, read);
+      warn(check, address, subscription.informer);
+      const hashed = subscription.informer.cacheRead(subscription.key, read);
+      if (needsValues(address)) subscription.plaintext = { hashed, read };
+      seen(address, needsValues(address) ? read : hashed);
     };
-    await this.#direct.observer.observe(unknown, learn, signal);
+    await this.#direct.observer.observe(uncached, onRead, signal);
   }
 
-  async #list(pass: PassState, query: ListQuery, signal: AbortSignal): Promise<Listed> {
-    const hold = renew(this.#lists, scopeOf(query), () => this.#informers.subscribeToList(query, this.#reader));
-    pass.renewed.add(hold);
-    if (query.lastApplied) hold.informer.keepLastApplied(hold.key);
-    await hold.informer.started(signal);
-    const objects = hold.informer.recall(hold.key);
+  async #list(check: CheckState, query: ListQuery, signal: AbortSignal): Promise<Listed> {
+    const subscription = renew(this.#lists, scopeOf(query), () => this.#informers.subscribeToList(query, this.#reader));
+    check.renewed.add(subscription);
+    if (query.lastApplied) subscription.informer.keepLastApplied(subscription.key);
+    await subscription.informer.started(signal);
+    const objects = subscription.informer.get(subscription.key);
     const lacksAnnotations = query.lastApplied && objects?.some(isStub);
-    if (objects && !pass.fresh && !lacksAnnotations) return { state: "listed", objects };
+    if (objects && !check.fresh && !lacksAnnotations) return { state: "listed", objects };
     const listed = await this.#direct.lister.list(query, signal);
     if (listed.state !== "listed") return listed;
-    warn(pass, query, hold.informer);
-    if (lacksAnnotations) hold.informer.fillStubs(listed.objects);
+    warn(check, query, subscription.informer);
+    if (lacksAnnotations) subscription.informer.fillStubs(listed.objects);
     return listed;
   }
 
-  #holdObject(address: Address, { renewed }: PassState): ObjectHold | undefined {
+  #subscribe(address: Address, { renewed }: CheckState): ObjectSubscription | undefined {
     if (!isAddressable(address)) return undefined;
     // A template would keep each of its pieces in memory.
     const id = [scopeOf(address), address.name].join(" ");
-    const hold = renew(this.#objects, id, () => this.#informers.subscribe(address, this.#reader));
-    renewed.add(hold);
-    return hold;
+    const subscription = renew(this.#objects, id, () => this.#informers.subscribe(address, this.#reader));
+    renewed.add(subscription);
+    return subscription;
   }
 
   #keepOnly(kept: ReadonlySet<AnySubscription>): void {
-    for (const holds of [this.#objects, this.#lists]) {
-      for (const [id, hold] of holds) {
-        if (kept.has(hold)) continue;
-        holds.delete(id);
-        hold.release();
+    for (const subscriptions of [this.#objects, this.#lists]) {
+      for (const [id, subscription] of subscriptions) {
+        if (kept.has(subscription)) continue;
+        subscriptions.delete(id);
+        subscription.release();
       }
     }
   }
 }
 
-function renew<H extends AnySubscription>(holds: Map<string, H>, id: string, subscribe: () => H): H {
-  const before = holds.get(id);
+function renew<H extends AnySubscription>(subscriptions: Map<string, H>, id: string, subscribe: () => H): H {
+  const before = subscriptions.get(id);
   if (before && !before.informer.retired) return before;
-  const hold = subscribe();
-  holds.set(id, hold);
+  const subscription = subscribe();
+  subscriptions.set(id, subscription);
   before?.release();
-  return hold;
+  return subscription;
 }
 
-function recall(hold: ObjectHold | undefined, needsValues: boolean): Observation | undefined {
-  const known = hold?.informer.recall(hold.key);
-  if (!needsValues || known?.state !== "present") return known;
-  return hold?.unsealed?.sealed === known ? hold.unsealed.read : undefined;
+function fromCache(subscription: ObjectSubscription | undefined, needsValues: boolean): Observation | undefined {
+  const cached = subscription?.informer.get(subscription.key);
+  if (!needsValues || cached?.state !== "present") return cached;
+  return subscription?.plaintext?.hashed === cached ? subscription.plaintext.read : undefined;
 }
 
-/** A name that no request can carry is left to the direct reader, which says what is wrong with it. */
+/** An invalid name is left to the direct reader, which says what is wrong with it. */
 function isAddressable(address: Address): boolean {
   try {
     objectPath(address);
@@ -166,7 +167,7 @@ function isAddressable(address: Address): boolean {
   }
 }
 
-function warn({ warnings }: PassState, query: ListQuery, { problem }: Informer): void {
+function warn({ warnings }: CheckState, query: ListQuery, { problem }: Informer): void {
   if (problem === undefined) return;
   const where = query.namespace === undefined ? "" : ` in namespace ${query.namespace}`;
   const effect = "are not watched, so a change shows only at the next check";

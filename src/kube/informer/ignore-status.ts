@@ -2,23 +2,23 @@ import { groupOf, type KubeObject } from "../../api/object.ts";
 import { equal, type Json, type JsonObject, listAt, objectAt, textAt } from "../../json/value.ts";
 import type { Observation } from "../read/observation.ts";
 
-/** What was really seen. */
-export type KnownState = Exclude<Observation, { state: "unobserved" }>;
+/** The result of a read that succeeded. */
+export type CachedState = Exclude<Observation, { state: "unobserved" }>;
 
 /** True when the two differ at most by an update of the status that no check looks at. */
-export function equalIgnoringStatus(a: KnownState, b: KnownState): boolean {
+export function equalIgnoringStatus(a: CachedState, b: CachedState): boolean {
   if (a.state === "gone" || b.state === "gone") return a.state === b.state;
-  return equal(substance(a.object), substance(b.object));
+  return equal(withoutStatus(a.object), withoutStatus(b.object));
 }
 
-function substance(object: KubeObject): JsonObject {
+function withoutStatus(object: KubeObject): JsonObject {
   const managedFields = listAt(object.metadata, "managedFields").filter((entry) => !isAboutStatus(entry));
   // A kind without a status subresource counts a status update as a new generation.
   const metadata = { ...object.metadata, resourceVersion: undefined, generation: undefined, managedFields };
   return { ...object, metadata, status: fluxStatus(object) };
 }
 
-/** Flux says in the status what is to be deployed and what has been. The rest of it moves at every reconcile. */
+/** Flux says in the status what is to be deployed and what has been. The rest of it changes at every reconcile. */
 function fluxStatus({ apiVersion, status }: KubeObject): Json | undefined {
   if (!groupOf(apiVersion).endsWith(".toolkit.fluxcd.io")) return undefined;
   const { artifact, lastAppliedRevision, observedGeneration, storageNamespace, inventory } = objectAt(status);

@@ -53,7 +53,7 @@ export abstract class Informer {
 
   watching(): void {
     if (this.#retired) return;
-    if (this.#bypassed) this.wakeAll();
+    if (this.#bypassed) this.notifyAll();
     this.#bypassed = false;
     this.#trusted = true;
     this.#problem = undefined;
@@ -63,7 +63,7 @@ export abstract class Informer {
   lost(error: Error, lasting: boolean): void {
     if (lasting && this.#trusted) {
       this.#trusted = false;
-      this.wakeAll();
+      this.notifyAll();
     }
     this.#problem = error.message;
     this.#enter("behind");
@@ -74,13 +74,13 @@ export abstract class Informer {
     this.#retired = true;
     this.#problem = undefined;
     this.#enter("behind");
-    this.forget();
-    this.wakeAll();
+    this.clear();
+    this.notifyAll();
   }
 
-  protected abstract wakeAll(): void;
+  protected abstract notifyAll(): void;
 
-  protected abstract forget(): void;
+  protected abstract clear(): void;
 
   protected get starting(): boolean {
     return this.#state === "starting";

@@ -1,7 +1,7 @@
 import type { KubeObject } from "../../api/object.ts";
 import { parseJson, stringifyJson } from "../../json/text.ts";
 
-const UNCLAIMED_MS = 15_000;
+const IDLE_MS = 15_000;
 const MIN_CHARACTERS = 8 * 2 ** 20;
 const MAX_CHARACTERS = 64 * 2 ** 20;
 const CHARACTERS_PER_READER = 32 * 1024;
@@ -21,8 +21,8 @@ export class BufferBudget {
 }
 
 /**
- * What a first list held beyond the names that were asked for. At start-up most policies are still in the queue, and
- * would each pay a request for every object. Kept as text, which is far smaller, and only while claims keep coming.
+ * The objects of an initial list that have no subscriber yet. At startup most policies are still in the queue, and would
+ * otherwise send a request for each object. They are kept as text, which is far smaller, until none is taken for a while.
  */
 export class InitialListBuffer {
   readonly #budget: BufferBudget;
@@ -39,10 +39,10 @@ export class InitialListBuffer {
     if (text.length > this.#budget.free) return;
     this.#budget.used += text.length;
     this.#texts.set(key, text);
-    this.#expiry = this.#expiry?.refresh() ?? setTimeout(() => this.clear(), UNCLAIMED_MS).unref();
+    this.#expiry = this.#expiry?.refresh() ?? setTimeout(() => this.clear(), IDLE_MS).unref();
   }
 
-  claim(key: string): KubeObject | undefined {
+  take(key: string): KubeObject | undefined {
     const text = this.#texts.get(key);
     if (text === undefined) return undefined;
     this.drop(key);

@@ -18,11 +18,11 @@ function informerOf(...objects: object[]) {
     informer,
     onChange: reader.onChange,
     relist,
-    names: () => informer.recall()?.map(({ metadata }) => metadata.name),
+    names: () => informer.get()?.map(({ metadata }) => metadata.name),
   };
 }
 
-test("an object that comes, goes or is relabelled wakes the readers; another write does not", () => {
+test("an object that comes, goes or is relabelled notifies the readers; another write does not", () => {
   const { informer, onChange, names } = informerOf(item("b"));
   informer.changed(item("b", { resourceVersion: "2", managedFields: [{}] }));
   expect(onChange).toHaveBeenCalledTimes(0);
@@ -34,7 +34,7 @@ test("an object that comes, goes or is relabelled wakes the readers; another wri
   expect(onChange).toHaveBeenCalledTimes(3);
 });
 
-test("a new list wakes the readers only if it differs", () => {
+test("a new list notifies the readers only if it differs", () => {
   const { onChange, relist } = informerOf(item("a"));
   relist(item("a"));
   expect(onChange).toHaveBeenCalledTimes(0);
@@ -42,7 +42,7 @@ test("a new list wakes the readers only if it differs", () => {
   expect(onChange).toHaveBeenCalledTimes(1);
 });
 
-test("without its watch it knows nothing, and whoever asked meanwhile is woken when it is back", () => {
+test("without its watch the cache is not used, and whoever asked meanwhile is notified when it is back", () => {
   const { informer, onChange, names } = informerOf(item("a"));
   informer.lost(new Error("reset"), false);
   expect(names()).toBeUndefined();

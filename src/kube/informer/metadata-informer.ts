@@ -7,15 +7,15 @@ import type { Listing, EventHandler } from "./reflector.ts";
 import { hashSecretValues } from "./secret-hashes.ts";
 import { type Subscriber, Informer } from "./informer.ts";
 
-/** The metadata that decides what a list is read for: whose an object is, and what was last applied to it. */
-const TELLING = ["uid", "generateName", "labels", "annotations", "ownerReferences", "deletionTimestamp"];
+/** A change of other metadata notifies nobody. These say whose an object is, and what was last applied to it. */
+const RELEVANT_METADATA = ["uid", "generateName", "labels", "annotations", "ownerReferences", "deletionTimestamp"];
 const ALL = "";
 /** A longer last-applied annotation is kept only where a reader needs it. */
 const SHORT_ANNOTATION = 4096;
 
 type ByName = Map<string, KubeObject>;
 
-/** What one watch knows of which objects a list holds. A reader's key is a namespace, or empty for all of them. */
+/** Caches the metadata of the objects in a list. A reader's key is a namespace, or empty for all of them. */
 export class MetadataInformer extends Informer implements EventHandler {
   readonly #readers = new Map<string, Set<Subscriber>>();
   /** The keys for which a reader has asked for the last-applied annotation. */
@@ -66,7 +66,7 @@ export class MetadataInformer extends Informer implements EventHandler {
   }
 
   /** Undefined when the server must be asked. */
-  recall(namespace = ALL): KubeObject[] | undefined {
+  get(namespace = ALL): KubeObject[] | undefined {
     if (!this.hasSynced()) return undefined;
     const namespaces = namespace === ALL ? [...this.#namespaces.keys()].sort() : [namespace];
     return namespaces.flatMap((each) =>
@@ -83,7 +83,7 @@ export class MetadataInformer extends Informer implements EventHandler {
         this.#namespaces = listed;
         if (this.starting) return;
         for (const namespace of new Set([...before.keys(), ...listed.keys()])) {
-          if (!allTellTheSame(before.get(namespace), listed.get(namespace))) this.#wake(namespace);
+          if (!allEqual(before.get(namespace), listed.get(namespace))) this.#notify(namespace);
         }
       },
     };
@@ -94,24 +94,24 @@ export class MetadataInformer extends Informer implements EventHandler {
     const { namespace = ALL, name } = object.metadata;
     const before = this.#namespaces.get(namespace)?.get(name);
     put(this.#namespaces, object);
-    if (!tellsTheSame(before, object)) this.#wake(namespace);
+    if (!equalMetadata(before, object)) this.#notify(namespace);
   }
 
   deleted({ metadata: { namespace = ALL, name } }: KubeObject): void {
     const objects = this.#namespaces.get(namespace);
-    if (objects?.delete(name)) this.#wake(namespace);
+    if (objects?.delete(name)) this.#notify(namespace);
     if (objects?.size === 0) this.#namespaces.delete(namespace);
   }
 
-  protected wakeAll(): void {
+  protected notifyAll(): void {
     for (const readers of this.#readers.values()) for (const reader of readers) reader.onChange();
   }
 
-  protected forget(): void {
+  protected clear(): void {
     this.#namespaces.clear();
   }
 
-  #wake(namespace: string): void {
+  #notify(namespace: string): void {
     for (const key of new Set([namespace, ALL])) for (const reader of this.#readers.get(key) ?? []) reader.onChange();
   }
 }
@@ -121,11 +121,11 @@ function put(namespaces: Map<string, ByName>, object: KubeObject): void {
   namespaces.set(namespace, (namespaces.get(namespace) ?? new Map<string, KubeObject>()).set(name, object));
 }
 
-function allTellTheSame(before: ByName = new Map(), after: ByName = new Map()): boolean {
-  return before.size === after.size && [...after].every(([name, each]) => tellsTheSame(before.get(name), each));
+function allEqual(before: ByName = new Map(), after: ByName = new Map()): boolean {
+  return before.size === after.size && [...after].every(([name, each]) => equalMetadata(before.get(name), each));
 }
 
-function tellsTheSame(before: KubeObject | undefined, after: KubeObject): boolean {
+function equalMetadata(before: KubeObject | undefined, after: KubeObject): boolean {
   if (!before || isStub(before) !== isStub(after)) return false;
-  return TELLING.every((key) => equal(before.metadata[key], after.metadata[key]));
+  return RELEVANT_METADATA.every((key) => equal(before.metadata[key], after.metadata[key]));
 }

@@ -30,14 +30,14 @@ test("only what was asked for is kept, and a name asked for later needs a read",
   const { informer, reader } = watched(object("a", 1), object("b", 2));
   informer.changed(object("b", 3));
   for (const name of ["b", "c"]) informer.subscribe(name, reader);
-  expect(["a", "b", "c"].map((name) => informer.recall(name))).toEqual([present(object("a", 1)), undefined, undefined]);
-  informer.learn("b", present(object("b", 3)));
-  informer.learn("c", { state: "gone" });
-  expect(["b", "c"].map((name) => informer.recall(name))).toEqual([present(object("b", 3)), { state: "gone" }]);
+  expect(["a", "b", "c"].map((name) => informer.get(name))).toEqual([present(object("a", 1)), undefined, undefined]);
+  informer.cacheRead("b", present(object("b", 3)));
+  informer.cacheRead("c", { state: "gone" });
+  expect(["b", "c"].map((name) => informer.get(name))).toEqual([present(object("b", 3)), { state: "gone" }]);
   expect(reader.onChange).not.toHaveBeenCalled();
 });
 
-test("a status update or a new list wakes nobody, and keeps the object's identity", () => {
+test("a status update or a new list notifies nobody, and keeps the object's identity", () => {
   const first = object("a", 1);
   const { informer, reader } = watched(first);
   const managedFields = [{ manager: "m", subresource: "status", fieldsV1: { "f:status": {} } }];
@@ -45,7 +45,7 @@ test("a status update or a new list wakes nobody, and keeps the object's identit
   informer.changed(updated);
   informer.lost(new Error("too old"), false);
   list(informer, [updated]);
-  expect(informer.recall("a").object).toBe(first);
+  expect(informer.get("a").object).toBe(first);
   expect(reader.onChange).not.toHaveBeenCalled();
 
   const owned = [{ manager: "m", subresource: "scale", fieldsV1: { "f:spec": {} } }];
@@ -53,10 +53,10 @@ test("a status update or a new list wakes nobody, and keeps the object's identit
   expect(reader.onChange).toHaveBeenCalledOnce();
 });
 
-test("without its watch it knows nothing, and readers hear of the loss and of the recovery", () => {
+test("without its watch the cache is not used, and readers are notified of the loss and of the recovery", () => {
   const { informer, reader } = watched(object("a", 1));
   informer.lost(new Error("reset"), false);
-  expect([informer.recall("a"), reader.onChange.mock.calls.length]).toEqual([undefined, 0]);
+  expect([informer.get("a"), reader.onChange.mock.calls.length]).toEqual([undefined, 0]);
   informer.lost(new Error("refused"), true);
   informer.lost(new Error("refused"), true);
   expect([informer.problem, reader.onChange.mock.calls.length]).toEqual(["refused", 1]);
@@ -66,11 +66,11 @@ test("without its watch it knows nothing, and readers hear of the loss and of th
 
 test("a read that contradicts a stalled watch is not undone by it", () => {
   const { informer } = watched(object("a", 1));
-  expect(informer.learn("a", present(object("a", 2)))).toEqual(present(object("a", 2)));
-  expect(informer.recall("a")).toBeUndefined();
+  expect(informer.cacheRead("a", present(object("a", 2)))).toEqual(present(object("a", 2)));
+  expect(informer.get("a")).toBeUndefined();
 });
 
-test("however reads, writes, events and outages interleave, a reader that is not woken has the truth", async () => {
+test("however reads, writes, events and outages interleave, a reader that is not notified has the current object", async () => {
   const step = fc.tuple(
     fc.constantFrom("write", "delete", "deliver", "read", "fresh", "answer", "lose", "resume", "relist"),
     fc.nat(1),
@@ -83,23 +83,23 @@ test("however reads, writes, events and outages interleave, a reader that is not
     const informer = new ObjectInformer();
     list(informer, [truth.object]);
     const readers = [0, 1].map(() => ({
-      woken: true,
+      notified: true,
       onChange() {
-        this.woken = true;
+        this.notified = true;
       },
     }));
     const read = (reader, fresh) => {
       if (reader.flying) return;
-      reader.woken = false;
+      reader.notified = false;
       informer.subscribe("a", reader);
-      reader.has = fresh ? undefined : informer.recall("a");
+      reader.has = fresh ? undefined : informer.get("a");
       if (!reader.has) reader.flying = truth;
     };
     const actions = {
       read,
       fresh: (reader) => read(reader, true),
       answer(reader) {
-        if (reader.flying) reader.has = informer.learn("a", reader.flying);
+        if (reader.flying) reader.has = informer.cacheRead("a", reader.flying);
         reader.flying = undefined;
       },
       write() {
@@ -131,7 +131,7 @@ test("however reads, writes, events and outages interleave, a reader that is not
     actions.resume();
     for (const deliver of events) deliver();
     for (const reader of readers) actions.answer(reader);
-    for (const reader of readers.filter(({ woken }) => woken)) {
+    for (const reader of readers.filter(({ notified }) => notified)) {
       actions.read(reader);
       actions.answer(reader);
     }

@@ -5,21 +5,21 @@ import { isStub, MAX_PREFETCHED_SIZE, stubOf } from "../read/trim.ts";
 import type { Listing, EventHandler } from "./reflector.ts";
 import { hashSecretValues } from "./secret-hashes.ts";
 import type { InitialListBuffer } from "./initial-list-buffer.ts";
-import { type KnownState, equalIgnoringStatus } from "./ignore-status.ts";
+import { type CachedState, equalIgnoringStatus } from "./ignore-status.ts";
 import { keyOf, type Subscriber, Informer } from "./informer.ts";
 
 interface CachedObject {
   /** Nearly always one, for which a Set costs several times as much. */
   readers: Subscriber[];
-  /** As of the watch's position. The same object for as long as its substance is the same. */
-  known?: KnownState;
+  /** As of the watch's last event. It stays the same object while only its status changes. */
+  cached?: CachedState;
 }
 
-const GONE: KnownState = { state: "gone" };
+const GONE: CachedState = { state: "gone" };
 
 /**
- * What one watch knows of one kind: the objects that someone asked for, with Secrets sealed, and only the
- * resourceVersion of the others. A reader subscribes before it reads, so every later change wakes it.
+ * Caches the objects of one kind that have a subscriber, with Secret values hashed, and only the resourceVersion of
+ * the others. A reader subscribes before it reads, so it is notified of every later change.
  */
 export class ObjectInformer extends Informer implements EventHandler {
   readonly #entries = new Map<string, CachedObject>();
@@ -39,7 +39,7 @@ export class ObjectInformer extends Informer implements EventHandler {
 
   subscribe(key: string, reader: Subscriber): void {
     const entry = this.#entries.get(key);
-    if (!entry) this.#entries.set(key, { readers: [reader], known: undefined });
+    if (!entry) this.#entries.set(key, { readers: [reader], cached: undefined });
     else if (!entry.readers.includes(reader)) entry.readers.push(reader);
   }
 
@@ -50,27 +50,27 @@ export class ObjectInformer extends Informer implements EventHandler {
     if (entry.readers.length === 0) this.#entries.delete(key);
   }
 
-  /** Undefined when the server must be asked. Without its watch, the collection knows nothing. */
-  recall(key: string): KnownState | undefined {
+  /** Undefined when the server must be asked, as it always must while the watch is down. */
+  get(key: string): CachedState | undefined {
     const entry = this.#entries.get(key);
     if (!this.hasSynced() || !entry) return undefined;
-    entry.known ??= this.#claim(key);
-    return entry.known;
+    entry.cached ??= this.#takeBuffered(key);
+    return entry.cached;
   }
 
-  /** Takes the answer to a direct read, and returns the answer to pass on. */
-  learn(key: string, answer: Observation): Observation {
+  /** Caches the result of a direct read, and returns what the reader is to be given. */
+  cacheRead(key: string, answer: Observation): Observation {
     const read = answer.state === "present" ? this.#present(answer.object) : answer;
     this.#buffer?.drop(key);
     const entry = this.#entries.get(key);
     const live = this.hasSynced();
     if (!entry || read.state === "unobserved") return read;
-    if (entry.known && equalIgnoringStatus(entry.known, read)) return entry.known;
+    if (entry.cached && equalIgnoringStatus(entry.cached, read)) return entry.cached;
     // Where the read and the watch disagree, neither is kept, and the server is asked until they agree.
     const version = read.state === "present" ? read.object.metadata.resourceVersion : undefined;
-    entry.known = live && version === this.#versions.get(key) ? read : undefined;
+    entry.cached = live && version === this.#versions.get(key) ? read : undefined;
     // Either may be the older one. If it is the read, no event will come to correct it.
-    if (live && !entry.known) for (const reader of entry.readers) reader.onChange();
+    if (live && !entry.cached) for (const reader of entry.readers) reader.onChange();
     return read;
   }
 
@@ -85,7 +85,7 @@ export class ObjectInformer extends Informer implements EventHandler {
   listing(): Listing {
     const versions = new Map<string, string | undefined>();
     // A list proves absence only of what was asked for before it began.
-    const found = new Map<string, KnownState>([...this.#entries.keys()].map((key) => [key, GONE]));
+    const found = new Map<string, CachedState>([...this.#entries.keys()].map((key) => [key, GONE]));
     return {
       add: (object) => {
         const key = keyOf(object.metadata);
@@ -95,12 +95,13 @@ export class ObjectInformer extends Informer implements EventHandler {
       },
       complete: () => {
         this.#versions = versions;
+        if (!this.starting) this.#buffer?.clear();
         for (const [key, entry] of this.#entries) {
           const next = found.get(key);
-          if (this.starting) entry.known = next;
+          if (this.starting) entry.cached = next;
           else if (next) update(entry, next);
           // It was subscribed to during the list, which therefore cannot confirm what its readers were given.
-          else if (entry.known) update(entry, undefined);
+          else if (entry.cached) update(entry, undefined);
         }
       },
     };
@@ -119,31 +120,31 @@ export class ObjectInformer extends Informer implements EventHandler {
     update(this.#entries.get(key), GONE);
   }
 
-  protected wakeAll(): void {
+  protected notifyAll(): void {
     const readers = new Set([...this.#entries.values()].flatMap((entry) => entry.readers));
     for (const reader of readers) reader.onChange();
   }
 
-  protected forget(): void {
+  protected clear(): void {
     this.#buffer?.clear();
     this.#versions.clear();
-    for (const entry of this.#entries.values()) entry.known = undefined;
+    for (const entry of this.#entries.values()) entry.cached = undefined;
   }
 
-  #claim(key: string): KnownState | undefined {
-    const object = this.#buffer?.claim(key);
+  #takeBuffered(key: string): CachedState | undefined {
+    const object = this.#buffer?.take(key);
     const current = object && object.metadata.resourceVersion === this.#versions.get(key);
     return current ? this.#present(object) : undefined;
   }
 
-  #present(object: KubeObject): KnownState {
+  #present(object: KubeObject): CachedState {
     this.#latest = shareEqualParts(hashSecretValues(object), this.#latest);
     return { state: "present", object: this.#latest };
   }
 }
 
-function update(entry: CachedObject | undefined, next: KnownState | undefined): void {
-  if (!entry || (entry.known && next && equalIgnoringStatus(entry.known, next))) return;
-  entry.known = next;
+function update(entry: CachedObject | undefined, next: CachedState | undefined): void {
+  if (!entry || (entry.cached && next && equalIgnoringStatus(entry.cached, next))) return;
+  entry.cached = next;
   for (const reader of entry.readers) reader.onChange();
 }

@@ -11,7 +11,7 @@ const secret = (more, applied?) => ({
 });
 const stored = (object) => withStringDataMerged(hashSecretValues(object)).data;
 
-test("sealed values are equal when the values are, however they were written", () => {
+test("hashed values are equal when the values are, however they were written", () => {
   const live = secret({ data: { a: btoa("hunter2"), pin: btoa("1234"), empty: "" } });
   expect(stored(secret({ stringData: { a: "hunter2", pin: 1234, empty: "" } }))).toEqual(stored(live));
   expect(stored(secret({ stringData: { a: "hunter3" } })).a).not.toBe(stored(live).a);

@@ -12,8 +12,8 @@ import { keyOf, type Subscriber } from "./informer.ts";
 export class SharedInformers {
   readonly #transport: Transport;
   readonly #clusterWide: boolean;
-  readonly #collections = new Map<string, WatchScope<ObjectInformer>>();
-  readonly #rosters = new Map<string, WatchScope<MetadataInformer>>();
+  readonly #objectScopes = new Map<string, WatchScope<ObjectInformer>>();
+  readonly #metadataScopes = new Map<string, WatchScope<MetadataInformer>>();
   readonly #budget: BufferBudget;
 
   /**
@@ -35,7 +35,7 @@ export class SharedInformers {
       mayWiden: this.#clusterWide && !holdsSecrets(resource),
       newInformer: () => new ObjectInformer(new InitialListBuffer(this.#budget)),
     };
-    return this.#hold(this.#collections, options, { namespace, key: keyOf({ namespace, name }), reader });
+    return this.#subscribe(this.#objectScopes, options, { namespace, key: keyOf({ namespace, name }), reader });
   }
 
   subscribeToList(
@@ -48,31 +48,31 @@ export class SharedInformers {
       newInformer: () => new MetadataInformer(),
     };
     const within = resource.namespaced ? namespace : undefined;
-    return this.#hold(this.#rosters, options, { namespace: within, key: within ?? "", reader });
+    return this.#subscribe(this.#metadataScopes, options, { namespace: within, key: within ?? "", reader });
   }
 
   stop(): void {
-    for (const coverages of [this.#collections, this.#rosters]) {
-      for (const coverage of coverages.values()) coverage.stop();
-      coverages.clear();
+    for (const scopes of [this.#objectScopes, this.#metadataScopes]) {
+      for (const scope of scopes.values()) scope.stop();
+      scopes.clear();
     }
   }
 
-  #hold<M extends SharedInformer>(
-    coverages: Map<string, WatchScope<M>>,
+  #subscribe<M extends SharedInformer>(
+    scopes: Map<string, WatchScope<M>>,
     options: Omit<WatchScopeOptions<M>, "transport" | "onUnused">,
     { namespace, key, reader }: { namespace: string | undefined; key: string; reader: Subscriber },
   ): Subscription<M> {
     const kind = scopeOf(options.selection);
     const scope =
-      coverages.get(kind) ??
-      new WatchScope({ ...options, transport: this.#transport, onUnused: () => coverages.delete(kind) });
-    coverages.set(kind, scope);
+      scopes.get(kind) ??
+      new WatchScope({ ...options, transport: this.#transport, onUnused: () => scopes.delete(kind) });
+    scopes.set(kind, scope);
     return new Subscription(scope, namespace, key, reader);
   }
 }
 
-/** Names a list, or the list that holds an address. */
+/** Names a list, or the list that contains an address. */
 export function scopeOf({ resource, namespace, labelSelector }: ListQuery): string {
   // A CRD can be made anew in the other scope.
   const where = resource.namespaced ? `/${namespace ?? ""}` : "";

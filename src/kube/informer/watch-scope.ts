@@ -4,7 +4,7 @@ import { type EventHandler, reflect } from "./reflector.ts";
 import type { Transport } from "../transport.ts";
 import type { Informer, Subscriber } from "./informer.ts";
 
-/** One watch of the whole cluster is considered from this many namespaces on, and given up at the second figure. */
+/** One watch of the whole cluster is considered from `MANY_NAMESPACES` on, and ended at `FEW_NAMESPACES`. */
 const MANY_NAMESPACES = 5;
 const FEW_NAMESPACES = 2;
 
@@ -26,13 +26,13 @@ export interface WatchScopeOptions<M> {
 
 /**
  * The watches of one kind: one for each namespace in use, or one for the whole cluster where that is permitted and
- * cheaper. A watch that is replaced is retired, which wakes its readers; they then join again.
+ * cheaper. A watch that is replaced is retired, which notifies its readers; they then join again.
  */
 export class WatchScope<M extends SharedInformer> {
   readonly #options: WatchScopeOptions<M>;
   readonly #uses = new Map<string | undefined, number>();
   readonly #narrow = new Map<string | undefined, Watch<M>>();
-  /** It serves nobody until it is known to work. */
+  /** No reader uses it until its watch has opened. */
   #wide?: Watch<M> & { serving: boolean };
   #widenAt = MANY_NAMESPACES;
 
@@ -40,7 +40,7 @@ export class WatchScope<M extends SharedInformer> {
     this.#options = options;
   }
 
-  /** The mirror that covers this namespace, until it is retired. Each `join` is ended by one `leave`. */
+  /** The informer that covers this namespace, until it is retired. Each `join` is ended by one `leave`. */
   join(namespace: string | undefined): M {
     this.#uses.set(namespace, (this.#uses.get(namespace) ?? 0) + 1);
     if (this.#wide?.serving) return this.#wide.informer;
@@ -68,7 +68,7 @@ export class WatchScope<M extends SharedInformer> {
   #startNarrow(namespace: string | undefined): Watch<M> {
     const watch = { informer: this.#options.newInformer(), stop: new AbortController() };
     this.#narrow.set(namespace, watch);
-    // Deferred, so that the list already answers for every name that is subscribed in the same breath.
+    // Deferred, so that the list keeps every object that is subscribed in the same tick.
     queueMicrotask(() => void this.#reflect(watch, namespace, watch.informer));
     return watch;
   }
@@ -80,7 +80,7 @@ export class WatchScope<M extends SharedInformer> {
     const cheaper = await this.#isCheaper(stop.signal).catch(() => false);
     if (stop.signal.aborted) return;
     if (!cheaper) return this.#giveUp();
-    const feed: EventHandler = {
+    const handler: EventHandler = {
       listing: () => informer.listing(),
       changed: (object) => informer.changed(object),
       deleted: (object) => informer.deleted(object),
@@ -93,7 +93,7 @@ export class WatchScope<M extends SharedInformer> {
       lost: (error, lasting) =>
         !wide.serving || failedWith(error, "forbidden") ? this.#giveUp() : informer.lost(error, lasting),
     };
-    await this.#reflect(wide, undefined, feed);
+    await this.#reflect(wide, undefined, handler);
   }
 
   #reflect({ informer, stop }: Watch<M>, namespace: string | undefined, handler: EventHandler): Promise<void> {
@@ -110,7 +110,7 @@ export class WatchScope<M extends SharedInformer> {
     return !first.done && (first.value.remaining ?? 0) <= 2 * covered + PAGE_SIZE * this.#uses.size;
   }
 
-  /** The next attempt waits for more namespaces, not for a timer: an idle operator asks nothing. */
+  /** The next attempt waits for more namespaces, not for a timer: an idle operator sends no requests. */
   #giveUp(): void {
     this.#endWide();
     this.#widenAt = 2 * this.#uses.size;

@@ -6,7 +6,7 @@ import type { Lister, ListQuery } from "./lister.ts";
 import type { Unobserved } from "./observation.ts";
 import type { Resource } from "../resource.ts";
 
-/** A kind whose objects are not known. Its `id` has the name `*`. */
+/** A kind that could not be listed. Its `id` has the name `*`. */
 export interface Unlisted {
   id: ObjectId;
   cause: Unobserved;
@@ -28,7 +28,7 @@ const FEW_NAMESPACES = 4;
 
 /** By `kindKey`. */
 export const EVENT_KINDS = ["/Event", "events.k8s.io/Event"];
-const MEASUREMENT_GROUPS = ["metrics.k8s.io", "custom.metrics.k8s.io", "external.metrics.k8s.io"];
+const METRICS_GROUPS = ["metrics.k8s.io", "custom.metrics.k8s.io", "external.metrics.k8s.io"];
 
 /** Equal for one kind in any version of its group. */
 export function kindKey({ apiVersion, kind }: Pick<Resource, "apiVersion" | "kind">): string {
@@ -64,10 +64,10 @@ export async function namedKinds(
   };
 }
 
-/** Every kind that is stored, but for Events. Measurements are not stored, and their servers are often down. */
+/** Every kind that is stored, but for Events. Metrics are not stored, and their servers are often down. */
 export async function everyKind(discovery: Discovery, signal: AbortSignal): Promise<KindList> {
   const { resources, unread } = await discovery.listKinds(signal);
-  const isStored = ({ apiVersion }: { apiVersion: string }) => !MEASUREMENT_GROUPS.includes(groupOf(apiVersion));
+  const isStored = ({ apiVersion }: { apiVersion: string }) => !METRICS_GROUPS.includes(groupOf(apiVersion));
   return {
     resources: resources.filter((each) => isStored(each) && !EVENT_KINDS.includes(kindKey(each))),
     unlisted: unread.filter(isStored).map(({ apiVersion, cause }) => unlistedKind({ apiVersion, kind: EVERY }, cause)),

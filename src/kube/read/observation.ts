@@ -11,7 +11,7 @@ export interface Unobserved {
 /** Only a NotFound for the object itself, or a complete list without it, is `gone`. */
 export type Observation = { state: "present"; object: KubeObject } | { state: "gone" } | Unobserved;
 
-/** Sight of live objects: direct reads for the command, watched ones for the operator. */
+/** Reads live objects: from the server for the command, and from the informers for the operator. */
 export interface Observer {
   /**
    * Calls `seen` exactly once for each address, in any order, as the answers arrive, so that the caller need not keep
@@ -23,7 +23,7 @@ export interface Observer {
     seen: (address: A, observation: Observation) => void,
     signal: AbortSignal,
   ): Promise<void>;
-  /** Says that the next `observe` will ask for these among others, and will take an answer read from now on. */
+  /** Announces some addresses of the next `observe`, which may then use reads that start from now on. */
   expect?(addresses: readonly Address[], signal: AbortSignal): void;
 }
 

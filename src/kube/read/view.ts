@@ -4,7 +4,7 @@ import type { Observer } from "./observation.ts";
 import { directObserver } from "./reader.ts";
 import type { Transport } from "../transport.ts";
 
-/** All the ways in which a check looks at one cluster. None of them can write. */
+/** Read-only access to one cluster, for a check. */
 export interface ClusterView {
   discovery: Discovery;
   observer: Observer;

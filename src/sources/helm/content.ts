@@ -7,7 +7,7 @@ import { type Variants, variantsOf } from "./relabelled.ts";
 import { declaredId, type Revision } from "./revision.ts";
 
 /** As many as Helm keeps by default. */
-const MAX_UNSETTLED = 10;
+const MAX_UNFINISHED = 10;
 
 const STATES = new Map([
   ["failed", "failed"],
@@ -29,7 +29,7 @@ export function neededRevisions({ revisions, latest }: History): StoredRevision[
   // A failed rollback, and for a moment every upgrade, leaves no revision marked as deployed.
   const base = last("deployed") ?? last("superseded");
   const later = revisions.filter(({ number }) => number > (base?.number ?? -1));
-  return [...(base ? [base] : []), ...later.slice(-MAX_UNSETTLED)];
+  return [...(base ? [base] : []), ...later.slice(-MAX_UNFINISHED)];
 }
 
 /** What the `neededRevisions` of a release declare between them. */
@@ -37,64 +37,64 @@ export function contentOf(needed: Revision[]): ReleaseContent {
   // What came before an uninstall says nothing of the install that followed it.
   const revisions = needed.slice(needed.slice(0, -1).findLastIndex(({ uninstalled }) => uninstalled) + 1);
   const base = revisions.slice(0, 1).find(({ status }) => status === "deployed" || status === "superseded");
-  const unsettled = revisions.slice(base ? 1 : 0);
+  const unfinished = revisions.slice(base ? 1 : 0);
 
-  const declared = base ? settledObjects(base) : new Map<string, Declaration>();
-  for (const revision of unsettled) unsettle(declared, revision, base);
+  const declared = base ? deployedObjects(base) : new Map<string, Declaration>();
+  for (const revision of unfinished) markAffected(declared, revision, base);
   const idle = revisions.flatMap(({ hooks }) => [...hooks].filter(([key]) => !declared.has(key)));
   const idleHooks = [...new Map(idle).values()];
-  const crds = (base ?? unsettled.at(-1))?.crds ?? [];
+  const crds = (base ?? unfinished.at(-1))?.crds ?? [];
   const notes = [
-    stateNote(base, unsettled.at(-1)),
+    stateNote(base, unfinished.at(-1)),
     declared.size === 0 && "the chart renders no object to compare",
     notCompared(idleHooks.filter(({ test }) => !test).length, "hook", "that this revision did not leave in place"),
     notCompared(crds.length, "object", "of crds/, which Helm does not upgrade"),
   ];
-  const relabelled = base ? takeRelabelled(declared, base, unsettled) : [];
-  const deploying = unsettled.at(-1)?.status.startsWith("pending-");
+  const relabelled = base ? takeRelabelled(declared, base, unfinished) : [];
+  const deploying = unfinished.at(-1)?.status.startsWith("pending-");
   return {
     relabelled,
-    revision: String((base ?? unsettled.at(-1))?.number),
+    revision: String((base ?? unfinished.at(-1))?.number),
     declarations: [...declared.values()].map((each) => (deploying ? { ...each, deploying } : each)),
     message: notes.filter(Boolean).join("; ") || undefined,
     carriers: [...idleHooks.map(({ declaration }) => declaration), ...crds].flatMap(inEitherScope),
   };
 }
 
-function settledObjects({ objects, hooks }: Revision): Map<string, Declaration> {
+function deployedObjects({ objects, hooks }: Revision): Map<string, Declaration> {
   const declared = new Map(objects);
   for (const [key, { declaration, left }] of hooks) if (left && !declared.has(key)) declared.set(key, declaration);
   return declared;
 }
 
 /** Marks each object that `revision` would create, change or delete. */
-function unsettle(declared: Map<string, Declaration>, revision: Revision, base: Revision | undefined): void {
-  const doubt = (key: string, declaration: Declaration, verb: string) => {
+function markAffected(declared: Map<string, Declaration>, revision: Revision, base: Revision | undefined): void {
+  const markUnobserved = (key: string, declaration: Declaration, verb: string) => {
     const message = `revision ${revision.number} of the release ${stateOf(revision)}, and may have ${verb} this object`;
     declared.set(key, { ...declaration, unobserved: { state: "unobserved", reason: "read-failed", message } });
   };
   for (const [key, next] of revision.objects) {
     const before = base?.objects.get(key);
-    if (revision.status === "uninstalling") doubt(key, next, isKept(next) ? "left behind" : "deleted");
-    else if (!before) doubt(key, next, "created");
-    else if (next.unobserved || !equal(before.object, next.object)) doubt(key, before, "changed");
+    if (revision.status === "uninstalling") markUnobserved(key, next, isKept(next) ? "left behind" : "deleted");
+    else if (!before) markUnobserved(key, next, "created");
+    else if (next.unobserved || !equal(before.object, next.object)) markUnobserved(key, before, "changed");
   }
   for (const [key, before] of base?.objects ?? []) {
-    if (!revision.objects.has(key) && !isKept(before)) doubt(key, before, "deleted");
+    if (!revision.objects.has(key) && !isKept(before)) markUnobserved(key, before, "deleted");
   }
   for (const [key, { declaration }] of revision.hooks) {
     const before = declared.get(key);
     if (!before) continue;
     // Helm deletes a hook before it runs it again.
     if (equal(before.object, declaration.object)) declared.set(key, { ...before, optional: true });
-    else doubt(key, before, "replaced");
+    else markUnobserved(key, before, "replaced");
   }
 }
 
-function takeRelabelled(declared: Map<string, Declaration>, base: Revision, unsettled: Revision[]): Variants[] {
+function takeRelabelled(declared: Map<string, Declaration>, base: Revision, unfinished: Revision[]): Variants[] {
   const relabelled: Variants[] = [];
   for (const [key, deployed] of base.objects) {
-    const variants = declared.get(key)?.unobserved && variantsOf(key, deployed, unsettled);
+    const variants = declared.get(key)?.unobserved && variantsOf(key, deployed, unfinished);
     if (!variants) continue;
     declared.delete(key);
     relabelled.push(variants);

@@ -58,7 +58,7 @@ export async function listHistories(
   return errorAt(place, `the ${resource.kind}s in which Helm keeps releases cannot be listed: ${listed.message}`);
 }
 
-/** A list that failed explains an empty search better than the search does. */
+/** If a list failed, that is the error: the release may exist. */
 export function notFound(query: ReleaseQuery, lists: (History[] | SourceError)[]): SourceError {
   const where = query.namespace ? `namespace ${query.namespace}` : "any namespace";
   const cause = `no ${query.name ? "such " : ""}release is installed in ${where}. To see the releases, run: helm list -A`;

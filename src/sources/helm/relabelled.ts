@@ -10,7 +10,7 @@ const VERSION_LABELS = new Set(["helm.sh/chart", "app.kubernetes.io/version", "c
 /** One object in several revisions, the deployed one first, which differ in the version labels alone. */
 export type Variants = [Declaration, ...Declaration[]];
 
-/** Only once every later revision has failed: a pending one may write between this look and the comparison. */
+/** Only once every later revision has failed: a pending one may write between this read and the comparison. */
 export function variantsOf(key: string, deployed: Declaration, later: Revision[]): Variants | undefined {
   const variants: Variants = [deployed];
   for (const { status, objects, hooks } of later) {

@@ -23,7 +23,7 @@ export async function loadRelease(
   throw notFound(ref, lists);
 }
 
-/** A release that was asked for by name must not compare clean when nothing was looked at. */
+/** A release that was asked for by name must not be Clean when it declares nothing. */
 export function requireContent(content: SourceContent, history: History): SourceContent {
   if (content.declarations.length > 0) return content;
   throw errorAt({ origin: `${originOf(history)}, revision ${content.revision}` }, content.message ?? "is empty");
@@ -56,7 +56,7 @@ async function readContent(history: History, scope: SourceScope, signal: AbortSi
   const read = await Promise.all(
     needed.map(async (stored): Promise<StoredRevision & { object: KubeObject }> => {
       const object = await requireObject(cluster.observer, stored.address, originOf(history), signal);
-      // The read can be older than the list, and must then not pass for what was listed.
+      // The read can be older than the list, so the parse is cached under the version that was read.
       return { ...stored, resourceVersion: object.metadata.resourceVersion, uid: object.metadata.uid, object };
     }),
   );

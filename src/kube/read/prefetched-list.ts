@@ -4,27 +4,27 @@ import type { Page } from "../objects.ts";
 /** The pages of a list, ending with the failure if there is one. */
 export type Pages = AsyncGenerator<Page | KubeError>;
 
-/** A list that was begun before all that is wanted of it was known. It holds its pages until they are taken. */
-export class ListAhead {
+/** A list that starts while the sources are still being parsed. It keeps its pages until they are taken. */
+export class PrefetchedList {
   /** Undefined for every namespace. */
   readonly namespace: string | undefined;
   readonly #pages: Pages;
-  readonly #isWorthGoingOn: (page: Page, pagesRead: number) => boolean;
-  readonly #held: Promise<IteratorResult<Page | KubeError>>[] = [];
+  readonly #shouldContinue: (page: Page, pagesRead: number) => boolean;
+  readonly #fetched: Promise<IteratorResult<Page | KubeError>>[] = [];
   #latest: Page | undefined;
   #taken = false;
 
-  constructor(namespace: string | undefined, pages: Pages, isWorthGoingOn: (page: Page, pagesRead: number) => boolean) {
+  constructor(namespace: string | undefined, pages: Pages, shouldContinue: (page: Page, pagesRead: number) => boolean) {
     this.namespace = namespace;
     this.#pages = pages;
-    this.#isWorthGoingOn = isWorthGoingOn;
+    this.#shouldContinue = shouldContinue;
     this.#fetch();
   }
 
-  /** Asks for the next page, if what is wanted by now is worth it. */
+  /** Asks for the next page, if the objects announced so far justify it. */
   advance(): void {
     const page = this.#latest;
-    if (page && !page.last && !this.#taken && this.#isWorthGoingOn(page, this.#held.length)) this.#fetch();
+    if (page && !page.last && !this.#taken && this.#shouldContinue(page, this.#fetched.length)) this.#fetch();
   }
 
   /** The whole list, from its first page. */
@@ -35,14 +35,14 @@ export class ListAhead {
   }
 
   #next(): Promise<IteratorResult<Page | KubeError>> {
-    return this.#held.shift() ?? this.#pages.next();
+    return this.#fetched.shift() ?? this.#pages.next();
   }
 
   #fetch(): void {
     this.#latest = undefined;
     const next = this.#pages.next();
-    this.#held.push(next);
-    // An abort is for whoever takes the pages.
+    this.#fetched.push(next);
+    // An abort is reported by `take`.
     next.then(({ done, value }) => this.#arrived(done ? undefined : value)).catch(() => {});
   }
 

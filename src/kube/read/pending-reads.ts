@@ -3,9 +3,9 @@ import { PAGE_SIZE } from "../objects.ts";
 import type { Address, Resource } from "../resource.ts";
 
 interface Costs {
-  /** Up to this many requests, nothing wider is tried. */
+  /** Up to this many requests, no list is tried. */
   fewRequests: number;
-  /** How many listed objects are worth one GET. */
+  /** How many listed objects cost as much as one GET. */
   itemsPerGet: number;
 }
 
@@ -14,10 +14,10 @@ const ORDINARY: Costs = { fewRequests: 8, itemsPerGet: 25 };
 const OF_SECRETS: Costs = { fewRequests: 50, itemsPerGet: 4 };
 
 /**
- * The objects of one resource that wait for an answer, and which reads they are worth.
+ * The objects of one resource that are still to be read, and whether listing them is cheaper than getting each.
  * A cluster-scoped kind has the namespace "", and an undefined namespace stands for all.
  */
-export class Wanted<A extends Address> {
+export class PendingReads<A extends Address> {
   readonly #namespaced: boolean;
   readonly #costs: Costs;
   readonly #byNamespace = new Map<string, Map<string, A[]>>();
@@ -45,7 +45,7 @@ export class Wanted<A extends Address> {
     return this.#byNamespace.get(namespace)?.has(name) ?? false;
   }
 
-  /** The addresses of this object, which then wait no longer. */
+  /** Removes the object, and returns its addresses. */
   take(namespace: string, name: string): A[] {
     const names = this.#byNamespace.get(namespace);
     const addresses = names?.get(name) ?? [];
