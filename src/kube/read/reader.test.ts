@@ -181,3 +181,19 @@ test("what `seen` throws, and an abort, end the read and are not taken for a fai
   expect(await failureOf(directObserver(transport).observe(estate, aborting, controller.signal))).toBe(2);
   expect(answers).toBe(2);
 });
+
+test("an object that a prefetched list dropped before it was announced is read again, and is not gone", async () => {
+  const big = (name) => ({ metadata: { name, namespace: "n0" }, data: { blob: "x".repeat(40_000) } });
+  const { transport, calls } = await scripted((call) =>
+    call.json(call.query.limit ? { kind: "List", items: range(31, (i) => big(`o${i}`)) } : big("o30")),
+  );
+  const addresses = range(31, (i) => address(i));
+  const listed = [];
+  const observer = directObserver({ request: async (...request) => (listed[0] = await transport.request(...request)) });
+  observer.expect(addresses.slice(0, 30), never);
+  await expect.poll(() => listed[0]?.items.map(({ data }) => data !== undefined).indexOf(false)).toBe(30);
+  const sizes = [];
+  await observer.observe(addresses, (_, { object }) => sizes.push(object?.data.blob.length), never);
+  expect(sizes).toEqual(range(31, () => 40_000));
+  expect(calls.length).toBe(2);
+});
