@@ -4,6 +4,7 @@ import type { BuiltIn } from "../api/generated-types.ts";
 import { GROUP } from "../api/names.ts";
 import type { KubeObject } from "../api/object.ts";
 import { toRfc3339 } from "../api/time.ts";
+import { FairLimit } from "../async/fair-limit.ts";
 import { createObject } from "../kube/objects.ts";
 import type { Resource } from "../kube/resource.ts";
 import type { Transport } from "../kube/transport.ts";
@@ -36,7 +37,7 @@ export class EventRecorder {
   readonly #signal: AbortSignal;
   readonly #reporter: string;
   readonly #buckets = new Map<string, TokenBucket>();
-  #sent = Promise.resolve();
+  readonly #sending = new FairLimit(1);
   #waiting = 0;
   #warnedAt = -Infinity;
 
@@ -58,7 +59,7 @@ export class EventRecorder {
     this.#buckets.set(keyOf(about), bucket);
     this.#waiting++;
     const event: Event = { ...eventOf(about, input, toRfc3339(now)), reportingComponent: this.#reporter };
-    this.#sent = this.#sent.then(() => this.#send(event));
+    void this.#sending.run(this, () => this.#send(event));
   }
 
   async #send(event: Event): Promise<void> {

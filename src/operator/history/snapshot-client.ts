@@ -12,6 +12,7 @@ import {
 } from "../../api/snapshot.ts";
 import type { ReportStatus } from "../../api/report.ts";
 import type { Clock } from "../../async/clock.ts";
+import { FairLimit } from "../../async/fair-limit.ts";
 import { textAt } from "../../json/value.ts";
 import { failedWith } from "../../kube/errors.ts";
 import { createObject, deleteObject, getObject, listPages } from "../../kube/objects.ts";
@@ -64,7 +65,7 @@ export class SnapshotClient {
   /** By namespace. */
   readonly #sharedLists = new Map<string | undefined, SharedList>();
   /** Writes go one at a time, so that a wave of them takes no connections from the checks. */
-  #written: Promise<unknown> = Promise.resolve();
+  readonly #writes = new FairLimit(1);
 
   constructor({ transport, clusterWide, clock }: SnapshotClientOptions, signal: AbortSignal) {
     this.#transport = transport;
@@ -137,21 +138,19 @@ export class SnapshotClient {
       ownerReferences: ownedBy(policy),
     };
     const object = () => ({ apiVersion: API_VERSION, kind: resource.kind, metadata, spec: fitSnapshot(snapshot) });
-    return metadataOf(await this.#serialized(() => createObject(this.#transport, resource, object(), this.#signal)));
+    return metadataOf(
+      await this.#writes.run(this, () => createObject(this.#transport, resource, object(), this.#signal)),
+    );
   }
 
   async remove({ metadata: { namespace } }: KubeObject, { name, uid }: SnapshotMetadata): Promise<void> {
     try {
-      await this.#serialized(() => deleteObject(this.#transport, { resource, namespace, name }, { uid }, this.#signal));
+      await this.#writes.run(this, () =>
+        deleteObject(this.#transport, { resource, namespace, name }, { uid }, this.#signal),
+      );
     } catch (error) {
       if (!failedWith(error, "not-found")) throw error;
     }
-  }
-
-  #serialized<T>(write: () => Promise<T>): Promise<T> {
-    const written = this.#written.then(write);
-    this.#written = written.catch(() => {});
-    return written;
   }
 }
 
