@@ -80,6 +80,7 @@ function* inspectSteps(inspection: Inspection): Steps<{ subject: Subject; fields
     ({ category, pair }) => !(secret && !secretValues && category === "changed" && isData(pathOf(pair))),
   );
 
+  yield;
   const outcomes = [...exceptions.refused];
   const held = new Map<string, Field>();
   const differing = new Set(exceptions.held.length > 0 ? differences.flatMap(placesOf) : []);

@@ -39,3 +39,15 @@ export function arrange(findings: readonly Finding[], previous: readonly Finding
     .map((finding) => ({ ...finding, since: seen.get(findingIdentity(finding)) ?? now }))
     .sort((a, b) => rank(a) - rank(b));
 }
+
+/** Lowest for the findings that a truncated report keeps first. */
+export function truncationRank(finding: Finding): number {
+  if (isDrift(finding)) return 0;
+  if (finding.category === "unobserved" && finding.reason !== "filtered") return 1;
+  return finding.suspicious ? 2 : 3;
+}
+
+export function mostImportant(findings: readonly Finding[], count: number): readonly Finding[] {
+  if (findings.length <= count) return findings;
+  return findings.toSorted((a, b) => truncationRank(a) - truncationRank(b)).slice(0, count);
+}

@@ -16,6 +16,8 @@ import { ClusterBinding, type RemoteView } from "./remote/binding.ts";
 
 /** How old discovery may be for a policy that waits for a kind to be served. */
 const AWAITED_KIND_MS = 2000;
+/** Several times what a DriftReport can hold. History and the report process each one without a pause. */
+const MAX_FINDINGS = 10_000;
 /** While CRDs are watched, only an aggregated API can change unnoticed. */
 const WATCHED_KINDS_MS = 3_600_000;
 
@@ -83,6 +85,7 @@ export class Checker {
       previous,
       comparisons: this.#comparisons,
       traced: true,
+      maxFindings: MAX_FINDINGS,
     };
     const { report, ...rest } = await scan(request, { ...view.cluster, provenance: view.provenance }, signal).finally(
       () => this.#parsed.endCheck(),

@@ -1,6 +1,6 @@
-import { isDrift } from "../api/category.ts";
 import type { Attribute, Changes } from "../api/changes.ts";
 import type { Finding, ReportStatus, SourceStatus } from "../api/report.ts";
+import { truncationRank } from "../drift/summary.ts";
 import { stringifyJson } from "../json/text.ts";
 import { cutPair, cutValues } from "../render/cut.ts";
 import { cutText, MESSAGE_LENGTH } from "../render/lines.ts";
@@ -23,7 +23,7 @@ export function fitReport(report: ReportStatus): ReportStatus {
 }
 
 export function fitFindings(all: readonly Finding[], room: number): Finding[] {
-  const ranked = all.toSorted((a, b) => rank(a) - rank(b));
+  const ranked = all.toSorted((a, b) => truncationRank(a) - truncationRank(b));
   let findings: Finding[] = [];
   for (const length of VALUE_LENGTHS) {
     findings = takeWhileFitting(ranked, room, (finding) => cutFinding(finding, length));
@@ -69,12 +69,6 @@ function cutAttribute(attribute: Attribute): Attribute {
 
 export function fitSources(sources: SourceStatus[]): SourceStatus[] {
   return fitLists({ sources }).sources;
-}
-
-function rank(finding: Finding): number {
-  if (isDrift(finding)) return 0;
-  if (finding.category === "unobserved" && finding.reason !== "filtered") return 1;
-  return finding.suspicious ? 2 : 3;
 }
 
 export function cutFinding(finding: Finding, length: number): Finding {

@@ -4,11 +4,11 @@ import { toRfc3339 } from "../api/time.ts";
 import { unusedExceptions } from "../drift/exceptions.ts";
 import type { ObjectFindings } from "../drift/findings.ts";
 import type { NameMask } from "../drift/mask/identity.ts";
-import { arrange, summarize } from "../drift/summary.ts";
+import { arrange, mostImportant, summarize } from "../drift/summary.ts";
 import type { ScanRequest } from "./request.ts";
 
 export function reportOf(
-  { policy, now, previous = [] }: ScanRequest,
+  { policy, now, previous = [], maxFindings = Infinity }: ScanRequest,
   results: ObjectFindings[],
   beyondDeclared: Finding[],
   mask: NameMask,
@@ -16,13 +16,13 @@ export function reportOf(
 ): ReportStatus {
   const checkedAt = toRfc3339(now.getTime());
   const found = [...results.flatMap((result) => result.findings), ...beyondDeclared];
-  const findings = arrange(found.map(mask.finding), previous, checkedAt);
+  const findings = arrange(mostImportant(found, maxFindings).map(mask.finding), previous, checkedAt);
   const summary = summarize(results.length, found);
   const sourceFailed = hasFailedSource(sources);
   const complete =
     !sourceFailed &&
     !passedOver &&
-    findings.every(({ category, reason }) => category !== "unobserved" || reason === "filtered");
+    found.every(({ category, reason }) => category !== "unobserved" || reason === "filtered");
   const verdict = summary.drifted > 0 ? "Drifted" : complete ? "Clean" : "Incomplete";
   const unused = unusedExceptions(
     policy,
@@ -37,7 +37,7 @@ export function reportOf(
     provenance,
     summary,
     findings,
-    omitted: 0,
+    omitted: found.length - findings.length,
     ...(unused.length > 0 && { unusedExceptions: unused }),
   };
 }

@@ -41,6 +41,8 @@ export interface ScanRequest {
   comparisons?: ComparisonCache;
   /** Each live object gets a digest, for history. */
   traced?: boolean;
+  /** The report lists the most important findings up to this number, and counts the rest as `omitted`. */
+  maxFindings?: number;
 }
 
 export interface ScannedCluster extends ClusterView {
@@ -48,7 +50,7 @@ export interface ScannedCluster extends ClusterView {
 }
 
 export interface ScanResult {
-  /** Masked, and never truncated. */
+  /** Masked. Truncated only by `maxFindings`. */
   report: ReportStatus;
   /** When the next baseline entry expires, and the answer may change with no change in the cluster. */
   validUntil?: Date;

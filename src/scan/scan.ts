@@ -42,6 +42,8 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
     warnings.add(`${id.kind} could not be listed, and the policy excludes it`);
   }
   const mask = { ...nameMask(objects.map(({ declaration }) => declaration)), entries: request.policy.mask };
+  const slice = new TimeSlice();
+  if (slice.isOver) await slice.yield(signal);
   const report = reportOf(request, inOrder, [...orphans.found.map(({ finding }) => finding), ...unlisted], mask, {
     sources: sources.map((source) => (source.error ? { ...source, error: mask.message(source.error) } : source)),
     provenance: cluster.provenance,
@@ -71,6 +73,7 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
     const identified = objects.flatMap((object) => resultOf(object).map((result) => ({ ...result, id: object.id })));
     return observedStateOf(declared, identified, { orphans: orphans.found, mask });
   };
+  if (slice.isOver) await slice.yield(signal);
   return { report, validUntil: nextExpiry(request.policy, request.now), details, observedState };
 }
 

@@ -1,6 +1,6 @@
 import { errorAt } from "./place.ts";
 import type { Document, TextSpan } from "./document.ts";
-import { type Budget, checkDocumentLength, startDocument } from "./limits.ts";
+import { type Budget, checkDocumentLength, MAX_DOCUMENT_LENGTH, startDocument } from "./limits.ts";
 import { parseDocument } from "./parser.ts";
 
 // oxlint-disable-next-line no-control-regex
@@ -11,7 +11,8 @@ export function* yamlDocuments({ text, origin, line }: TextSpan, budget: Budget)
   let lastEnd = 0;
   for (let start = 0; start < text.length; ) {
     const isSeparator = text.startsWith("---", start);
-    const end = text.indexOf(isSeparator ? "\n" : "\n---", start) + 1 || text.length;
+    const searched = budget.limitDocuments ? text.slice(0, start + MAX_DOCUMENT_LENGTH + "---".length) : text;
+    const end = searched.indexOf(isSeparator ? "\n" : "\n---", start) + 1 || text.length;
     // Separators count, so that a file of nothing else is limited too.
     checkDocumentLength(budget, end - lastEnd, { origin, line });
     const part = text.slice(start, end);

@@ -37,7 +37,7 @@ export function snapshotOf(report: ReportStatus, seen: ObservedState, previous: 
     summary,
     unlistedKinds,
     findings,
-    omitted: 0,
+    omitted: report.omitted,
     objects: inOrder(withUnseen(report, seen.objects, previous?.objects ?? [])),
     artifacts: inOrder(new Map([...known, ...seen.artifacts].map((artifact) => [artifact.name, artifact]))),
   };

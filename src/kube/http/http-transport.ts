@@ -21,7 +21,9 @@ export class HttpTransport implements Transport {
   readonly #endpoint: Endpoint;
   readonly #logins: CredentialCache;
   readonly #timeoutMs: number;
-  readonly #limit = new FairLimit(MAX_IN_FLIGHT);
+  readonly #reads = new FairLimit(MAX_IN_FLIGHT);
+  /** Apart from the reads: each informer takes its own turn, and one policy can start dozens. */
+  readonly #writes = new FairLimit(MAX_IN_FLIGHT);
   readonly #outages = new CircuitBreaker(MAX_IN_FLIGHT);
   readonly #lifetime = new AbortController();
 
@@ -39,7 +41,8 @@ export class HttpTransport implements Transport {
     const ticket = this.#outages.ticket();
     // The requests of one piece of work share a signal.
     // A request keeps its place while it waits to retry, so a struggling server gets fewer requests, not more.
-    const turn = this.#limit.run(signal, async () => {
+    const limit = (request.method ?? "GET") === "GET" ? this.#reads : this.#writes;
+    const turn = limit.run(signal, async () => {
       scope.signal.throwIfAborted();
       this.#outages.throwIfDown(request.path, ticket);
       try {

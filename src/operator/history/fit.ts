@@ -20,7 +20,7 @@ export function fitSnapshot(snapshot: Snapshot): Snapshot {
     ...snapshot,
     sources: fitSources(snapshot.sources),
     findings,
-    omitted: snapshot.findings.length - findings.length,
+    omitted: snapshot.omitted + snapshot.findings.length - findings.length,
     ...fitAges(snapshot, new Set(findings.map(ageKey))),
     objects,
     omittedObjects: snapshot.objects.length - objects.length || undefined,
