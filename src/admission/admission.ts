@@ -68,7 +68,7 @@ function createReviewer(connection: Connection, options: AdmissionOptions, log: 
     if (changed) index.delete(key);
     if (changed || requestOf(before) !== requestOf(after)) queue.add(key);
   });
-  const cluster = createEngine(
+  const engine = createEngine(
     connection,
     {
       trustedNamespaces,
@@ -83,7 +83,7 @@ function createReviewer(connection: Connection, options: AdmissionOptions, log: 
   const declarations: DeclarationLoader = new DeclarationLoader({
     policies,
     index: index,
-    engine: cluster,
+    engine,
     clock,
     log,
     enqueueDebounced,
@@ -101,6 +101,9 @@ function createReviewer(connection: Connection, options: AdmissionOptions, log: 
     review: (request: AdmissionRequest) =>
       ownInformers.notReadyReasons().length > 0 ? [] : review(request, reviewDeps),
     run: () =>
-      stopOnAbort({ cluster, queue, fed: ownInformers.run({ policies, kinds: cluster.kinds }, signal) }, signal),
+      stopOnAbort(
+        { engine, queue, informersStopped: ownInformers.run({ policies, kinds: engine.kinds }, signal) },
+        signal,
+      ),
   };
 }

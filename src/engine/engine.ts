@@ -54,11 +54,11 @@ export function createEngine(connection: Connection, options: EngineOptions, sig
 
 /** Waits for the signal. The watches end last, since a check that is still running could start another. */
 export async function stopOnAbort(
-  { cluster, queue, fed }: { cluster: Engine; queue: WorkQueue; fed: Promise<void> },
+  { engine, queue, informersStopped }: { engine: Engine; queue: WorkQueue; informersStopped: Promise<void> },
   signal: AbortSignal,
 ): Promise<void> {
   if (!signal.aborted) await once(signal, "abort");
-  await Promise.all([queue.stop(), fed]);
-  cluster.informers.stop();
-  cluster.kinds.stop();
+  await Promise.all([queue.stop(), informersStopped]);
+  engine.informers.stop();
+  engine.kinds.stop();
 }

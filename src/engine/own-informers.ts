@@ -21,8 +21,8 @@ interface OwnCaches {
   /** Absent where none is written. */
   reports?: Store;
   kinds: DiscoveryRefresher;
-  /** The shard filter, under a selector. */
-  share?: Pick<Store, "eventHandler">;
+  /** Only under a shard selector. */
+  shardFilter?: Pick<Store, "eventHandler">;
 }
 
 type StoreHandler = ReturnType<Store["eventHandler"]>;
@@ -78,12 +78,12 @@ export class OwnInformers {
     };
     const reports = caches.reports && {
       selection: { resource: caches.reports.resource, namespace },
-      handler: (caches.share ?? caches.reports).eventHandler(namespace),
+      handler: (caches.shardFilter ?? caches.reports).eventHandler(namespace),
     };
     this.#selections.set(namespace, reports ? [policies.selection, reports.selection] : [policies.selection]);
     // A check must know the report that it replaces, so reports come first. A shard filter needs its policies to tell
     // which reports to keep, and holds the checks back itself.
-    const [first, second] = reports && !caches.share ? [reports, policies] : [policies, reports];
+    const [first, second] = reports && !caches.shardFilter ? [reports, policies] : [policies, reports];
     let following: Promise<void> | undefined;
     await this.#watch(first.selection, first.handler, signal, () => {
       following ??= second && this.#watch(second.selection, second.handler, signal);

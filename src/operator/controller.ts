@@ -45,7 +45,7 @@ export interface ControllerOptions {
  */
 export async function runController(
   options: ControllerOptions,
-  feeds: OwnInformers,
+  ownInformers: OwnInformers,
   registry: Registry,
   signal: AbortSignal,
 ) {
@@ -54,7 +54,7 @@ export async function runController(
   const queue: WorkQueue = new WorkQueue({
     clock,
     async work(key, stopping) {
-      if (share) await share.settle(key, stopping);
+      if (shardFilter) await shardFilter.sync(key, stopping);
       await heartbeat.announced();
       return reconciler.reconcile(key, stopping);
     },
@@ -64,16 +64,16 @@ export async function runController(
   const clusterWide = shard.namespaces.length === 0;
   const groupChanged = (group: string) => reconciler.invalidateGroup(group);
   const engineOptions = { trustedNamespaces, allowedHosts, proxyFor, clusterWide, clock, groupChanged };
-  const cluster = createEngine(connection, { ...engineOptions, policyCount: () => policies.size }, signal);
-  const { policies, reports, dependents, share } = createStores(transport, shard, queue);
+  const engine = createEngine(connection, { ...engineOptions, policyCount: () => policies.size }, signal);
+  const { policies, reports, dependents, shardFilter } = createStores(transport, shard, queue);
   const onRefChange = () => reconciler.enqueueAll();
-  const heartbeat = new Heartbeat({ ...options, transport, informers: feeds, onRefChange }, signal);
+  const heartbeat = new Heartbeat({ ...options, transport, informers: ownInformers, onRefChange }, signal);
   const deps: OperatorDeps = {
     heartbeat,
     transport,
     policies,
     reports,
-    engine: cluster,
+    engine,
     snapshots: new SnapshotClient({ transport, clusterWide, clock }, signal),
     dependents,
     events: new EventRecorder(transport, clock, log, signal),
@@ -85,8 +85,8 @@ export async function runController(
     enqueueDebounced: (key) => queue.addDebounced(key),
   };
   const reconciler: Reconciler = new Reconciler(deps, registry);
-  const fed = feeds.run({ policies, reports, kinds: cluster.kinds, share }, signal);
-  await stopOnAbort({ cluster, queue, fed }, signal);
+  const informersStopped = ownInformers.run({ policies, reports, kinds: engine.kinds, shardFilter }, signal);
+  await stopOnAbort({ engine, queue, informersStopped }, signal);
 }
 
 /** The shard's policies and reports. When someone else writes one, its key is enqueued. */
@@ -95,15 +95,15 @@ function createStores(transport: Transport, { selector }: Shard, queue: WorkQueu
     if (!equal(checkTriggers(before), checkTriggers(after))) queue.add(key);
     else if (!equal(before?.status, after?.status)) queue.addDebounced(key);
   });
-  const withinShard = fenced(transport, (write) => share?.throwIfForeign(write));
+  const withinShard = fenced(transport, (write) => shardFilter?.throwIfForeign(write));
   const reports: Store = new Store(withinShard, REPORTS, (key) => {
     if (policies.get(key)) queue.addDebounced(key);
   });
   const dependents = new DependentIndex(policies, (key) => queue.addDebounced(key));
-  const share: ShardFilter | undefined =
+  const shardFilter: ShardFilter | undefined =
     selector &&
     new ShardFilter(transport, selector, { policies, reports }, (key, report) => dependents.reportChanged(key, report));
-  return { policies, reports, dependents, share };
+  return { policies, reports, dependents, shardFilter };
 }
 
 /** The parts of a policy whose change calls for a check at once. */

@@ -26,16 +26,22 @@ export async function runOperator(options: OperatorOptions, signal: AbortSignal)
   const identity = `${hostname()}_${randomUUID()}`;
   const election =
     options.election && new Election(connection.transport, { ...options.election, ...leaseOf(shard), identity }, log);
-  let feeds: OwnInformers | undefined;
+  let ownInformers: OwnInformers | undefined;
   // Each term starts from nothing: what the last one knew is stale, and a standby holds no watch.
   const lead = async (transport: Transport, term: AbortSignal) => {
     // Every watch and request under way listens to it.
     setMaxListeners(0, term);
-    feeds = new OwnInformers(transport, shard, log);
-    await runController({ ...options, connection: { ...connection, transport } }, feeds, metrics.during(term), term);
-    feeds = undefined;
+    ownInformers = new OwnInformers(transport, shard, log);
+    await runController(
+      { ...options, connection: { ...connection, transport } },
+      ownInformers,
+      metrics.during(term),
+      term,
+    );
+    ownInformers = undefined;
   };
-  const notReadyReasons = () => (signal.aborted ? ["shutting down"] : ((feeds ?? election)?.notReadyReasons() ?? []));
+  const notReadyReasons = () =>
+    signal.aborted ? ["shutting down"] : ((ownInformers ?? election)?.notReadyReasons() ?? []);
   const health = await listen(options.listen, { notReadyReasons, metrics: () => metrics.page() });
   const scope = { trustedNamespaces, watchNamespaces: shard.namespaces, shardSelector: selectorText(shard.selector) };
   log.info({ ...connection.provenance, listen: health.address, ...scope }, "started");

@@ -76,7 +76,7 @@ export class ShardFilter {
   }
 
   /** Call before each reconcile: fetches the report of a policy that has moved in, and drops that of one that has left. */
-  async settle(key: string, signal: AbortSignal): Promise<void> {
+  async sync(key: string, signal: AbortSignal): Promise<void> {
     const [namespace, name = ""] = key.split("/");
     const listed = this.#firstLists.get(namespace) ?? this.#firstLists.get(undefined);
     if (listed) await untilAborted(listed, signal);

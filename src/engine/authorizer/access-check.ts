@@ -10,7 +10,7 @@ import { REMEDIES, refusal, undecided } from "./wording.ts";
 const NAMES_PER_KIND = 50;
 const QUESTIONS_PER_CHECK = 1000;
 
-export interface Authorities {
+export interface AccessCheckDeps {
   admin: Pick<AdminRole, "rules">;
   reviews: Pick<AccessReviewer, "uidOf" | "allows">;
 }
@@ -20,34 +20,29 @@ export type AccessDecision = (name?: string) => Unobserved | undefined;
 
 type Question<T> = (notBefore?: number) => Promise<T>;
 
-/** What one check asks about its rights. It keeps the questions, so that a different answer can be noticed later. */
+/** The access decisions of one check. It keeps each lookup, so that a change of the policy's rights is noticed later. */
 export class AccessCheck {
-  readonly #authorities: Authorities;
+  readonly #deps: AccessCheckDeps;
   readonly #home: string;
   readonly #account: string | undefined;
   readonly #notBefore: number | undefined;
   readonly #asked = new Map<string, { question: Question<Json | undefined>; first: Promise<Json | undefined> }>();
 
   /** No shared answer from before `notBefore` is used. */
-  constructor(
-    authorities: Authorities,
-    home: string,
-    spec: Pick<PolicySpec, "serviceAccountName">,
-    notBefore?: number,
-  ) {
-    this.#authorities = authorities;
+  constructor(deps: AccessCheckDeps, home: string, spec: Pick<PolicySpec, "serviceAccountName">, notBefore?: number) {
+    this.#deps = deps;
     this.#home = home;
     this.#account = spec.serviceAccountName;
     this.#notBefore = notBefore;
   }
 
-  /** Rules on one kind in one namespace, for these names. It never rejects, and a failure allows nothing. */
-  async rule(extent: Access, names: readonly string[]): Promise<AccessDecision> {
-    const byAdmin = await this.#byAdmin(extent).catch(undecided);
+  /** Decides for one kind in one namespace, for these names. It never rejects, and a failure allows nothing. */
+  async decide(access: Access, names: readonly string[]): Promise<AccessDecision> {
+    const byAdmin = await this.#byAdmin(access).catch(undecided);
     if (byAdmin === "all") return () => undefined;
     const granted = new Set(Array.isArray(byAdmin) ? byAdmin : []);
     const rest = names.filter((name) => !granted.has(name));
-    const byAccount = await this.#byAccount(extent, rest).catch((error: unknown) => always(undecided(error)));
+    const byAccount = await this.#byAccount(access, rest).catch((error: unknown) => always(undecided(error)));
     return (name) => {
       const refused = name !== undefined && granted.has(name) ? undefined : byAccount(name);
       return refused && !Array.isArray(byAdmin) ? byAdmin : refused;
@@ -62,29 +57,27 @@ export class AccessCheck {
     return (await Promise.all(unchanged)).includes(false);
   }
 
-  async #byAdmin(extent: Access) {
-    if (!extent.resource.namespaced || extent.namespace !== this.#home) return [];
-    return this.#ask(`admin ${accessKey(extent)}`, async () =>
-      coverageOf(await this.#authorities.admin.rules(), extent),
-    );
+  async #byAdmin(access: Access) {
+    if (!access.resource.namespaced || access.namespace !== this.#home) return [];
+    return this.#ask(`admin ${accessKey(access)}`, async () => coverageOf(await this.#deps.admin.rules(), access));
   }
 
   /** From the widest question to the narrowest, so that a big policy usually needs one review for each kind. */
-  async #byAccount(extent: Access, names: readonly string[]): Promise<AccessDecision> {
+  async #byAccount(access: Access, names: readonly string[]): Promise<AccessDecision> {
     const [namespace, name] = [this.#home, this.#account];
-    const refuse = (remedy: string) => refusal(namespace, extent, remedy);
+    const refuse = (remedy: string) => refusal(namespace, access, remedy);
     if (name === undefined) return always(refuse(REMEDIES.unnamed));
-    const uid = await this.#ask("account", (notBefore) => this.#authorities.reviews.uidOf(namespace, name, notBefore));
+    const uid = await this.#ask("account", (notBefore) => this.#deps.reviews.uidOf(namespace, name, notBefore));
     if (uid === undefined) return always(refuse(REMEDIES.absent(name)));
     const account = { namespace, name, uid };
 
-    const everywhere = this.#review(account, { ...extent, namespace: undefined });
+    const everywhere = this.#review(account, { ...access, namespace: undefined });
     // An operator that is confined to namespaces cannot ask about the cluster.
-    if (extent.namespace !== undefined && (await everywhere.catch(() => false))) return () => undefined;
-    const whole = await (extent.namespace === undefined ? everywhere : this.#review(account, extent));
+    if (access.namespace !== undefined && (await everywhere.catch(() => false))) return () => undefined;
+    const whole = await (access.namespace === undefined ? everywhere : this.#review(account, access));
     if (whole) return () => undefined;
 
-    const single = async (each: string) => [each, await this.#review(account, oneOf(extent, each))] as const;
+    const single = async (each: string) => [each, await this.#review(account, oneOf(access, each))] as const;
     const verdicts = new Map(await Promise.all([...new Set(names)].slice(0, NAMES_PER_KIND).map(single)));
     const [denied, tooMany] = [refuse(REMEDIES.denied(name)), refuse(REMEDIES.tooMany(name))];
     return (each) => {
@@ -98,10 +91,10 @@ export class AccessCheck {
   async #review(account: Account, access: Access): Promise<boolean | undefined> {
     const key = accessKey(access);
     if (this.#asked.size >= QUESTIONS_PER_CHECK && !this.#asked.has(key)) return undefined;
-    return this.#ask(key, (notBefore) => this.#authorities.reviews.allows(account, access, notBefore));
+    return this.#ask(key, (notBefore) => this.#deps.reviews.allows(account, access, notBefore));
   }
 
-  /** The first answer is the one to compare with: the report may rest on it. */
+  /** The first answer is the one to compare with: the report may depend on it. */
   #ask<T extends Json | undefined>(key: string, question: Question<T>): Promise<T> {
     const answer = question(this.#notBefore);
     if (!this.#asked.has(key)) this.#asked.set(key, { question, first: answer.catch(() => null) });
@@ -114,7 +107,7 @@ function always(refused: Unobserved): AccessDecision {
 }
 
 /** The server authorizes a request for one Namespace as if it were made inside it. */
-function oneOf(extent: Access, name: string): Access {
-  const { apiVersion, plural } = extent.resource;
-  return { ...extent, name, namespace: apiVersion === "v1" && plural === "namespaces" ? name : extent.namespace };
+function oneOf(access: Access, name: string): Access {
+  const { apiVersion, plural } = access.resource;
+  return { ...access, name, namespace: apiVersion === "v1" && plural === "namespaces" ? name : access.namespace };
 }

@@ -4,7 +4,7 @@ import { onAbort } from "../../async/abort.ts";
 import type { ClusterView } from "../../kube/read/view.ts";
 import type { Clock } from "../../async/clock.ts";
 import { AdminRole, type AdminRoleDeps } from "./admin-role.ts";
-import { type Authorities, AccessCheck } from "./access-check.ts";
+import { type AccessCheckDeps, AccessCheck } from "./access-check.ts";
 import { filterView } from "./filter-view.ts";
 import { NamedFlux } from "./named-flux.ts";
 import { AccessReviewer } from "./access-reviewer.ts";
@@ -26,7 +26,7 @@ export class Authorizer {
   readonly #trusted: readonly string[];
   readonly #clock: Clock;
   readonly #signal: AbortSignal;
-  readonly #authorities: Authorities;
+  readonly #accessDeps: AccessCheckDeps;
   readonly #watches = new Map<() => void, AccessWatch>();
 
   constructor(deps: AdminRoleDeps, trustedNamespaces: readonly string[], signal: AbortSignal) {
@@ -34,7 +34,7 @@ export class Authorizer {
     this.#clock = deps.clock;
     this.#signal = signal;
     const recheckAll = () => this.#watches.forEach((watch) => void this.#recheck(watch));
-    this.#authorities = {
+    this.#accessDeps = {
       admin: new AdminRole(deps, recheckAll, signal),
       reviews: new AccessReviewer(deps.transport, deps.clock, signal),
     };
@@ -73,7 +73,7 @@ export class Authorizer {
   #filter(policy: KubeObject, spec: PolicySpec, fresh: boolean, keep?: (access: AccessCheck) => void): ViewFilter {
     const home = policy.metadata.namespace ?? "";
     if (this.#trusted.includes(home) || this.#trusted.includes("*")) return (view) => view;
-    const access = new AccessCheck(this.#authorities, home, spec, fresh ? this.#clock.now() : undefined);
+    const access = new AccessCheck(this.#accessDeps, home, spec, fresh ? this.#clock.now() : undefined);
     const flux = new NamedFlux(home, spec.sources);
     keep?.(access);
     return (view) => filterView(view, access, flux);

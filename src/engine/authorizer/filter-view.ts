@@ -29,8 +29,8 @@ export function filterView(view: ClusterView, access: AccessCheck, flux: NamedFl
       async list(query, signal) {
         const { resource, namespace } = query;
         const wanted = { verb: "list" as const, resource, namespace: resource.namespaced ? namespace : undefined };
-        const decide = await untilAborted(access.rule(wanted, []), signal);
-        return decide() ?? view.lister.list(query, signal);
+        const refusalFor = await untilAborted(access.decide(wanted, []), signal);
+        return refusalFor() ?? view.lister.list(query, signal);
       },
     },
   };
@@ -52,9 +52,9 @@ async function refusalsOf<A extends Address>(
     [...groups.values()].map(async (group) => {
       const [{ resource, namespace }] = group;
       const names = group.map(({ name }) => name);
-      const decide = await access.rule({ verb: "get", resource, namespace }, names);
+      const refusalFor = await access.decide({ verb: "get", resource, namespace }, names);
       for (const address of group) {
-        const refusal = decide(address.name);
+        const refusal = refusalFor(address.name);
         if (refusal) refused.set(address, refusal);
       }
     }),
