@@ -21,6 +21,7 @@ const elect = (seconds) => [
 ];
 
 const isLease = (event) => event.objectRef?.resource === "leases";
+const isHeartbeat = (name) => name?.endsWith("-heartbeat");
 const isWrite = (event) => !["get", "list", "watch"].includes(event.verb);
 
 async function setUp() {
@@ -39,18 +40,19 @@ async function setUp() {
     policy: policyIn(namespace),
     paint: (colour) => run("patch", "configmap", "settings", "-p", JSON.stringify({ data: { colour } })),
     start: (account, args) => startOperator(namespace, { args, env: { KUBECONFIG: account.kubeconfig } }),
-    leases: async () => (await getJson(["leases", "-n", namespace])).items,
+    leases: async () =>
+      (await getJson(["leases", "-n", namespace])).items.filter(({ metadata }) => !isHeartbeat(metadata.name)),
   };
 }
 
-/** Who wrote reports or policies, in turn. It fails on a write by any but the last to have written the Lease. */
+/** Who wrote reports, policies or the heartbeat, in turn. It fails on a write by any but the last to have written the Lease. */
 function writersInTurn(...accounts) {
   const events = accounts.flatMap(({ user }) => requestsBy(user)).filter(isWrite);
   const turns = [];
   let holder;
   for (const event of events.sort((x, y) => x.requestReceivedTimestamp.localeCompare(y.requestReceivedTimestamp))) {
     const { username } = event.user;
-    if (isLease(event)) {
+    if (isLease(event) && !isHeartbeat(event.objectRef.name)) {
       if (event.responseStatus.code < 300) holder = username;
       continue;
     }

@@ -51,11 +51,13 @@ export async function enforcing(rules = [everything("create", "patch")], scope?:
       expect
         .poll(async () => (await enforcement())?.uncorrected.map(({ name, reason }) => `${name} ${reason}`).sort())
         .toEqual(expected),
-    /** What the operator sent to anything but its own kinds, Events and access reviews. */
+    /** What the operator sent to anything but its own kinds, its heartbeat, Events and access reviews. */
     writes: () =>
       requestsBy(own.user).filter(
         ({ verb, objectRef }) =>
-          !["get", "list", "watch"].includes(verb) && !/^(drift|events)|accessreviews$/.test(objectRef.resource),
+          !["get", "list", "watch"].includes(verb) &&
+          !/^(drift|events)|accessreviews$/.test(objectRef.resource) &&
+          !objectRef.name?.endsWith("-heartbeat"),
       ),
   };
 }
