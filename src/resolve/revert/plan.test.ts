@@ -242,9 +242,10 @@ test.each([
   const { patch, live } = await revertOf({ declared: withContainer({}), live: withContainer({ image }) });
   write(live);
   live.metadata.resourceVersion = "8";
-  const imageAfter = () => containersOf(applied(patch, live))[0].image;
-  if (applies) expect(imageAfter()).toBe("web:1");
-  else expect(imageAfter).toThrow("Test operation failed");
+  const outcome = await Promise.resolve()
+    .then(() => containersOf(applied(patch, live))[0].image)
+    .catch(({ name }) => name);
+  expect(outcome).toBe(applies ? "web:1" : "TEST_OPERATION_FAILED");
 });
 
 const invalid = (message) =>
