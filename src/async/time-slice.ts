@@ -1,5 +1,4 @@
 import { setImmediate } from "node:timers";
-import type { Steps } from "../json/steps.ts";
 import { FairLimit } from "./fair-limit.ts";
 
 const SLICE_MS = 10;
@@ -34,7 +33,7 @@ export class TimeSlice {
   }
 }
 
-export async function runInSlices<T>(steps: Steps<T>, signal: AbortSignal): Promise<T> {
+export async function runInSlices<T>(steps: Generator<void, T>, signal: AbortSignal): Promise<T> {
   const slice = new TimeSlice();
   for (;;) {
     if (slice.isOver) await slice.yield(signal);

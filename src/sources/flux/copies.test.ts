@@ -14,7 +14,7 @@ test("it finds what a plain search finds", async () => {
 });
 
 test("many values are searched, unless they and the text are all alike", () => {
-  const values = Array.from({ length: 20_000 }, (_, at) => `${"a".repeat(10)}${at}-`.padEnd(105, "a"));
+  const values = Array.from({ length: 20_000 }, (_, at) => `${"a".repeat(100)}${at}`);
   expect(copyFinder(values, place)("b".repeat(1_000_000) + values[77])).toBe(true);
   expect(() => copyFinder(values, place)("a".repeat(1000))).toThrow("here: its release has too many similar values");
 });
