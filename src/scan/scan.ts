@@ -1,4 +1,5 @@
 import { namingOf } from "../api/object-name.ts";
+import { idOf, objectKey } from "../api/object.ts";
 import { runInSlices, TimeSlice } from "../async/time-slice.ts";
 import { nextExpiry } from "../drift/exceptions.ts";
 import type { ObjectFindings } from "../drift/findings.ts";
@@ -9,13 +10,13 @@ import { NO_ANSWER, type Observation } from "../kube/read/observation.ts";
 import type { Address } from "../kube/resource.ts";
 import type { StructShape } from "../schema/shape.ts";
 import { runToEnd, type Steps } from "../json/steps.ts";
-import type { DeclaredObject } from "./declared.ts";
+import type { Declared, DeclaredObject } from "./declared.ts";
+import { isExempt } from "./orphans/exempt.ts";
 import { readAndPrefetch } from "./prefetch.ts";
 import { attribute, exclude, compareObject } from "./compare-object.ts";
 import { type KindShape, type Kinds, kindsOf } from "./kinds.ts";
 import { findOrphans } from "./orphans/find.ts";
 import { type FirstRead, readWiderVersions } from "./other-versions.ts";
-import { passedOverAll } from "./passed-over.ts";
 import { reportOf } from "./report.ts";
 import type { ScannedCluster, ScanRequest, ScanResult } from "./request.ts";
 import { observedStateOf } from "./observed-state.ts";
@@ -134,4 +135,11 @@ async function compareAll(
   for (const warning of await readWiderVersions(cluster.observer, firstReads, signal)) warnings.add(warning);
   for (const steps of paused) await runInSlices(steps, signal);
   return { results, shapes, readIn, warnings };
+}
+
+/** Whether a source compared nothing and skipped objects that are neither exempt nor covered by another source. */
+function passedOverAll({ passedOver, objects, carriers }: Declared): boolean {
+  if (passedOver.length === 0) return false;
+  const covered = new Set([...objects.map(({ id }) => id), ...carriers].map(objectKey));
+  return passedOver.some((object) => !isExempt(object) && !covered.has(objectKey(idOf(object))));
 }
