@@ -11,7 +11,7 @@ import { startUi } from "./support/ui.ts";
 const open = useBrowser();
 const spec = { sources: [{ inline: manifests(configMap("settings")) }], interval: "6h" };
 const READ = ["get", "list", "watch"];
-const READ_REPORTS = { apiGroups: ["kubedrift.dev"], resources: ["driftpolicies", "driftreports"], verbs: READ };
+const READ_REPORTS = { apiGroups: ["kubedrift.dev"], resources: ["*"], verbs: READ };
 const OPERATE = [
   { apiGroups: ["kubedrift.dev"], resources: ["*"], verbs: ["*"] },
   { apiGroups: ["*"], resources: ["*"], verbs: READ },

@@ -30,3 +30,19 @@ test("a failed check makes the report stale; a failed source, or a failure of an
   expect(reasons("SourceError", 2)).toEqual([]);
   expect(reasons("InvalidSpec", 1)).toEqual([]);
 });
+
+test.each([
+  [{ state: "alive", unwatchedNamespaces: ["other"] }, []],
+  [{ state: "forbidden" }, []],
+  [{ state: "missing" }, [expect.stringContaining("home/beat, does not exist")]],
+  [{ state: "failed", message: "timed out" }, ["the operator's heartbeat could not be read: timed out"]],
+])("with the heartbeat %j", (heartbeat, reasons) => {
+  const report = { namespace: "shop", policy, status, heartbeat: { lease: "home/beat", ...heartbeat } };
+  expect(staleness(report, at(0))).toEqual(reasons);
+});
+
+test("a stopped operator is the only reason given for an overdue report", () => {
+  const heartbeat = { lease: "home/beat", state: "expired", renewedAt: status.checkedAt };
+  const report = { policy, heartbeat, status: { ...status, nextCheckAt: at(60).toISOString() } };
+  expect(staleness(report, at(600))).toEqual([expect.stringContaining("the operator is not running")]);
+});
