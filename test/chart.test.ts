@@ -91,8 +91,11 @@ test.each([
     const selector = selectors[index] && parseSelector(selectors[index]);
     return leaseOf({ namespaces: flag(each, "--watch-namespace"), selector }).name;
   });
+  const heartbeats = leases.map((name) => `${name}-heartbeat`);
   const { rules } = ofKind(objects, "Role").find(({ metadata }) => metadata.name === "kubedrift-lease");
-  expect(rules.find(({ verbs }) => verbs.includes("update")).resourceNames).toEqual(leases);
+  expect(rules.find(({ verbs }) => verbs.includes("update")).resourceNames).toEqual([...leases, ...heartbeats]);
+  const forReaders = ofKind(objects, "Role").find(({ metadata }) => metadata.name === "kubedrift-heartbeat");
+  expect(forReaders.rules).toMatchObject([{ resourceNames: heartbeats, verbs: ["get"] }]);
 
   const pods = deployments.map(({ spec }) => spec.selector);
   expect(new Set(pods.map((each) => JSON.stringify(each))).size).toBe(selectors.length);
