@@ -15,7 +15,7 @@ test("drift is reverted and a deleted object recreated, only as the service acco
     exclude: [{ name: "excluded" }],
     heldElsewhere: [{ target: { name: "held" }, path: ".data.colour", by: "painter", reason: "theirs" }],
   });
-  await start();
+  const operator = await start();
 
   await expect.poll(async () => (await policy.status())?.summary).toMatchObject({ changed: 0, missing: 0, orphan: 1 });
   expect(await Promise.all(["a", "b", "excluded", "held", "stray"].map(colour))).toEqual([
@@ -46,6 +46,8 @@ test("drift is reverted and a deleted object recreated, only as the service acco
     /Corrections \(2\)[^]*was "?red"?, written by painter/,
   );
 
+  // The check is incomplete, so it is retried, and a retry would revert the next apply.
+  await operator.stop();
   await run("label", "configmap", "b", "touched=since");
   await apply(
     [configMap("a", { colour: "green" }), configMap("b", { colour: "green" })],
