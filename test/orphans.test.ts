@@ -74,7 +74,9 @@ test("a cluster-scoped kind is searched when it is named or under a selector, an
   expect(listed(await diffReport(args))).toEqual([]);
   const byName = listed(await diffReport([...args, "--kinds", "clusterroles,clusterrolebindings,namespaces"]));
   expect(byName).toEqual(expect.arrayContaining([`${namespace} orphan`, `${other} orphan`]));
-  expect(byName.filter((each) => /^(system:\S*|cluster-admin|view|default|kube-\S*) /.test(each))).toEqual([]);
+  expect(
+    byName.filter((each) => /^(system:\S*|cluster-admin|view|default|kube-(?![0-9a-f]{8} )\S*) /.test(each)),
+  ).toEqual([]);
   expect(listed(await diffReport([...args, "-l", `app=${namespace}`]))).toEqual([`${namespace} orphan`]);
 
   const rules = [{ apiGroups: [""], resources: ["configmaps"], verbs: ["get", "list"] }];
