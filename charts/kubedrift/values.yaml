@@ -65,7 +65,7 @@ extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []
 
-# From docs/performance.md: the request fits 1,000 policies of 4 objects each. 10,000 need a higher limit.
+# From docs/performance.md: the request fits 1,000 policies of 4 objects each, and the limit about 10,000.
 resources:
   requests: { cpu: 50m, memory: 192Mi }
   limits: { memory: 512Mi }
