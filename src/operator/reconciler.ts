@@ -6,6 +6,7 @@ import { isRequested, requestOf } from "../api/requested-at.ts";
 import { toRfc3339 } from "../api/time.ts";
 import { ValidationError } from "../api/validate.ts";
 import { onAbort } from "../async/abort.ts";
+import { TimeSlice } from "../async/time-slice.ts";
 import { safeMessage, stackFrames } from "../engine/log.ts";
 import { intervalOf, watchModeOf } from "../engine/policy.ts";
 import { equal } from "../json/value.ts";
@@ -120,6 +121,8 @@ export class Reconciler {
     const scanned = await checker.check(policy, spec, options, signal);
     const withChanges = await history.addChanges(scanned.report, scanned.observedState(), fresh);
     active.findings = withChanges.findings;
+    const slice = new TimeSlice();
+    if (slice.isOver) await slice.yield(signal);
     const enforced = await enforcer?.enforce(policy, spec, scanned, signal);
 
     const baselineExpiry = watch === "nothing" ? undefined : scanned.validUntil?.getTime();

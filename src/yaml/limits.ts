@@ -9,7 +9,7 @@ const MAX_ALIASED_VALUES = 1_000_000;
 
 // A document is parsed in one go, so these bound how long it blocks the event loop. The API server takes 3 MiB at most.
 export const MAX_DOCUMENT_LENGTH = 4 * 2 ** 20;
-const MAX_DOCUMENT_VALUES = 150_000;
+const MAX_DOCUMENT_VALUES = 75_000;
 const SPLIT_DOCUMENT = "If it is a List, put --- between its objects instead";
 
 /** JavaScript keeps an object's integer keys in a table of their own, which weighs as much as this many mappings. */
@@ -64,7 +64,7 @@ export function spend(budget: Budget, limit: keyof typeof limits, amount: number
   if (limit !== "values" && limit !== "aliasedValues") return;
   budget.documentValues += amount;
   if (budget.documentValues <= MAX_DOCUMENT_VALUES) return;
-  const cause = `the document has more than the operator's limit of 150,000 values, with YAML aliases expanded`;
+  const cause = `the document has more than the operator's limit of 75,000 values, with YAML aliases expanded`;
   throw errorAt(place, `${cause}. ${SPLIT_DOCUMENT}`);
 }
 
