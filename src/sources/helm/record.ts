@@ -13,7 +13,7 @@ import { errorAt } from "../source.ts";
 const MAX_BYTES = 32 * 2 ** 20;
 const MAX_VALUES = 2_000_000;
 /** The JSON is parsed in one go, which blocks the event loop. */
-const MAX_VALUES_IN_OPERATOR = 200_000;
+const MAX_VALUES_IN_OPERATOR = 100_000;
 const BYTES_A_STEP = 2 ** 18;
 
 /** One unpacked record is in memory at a time. */
