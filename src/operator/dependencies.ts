@@ -78,7 +78,10 @@ export class Dependencies {
   /** Undefined without `dependsOn`. Throws only when the signal aborts. */
   async resolve(policy: KubeObject, signal: AbortSignal): Promise<ResolvedDependencies | undefined> {
     const names = upstreamNames(policy);
-    if (names.length === 0) return void this.dispose();
+    if (names.length === 0) {
+      this.dispose();
+      return undefined;
+    }
     try {
       const graph = await this.#readGraph(policy, signal);
       const dependencies: Dependency[] = [];

@@ -108,7 +108,10 @@ export class PolicyState {
     // A suspended or invalid policy still delivers the notices that it owes.
     if (member(policy.spec, "notify")) this.notifier ??= new Notifier(deps, policy, this.metrics);
     const spec = parsePolicySpec(policy.spec);
-    if (spec.suspend) return void this.deactivate();
+    if (spec.suspend) {
+      this.deactivate();
+      return undefined;
+    }
 
     const schedule = scheduleOf(policy, spec);
     const report = storedReport(deps.reports, policy);

@@ -24,6 +24,7 @@ function setUp(spec = {}) {
     snapshots: new SnapshotClient({ transport, clock, clusterWide: true }, signal),
     dependents: new DependentIndex(policies, enqueue),
     enforce: { allowed: false, graceMs: 0 },
+    heartbeat: { ref: undefined },
     enqueue,
     enqueueDebounced: enqueue,
   };
@@ -40,12 +41,12 @@ function setUp(spec = {}) {
     check,
     reconcile: (name = "app") => reconciler.reconcile(`shop/${name}`, signal),
     /** As a watch does when something that the last check read has changed. */
-    invalidate() {
+    invalidate: () => {
       const uses = vi.spyOn(Checker.prototype, "uses").mockReturnValue(true);
       reconciler.invalidateGroup("");
       uses.mockRestore();
     },
-    remove(kind) {
+    remove: (kind) => {
       (kind === "DriftPolicy" ? policies : reports).eventHandler(undefined).deleted(cluster.get(kind, "app"));
       cluster.delete(kind, "app");
     },

@@ -34,7 +34,7 @@ export function memoryCluster(...initial) {
     writes: () => cluster.requests.filter(({ method = "GET" }) => method !== "GET"),
     advance: (ms) => void (now += ms),
     get: (kind, name) => objects.get(`${kind}/${name}`),
-    put(object) {
+    put: (object) => {
       const metadata = { uid: `uid-${idOf(object)}`, ...object.metadata, resourceVersion: String(++version) };
       objects.set(idOf(object), JSON.parse(JSON.stringify({ ...object, metadata })));
       reads = undefined;
