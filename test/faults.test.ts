@@ -37,7 +37,8 @@ async function defineKind({ poll }, kind: string, plural: string) {
 describe.concurrent("between the operator and the API server", () => {
   test("every open connection goes silent for good", async (context) => {
     const { expect, proxy, ...setup } = await faultSetup(cluster, context);
-    expect(proxy.failOpen("stall", ({ watch }) => watch).some(setup.watches)).toBe(true);
+    // The watch may be between two requests.
+    await setup.poll(() => proxy.failOpen("stall", ({ watch }) => watch).some(setup.watches)).toBe(true);
     await setup.drift(SILENCE_MS);
     expect(listed(await setup.converged())).toEqual(DRIFT);
   });
