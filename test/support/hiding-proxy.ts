@@ -16,7 +16,7 @@ export async function hidingProxy(kubeconfig: string) {
   const { clusters, users } = JSON.parse(readFileSync(kubeconfig, "utf8"));
   const { server: upstream, "certificate-authority-data": authority } = clusters[0].cluster;
   const ca = Buffer.from(authority, "base64");
-  const server = createServer(async (request, response) => {
+  async function forward(request, response) {
     const seconds = Number(new URL(request.url, upstream).searchParams.get("timeoutSeconds"));
     const body = await buffer(request);
     const headers = {
@@ -40,7 +40,8 @@ export async function hidingProxy(kubeconfig: string) {
       sent.destroy();
       await sleep(200);
     }
-  });
+  }
+  const server = createServer((request, response) => void forward(request, response));
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
   return tempFile("kubeconfig", kubeconfigText({ server: `http://127.0.0.1:${server.address().port}` }, {}));
