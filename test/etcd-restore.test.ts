@@ -49,11 +49,12 @@ test("after etcd is restored, every operator and the page see the cluster as it 
     cluster: { kubeConfigSecretRef: { name: "far" } },
   });
 
+  const proxied = await hidingProxy(env.KUBECONFIG);
   const [paused, ui] = await Promise.all([
     startOperator("paused", { env }),
     startUi([], { env }),
     startOperator("direct", { env }),
-    startOperator("proxied", { env: { KUBECONFIG: await hidingProxy(env.KUBECONFIG) } }),
+    startOperator("proxied", { env: { KUBECONFIG: proxied } }),
     startOperator(home, { args: ["--allow-host", "127.0.0.1"] }),
   ]);
   const verdicts = async (...wanted) => {

@@ -59,7 +59,9 @@ export class Heartbeat {
     this.#signal = signal;
     this.#ref = { namespace: deps.homeNamespace, name: `${leaseOf(deps.shard).name}-heartbeat` };
     this.#title = `the heartbeat Lease ${this.#ref.namespace}/${this.#ref.name}`;
-    deps.informers.onChange(() => (this.#announced = this.#renewSoon()));
+    deps.informers.onChange(() => {
+      this.#announced = this.#renewSoon();
+    });
     signal.addEventListener("abort", () => clearTimeout(this.#timer));
   }
 
