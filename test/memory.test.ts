@@ -9,9 +9,10 @@ import { connect } from "../src/kube/connect.ts";
 import { createObject } from "../src/kube/objects.ts";
 import { CONFIG_MAPS, SECRETS } from "../src/kube/core-kinds.ts";
 import { tempDir } from "./support/files.ts";
-import { kubedrift, startOperator } from "./support/kubedrift.ts";
+import { startOperator } from "./support/kubedrift.ts";
 import { configMap, manifests, policyIn } from "./support/policy.ts";
 import { startPrivateCluster } from "./support/private-cluster.ts";
+import { diffReport } from "./support/report.ts";
 
 const LIMIT_MB = 200;
 const range = (count, make) => Array.from({ length: count }, (_, index) => make(index));
@@ -48,18 +49,13 @@ describe.runIf(process.platform === "linux")("beside large objects that nobody d
     return () => expect.poll(async () => (await policy.status())?.verdict, { timeout: 60_000 }).toBe("Clean");
   }
 
-  async function expectSmall({ pid }) {
-    const peak = await megabytesOf(pid, "VmHWM");
-    expect(peak).toBeLessThan(LIMIT_MB);
-  }
-
   test("the operator stays small when its watch covers the cluster", async () => {
     const policies = elsewhere.map((each) => checked(each, [{ inline: manifests(configMap("tiny")) }]));
     const operator = await startOperator([], { env: cluster.env });
     for (const isClean of await Promise.all(policies)) await isClean();
     const wideWatch = /"requestURI":"\/api\/v1\/configmaps\?[^"]*watch=true[^\n]*"userAgent":"kubedrift/;
     await expect.poll(() => wideWatch.test(readFileSync(cluster.auditLog, "utf8")), { timeout: 60_000 }).toBe(true);
-    await expectSmall(operator);
+    expect(await megabytesOf(operator.pid, "VmHWM")).toBeLessThan(LIMIT_MB);
   }, 90_000);
 
   test("the operator stays small in their namespace, also through a burst of changes to them", async () => {
@@ -74,14 +70,14 @@ describe.runIf(process.platform === "linux")("beside large objects that nobody d
     await patch("small-0", { data: { colour: "pink" } });
     await policyIn("crowded", "app", cluster.env).becomes("Drifted");
     await patch("small-0", { data: small[0].data });
-    await expectSmall(operator);
+    expect(await megabytesOf(operator.pid, "VmHWM")).toBeLessThan(LIMIT_MB);
   }, 90_000);
 
   test("the operator stays small on Helm releases with long histories", async () => {
     const isClean = await checked("releases", [{ helmRelease: { name: "*" } }]);
     const operator = await startOperator("releases", { env: cluster.env });
     await isClean();
-    await expectSmall(operator);
+    expect(await megabytesOf(operator.pid, "VmHWM")).toBeLessThan(LIMIT_MB);
   }, 90_000);
 
   test.each([
@@ -96,10 +92,8 @@ describe.runIf(process.platform === "linux")("beside large objects that nobody d
       writeFileSync(hook, `const fs = require("node:fs"); process.on("exit", () => ${copy});`);
       const files = namespace === "crowded" ? ["-f", file] : [];
       const env = { ...cluster.env, NODE_OPTIONS: `--require ${hook}` };
-      const { stdout, stderr } = await kubedrift(["diff", "-n", namespace, ...files, ...flags, "-o", "json"], { env });
-      expect(JSON.parse(stdout || "{}").status?.summary ?? JSON.parse(stdout || "{}").summary, stderr).toMatchObject(
-        summary,
-      );
+      const report = await diffReport(["-n", namespace, ...files, ...flags], { env });
+      expect(report.summary).toMatchObject(summary);
       const kibibytes = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(status, "utf8"))[1]);
       expect((kibibytes * 1024) / 1e6).toBeLessThan(LIMIT_MB);
     },

@@ -10,7 +10,7 @@ test("equal parts become one, and a part with its keys in another order does not
   expect(Object.keys(object.reordered)).toEqual(["b", "a"]);
 });
 
-test("neither value changes", () => {
+test("neither value changes", async () => {
   const { value } = fc.letrec((tie) => ({
     value: fc.oneof(
       { maxDepth: 3 },
@@ -25,5 +25,5 @@ test("neither value changes", () => {
     for (const text of texts) objects.push(shareEqualParts(JSON.parse(text), objects.at(-1)));
     expect(objects.map((each) => JSON.stringify(each))).toEqual(texts);
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  await fc.assert(property, { seed: 1, numRuns: 1000 });
 });

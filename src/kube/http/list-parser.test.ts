@@ -9,28 +9,28 @@ function parse(text, chunkLength, mapItem = (item) => item) {
   return parser.end();
 }
 
-const tricky = fc.string({ unit: fc.constantFrom(...'"\\[]{},:é', '"items":[') });
+const tricky = fc.string({ unit: fc.constantFrom(...'"\\[]{},:é'.split(""), '"items":[') });
 const value = fc.oneof(tricky, fc.jsonValue(), fc.record({ items: fc.array(tricky) }));
 const listText = fc
   .tuple(fc.record({ before: value, items: fc.array(value), after: value }), fc.nat(2))
   .map(([list, indent]) => JSON.stringify(list, undefined, indent));
 const chunkLength = fc.integer({ min: 1, max: 40 });
 
-test("each item is mapped, wherever the chunks end", () => {
+test("each item is mapped, wherever the chunks end", async () => {
   const property = fc.property(listText, chunkLength, (text, length) => {
-    const list = tryParseJson(text);
-    expect(parse(text, length, (item) => [item])).toEqual({ ...list, items: list.items.map((item) => [item]) });
+    const { before, items, after } = tryParseJson(text);
+    expect(parse(text, length, (item) => [item])).toEqual({ before, items: items.map((item) => [item]), after });
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
-test("damaged text is refused exactly when JSON.parse refuses it", () => {
+test("damaged text is refused exactly when JSON.parse refuses it", async () => {
   const property = fc.property(listText, chunkLength, fc.nat(), fc.nat(3), (whole, length, place, gap) => {
     const at = place % whole.length;
     const text = whole.slice(0, at) + (gap === 0 ? "" : whole.slice(at + gap));
     expect(parse(text, length)).toEqual(tryParseJson(text));
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  await fc.assert(property, { seed: 1, numRuns: 1000 });
 });
 
 test("an item is handed over before the list ends, with its 64-bit integers exact", () => {
