@@ -482,6 +482,96 @@ spec:
                         items:
                           type: string
                           minLength: 1
+                holdKnown:
+                  description: When present, the routine writes of known writers, such as autoscalers, are held instead of drift.
+                  type: object
+                  properties:
+                    except:
+                      description: Known writers whose writes stay drift, such as restart.
+                      type: array
+                      maxItems: 256
+                      items:
+                        type: string
+                        minLength: 1
+                severities:
+                  description: Severities that replace the built-in ones. The last entry that matches counts.
+                  type: array
+                  maxItems: 10000
+                  items:
+                    type: object
+                    required:
+                      - target
+                      - severity
+                    properties:
+                      target:
+                        description: The objects that this entry is for. All given keys must match; {} matches all.
+                        type: object
+                        properties:
+                          group:
+                            description: The API group, such as apps; "" is the core group. * is a wildcard.
+                            type: string
+                          kind:
+                            description: The kind, such as Deployment. * is a wildcard.
+                            type: string
+                            minLength: 1
+                          namespace:
+                            description: The namespace. * is a wildcard.
+                            type: string
+                          name:
+                            description: The name. * is a wildcard.
+                            type: string
+                            minLength: 1
+                          selector:
+                            description: A selector over the object's labels.
+                            type: object
+                            properties:
+                              matchLabels:
+                                description: Labels that must all have these values.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              matchExpressions:
+                                description: Requirements that must all hold.
+                                type: array
+                                maxItems: 32
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  x-kubernetes-validations:
+                                    - rule: "(self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values) > 0)"
+                                      message: In and NotIn need values; Exists and DoesNotExist take none
+                                  properties:
+                                    key:
+                                      description: The label's key.
+                                      type: string
+                                      minLength: 1
+                                    operator:
+                                      description: In, NotIn, Exists or DoesNotExist.
+                                      type: string
+                                      enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                    values:
+                                      description: The values for In and NotIn.
+                                      type: array
+                                      items:
+                                        type: string
+                      path:
+                        description: "The field, with all that is under it. Default: all drift of the target."
+                        type: string
+                        minLength: 1
+                      severity:
+                        description: "The severity of drift there: critical, high, medium or low."
+                        type: string
+                        enum:
+                          - critical
+                          - high
+                          - medium
+                          - low
                 baseline:
                   description: Exact live values that are fine. They are listed as accepted; any other value is drift again.
                   type: array
@@ -1009,6 +1099,43 @@ spec:
                       minimum: 0
                     suspicious:
                       description: Held fields with no live value, or written by a manager that the entry does not list.
+                      type: integer
+                      minimum: 0
+                    routine:
+                      description: Drift findings that a known writer wrote, which holdKnown would hold.
+                      type: integer
+                      minimum: 0
+                severity:
+                  description: The highest severity of any drift.
+                  type: string
+                  enum:
+                    - critical
+                    - high
+                    - medium
+                    - low
+                severities:
+                  description: How many findings are drift of each severity, omitted ones included.
+                  type: object
+                  required:
+                    - critical
+                    - high
+                    - medium
+                    - low
+                  properties:
+                    critical:
+                      description: Findings that gain privilege or exposure, or weaken a guard.
+                      type: integer
+                      minimum: 0
+                    high:
+                      description: Findings that alter what runs, or whether it runs.
+                      type: integer
+                      minimum: 0
+                    medium:
+                      description: Any other findings.
+                      type: integer
+                      minimum: 0
+                    low:
+                      description: Findings on labels and annotations that are not known to act.
                       type: integer
                       minimum: 0
                 nextCheckAt:

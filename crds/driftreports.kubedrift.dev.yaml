@@ -235,6 +235,43 @@ spec:
                       description: Held fields with no live value, or written by a manager that the entry does not list.
                       type: integer
                       minimum: 0
+                    routine:
+                      description: Drift findings that a known writer wrote, which holdKnown would hold.
+                      type: integer
+                      minimum: 0
+                severity:
+                  description: The highest severity of any drift.
+                  type: string
+                  enum:
+                    - critical
+                    - high
+                    - medium
+                    - low
+                severities:
+                  description: How many findings are drift of each severity, omitted ones included.
+                  type: object
+                  required:
+                    - critical
+                    - high
+                    - medium
+                    - low
+                  properties:
+                    critical:
+                      description: Findings that gain privilege or exposure, or weaken a guard.
+                      type: integer
+                      minimum: 0
+                    high:
+                      description: Findings that alter what runs, or whether it runs.
+                      type: integer
+                      minimum: 0
+                    medium:
+                      description: Any other findings.
+                      type: integer
+                      minimum: 0
+                    low:
+                      description: Findings on labels and annotations that are not known to act.
+                      type: integer
+                      minimum: 0
                 coverage:
                   description: How much of the cluster the sources account for. Present when orphans were looked for.
                   type: object
@@ -311,6 +348,20 @@ spec:
                         type: string
                       path:
                         description: The field, in the form that a policy takes. Unset for a whole object.
+                        type: string
+                      severity:
+                        description: "For drift, how much it matters: critical, high, medium or low."
+                        type: string
+                        enum:
+                          - critical
+                          - high
+                          - medium
+                          - low
+                      risk:
+                        description: Why a rule raised the severity, in one line.
+                        type: string
+                      knownWriter:
+                        description: The known writer whose routine write this is, such as hpa.
                         type: string
                       declared:
                         description: The declared value, masked.

@@ -186,6 +186,10 @@ spec:
                       description: Held fields with no live value, or written by a manager that the entry does not list.
                       type: integer
                       minimum: 0
+                    routine:
+                      description: Drift findings that a known writer wrote, which holdKnown would hold.
+                      type: integer
+                      minimum: 0
                 unlistedKinds:
                   description: How many of the unobserved findings are about a whole kind.
                   type: integer
@@ -230,6 +234,20 @@ spec:
                         type: string
                       path:
                         description: The field, in the form that a policy takes. Unset for a whole object.
+                        type: string
+                      severity:
+                        description: "For drift, how much it matters: critical, high, medium or low."
+                        type: string
+                        enum:
+                          - critical
+                          - high
+                          - medium
+                          - low
+                      risk:
+                        description: Why a rule raised the severity, in one line.
+                        type: string
+                      knownWriter:
+                        description: The known writer whose routine write this is, such as hpa.
                         type: string
                       declared:
                         description: The declared value, masked.

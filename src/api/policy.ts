@@ -15,7 +15,7 @@ import {
 } from "./fields.ts";
 import { STACK_NAME, STACK_NAME_RULE } from "./names.ts";
 import { notificationsSchema, notifySchema } from "./notify.ts";
-import { summarySchema, unusedExceptionSchema, verdictSchema } from "./report.ts";
+import { severityFields, severitySchema, summarySchema, unusedExceptionSchema, verdictSchema } from "./report.ts";
 import { sourceSchema } from "./sources.ts";
 import { labelSelectorSchema, targetSchema } from "./target.ts";
 import { validate } from "./validate.ts";
@@ -61,6 +61,16 @@ const maskEntrySchema = z.strictObject({
   path: filled
     .optional()
     .describe("The field, with all that is under it. [*] is every item of a list. Default: every value of the target."),
+});
+
+const severityEntrySchema = z.strictObject({
+  target,
+  path: filled.optional().describe("The field, with all that is under it. Default: all drift of the target."),
+  severity: severitySchema.describe("The severity of drift there: critical, high, medium or low."),
+});
+
+const holdKnownSchema = z.strictObject({
+  except: z.array(filled).max(256).optional().describe("Known writers whose writes stay drift, such as restart."),
 });
 
 const INTERVAL_RULE = "must be a duration of at least 1s, such as 30s, 10m, 1h30m or 1d";
@@ -182,6 +192,14 @@ export const policySpecSchema = z
       .max(MAX_ENTRIES)
       .optional()
       .describe("Fields that another writer operates permanently. They are listed as held, whatever their value."),
+    holdKnown: holdKnownSchema
+      .optional()
+      .describe("When present, the routine writes of known writers, such as autoscalers, are held instead of drift."),
+    severities: z
+      .array(severityEntrySchema)
+      .max(MAX_ENTRIES)
+      .optional()
+      .describe("Severities that replace the built-in ones. The last entry that matches counts."),
     baseline: z
       .array(baselineEntrySchema)
       .max(MAX_ENTRIES)
@@ -234,6 +252,7 @@ export const policyStatusSchema = z
       .describe("The value of the kubedrift.dev/requested-at annotation that was last handled."),
     verdict: verdictSchema.optional(),
     summary: summarySchema.optional(),
+    ...severityFields,
     nextCheckAt: timestamp.optional().describe("Under schedule, when the next check is due."),
     dependencies: z
       .array(dependencySchema)
@@ -262,6 +281,7 @@ export const policyStatusSchema = z
 
 export type HeldEntry = z.infer<typeof heldEntrySchema>;
 export type BaselineEntry = z.infer<typeof baselineEntrySchema>;
+export type SeverityEntry = z.infer<typeof severityEntrySchema>;
 export type MaskEntry = z.infer<typeof maskEntrySchema>;
 export type ClusterSpec = z.infer<typeof clusterSchema>;
 export type OrphansSpec = z.infer<typeof orphansSchema>;

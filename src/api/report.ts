@@ -2,10 +2,27 @@ import { z } from "zod";
 import { heartbeatRefSchema } from "./heartbeat.ts";
 import { changesSchema } from "./changes.ts";
 import { anyJson, count, timestamp } from "./fields.ts";
+import { SEVERITIES } from "./severity.ts";
 
 export const verdictSchema = z
   .enum(["Clean", "Drifted", "Incomplete"])
   .describe("Drifted if any drift was seen; else Incomplete if something could not be read; else Clean.");
+
+export const severitySchema = z.enum(SEVERITIES);
+
+/** The keys that a report's status and a policy's status share. Both are unset without drift. */
+export const severityFields = {
+  severity: severitySchema.optional().describe("The highest severity of any drift."),
+  severities: z
+    .object({
+      critical: count.describe("Findings that gain privilege or exposure, or weaken a guard."),
+      high: count.describe("Findings that alter what runs, or whether it runs."),
+      medium: count.describe("Any other findings."),
+      low: count.describe("Findings on labels and annotations that are not known to act."),
+    })
+    .optional()
+    .describe("How many findings are drift of each severity, omitted ones included."),
+};
 
 export const summarySchema = z
   .object({
@@ -20,6 +37,7 @@ export const summarySchema = z
     accepted: count.describe("Fields whose live value equals a baseline entry."),
     held: count.describe("Fields under a heldElsewhere entry."),
     suspicious: count.describe("Held fields with no live value, or written by a manager that the entry does not list."),
+    routine: count.optional().describe("Drift findings that a known writer wrote, which holdKnown would hold."),
   })
   .describe("Exact counts, also when findings are omitted.");
 
@@ -40,6 +58,9 @@ export const findingSchema = z.object({
   name: z.string().describe("The object's name; * for a kind that could not be listed."),
   release: z.string().optional().describe("The Helm release that declares the object."),
   path: z.string().optional().describe("The field, in the form that a policy takes. Unset for a whole object."),
+  severity: severitySchema.optional().describe("For drift, how much it matters: critical, high, medium or low."),
+  risk: z.string().optional().describe("Why a rule raised the severity, in one line."),
+  knownWriter: z.string().optional().describe("The known writer whose routine write this is, such as hpa."),
   declared: anyJson.optional().describe("The declared value, masked."),
   live: anyJson.optional().describe("The live value, masked."),
   accepted: anyJson.optional().describe("The baseline value or digest that the live value no longer matches."),
@@ -171,6 +192,7 @@ export const reportStatusSchema = z
     sources: z.array(sourceStatusSchema).describe("Each source, with its revision or its error."),
     provenance: provenanceSchema,
     summary: summarySchema,
+    ...severityFields,
     coverage: coverageSchema.optional(),
     naming: namingSchema.optional(),
     unlistedKinds: count.optional().describe("How many of the unobserved findings are about a whole kind."),

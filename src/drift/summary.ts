@@ -1,6 +1,7 @@
 import { isDrift } from "../api/category.ts";
 import { objectKey } from "../api/object.ts";
-import type { Finding, Summary } from "../api/report.ts";
+import type { Finding, ReportStatus, Summary } from "../api/report.ts";
+import { SEVERITIES } from "../api/severity.ts";
 
 export function summarize(objects: number, findings: readonly Finding[]): Summary {
   const drifted = new Set(findings.filter(isDrift).map(objectKey)).size;
@@ -21,7 +22,16 @@ export function summarize(objects: number, findings: readonly Finding[]): Summar
     summary[category] += 1;
     if (suspicious) summary.suspicious += 1;
   }
-  return summary;
+  const routine = findings.filter((finding) => finding.knownWriter && isDrift(finding)).length;
+  return routine > 0 ? { ...summary, routine } : summary;
+}
+
+/** The highest severity of the drift, and the count of each. Empty without drift. */
+export function summarizeSeverities(findings: readonly Finding[]): Pick<ReportStatus, "severity" | "severities"> {
+  const severities = { critical: 0, high: 0, medium: 0, low: 0 };
+  for (const { severity } of findings) if (severity) severities[severity] += 1;
+  const severity = SEVERITIES.find((each) => severities[each] > 0);
+  return severity ? { severity, severities } : {};
 }
 
 const rank = (finding: Finding) =>

@@ -4,7 +4,7 @@ import { toRfc3339 } from "../api/time.ts";
 import { unusedExceptions } from "../drift/exceptions.ts";
 import type { ObjectFindings } from "../drift/findings.ts";
 import type { NameMask } from "../drift/mask/identity.ts";
-import { arrange, mostImportant, summarize } from "../drift/summary.ts";
+import { arrange, mostImportant, summarize, summarizeSeverities } from "../drift/summary.ts";
 import type { ScanRequest } from "./request.ts";
 
 export function reportOf(
@@ -36,6 +36,7 @@ export function reportOf(
     sources,
     provenance,
     summary,
+    ...summarizeSeverities(found),
     findings,
     omitted: found.length - findings.length,
     ...(unused.length > 0 && { unusedExceptions: unused }),
