@@ -1,5 +1,6 @@
 // Classifies the name of a field, a variable, a flag or a setting by whether its value is secret.
 import { isAddress, isFilePath, isOpaque, isPlaceholder, isWebhookUrl } from "./looks.ts";
+import { RecentTexts } from "./recent.ts";
 
 const wordSet = (text: string) => new Set(text.split(/\s+/));
 
@@ -70,12 +71,8 @@ export type Meaning = "secret" | "secretText" | "reference" | "public" | "plain"
 
 /** Given the value as `text`, it can also tell a setting or a file path from a secret. */
 export function readName(name: string, text?: string): Meaning {
-  const words = wordsOf(name);
-  const joined = words.join("");
-  const last = words.at(-1) ?? "";
-  if (REFERENCE_LAST_WORDS.has(last) || REFERENCE_ENDINGS.test(joined)) return "reference";
-  const meaning = readWords(words, joined);
-  if (text === undefined) return meaning;
+  const { words, joined, meaning } = parsedNames.get(name) ?? parsedNames.set(name, parseName(name));
+  if (meaning === "reference" || text === undefined) return meaning;
   if (meaning === "secret" || meaning === "secretText") {
     return isHarmless(name, words, text) || (meaning === "secretText" && AUTH_METHODS.test(text)) ? "plain" : meaning;
   }
@@ -90,6 +87,15 @@ export function readName(name: string, text?: string): Meaning {
   if (/hook(?:ur[il])?s?$/.test(joined) && isWebhookUrl(text)) return "secretText";
   if (words.some((word) => PUBLIC_WORDS.has(word))) return "public";
   return isOpaque(text) ? "secretText" : "plain";
+}
+
+const parsedNames = new RecentTexts<ReturnType<typeof parseName>>();
+
+function parseName(name: string): { words: string[]; joined: string; meaning: Meaning } {
+  const words = wordsOf(name);
+  const joined = words.join("");
+  const isReference = REFERENCE_LAST_WORDS.has(words.at(-1) ?? "") || REFERENCE_ENDINGS.test(joined);
+  return { words, joined, meaning: isReference ? "reference" : readWords(words, joined) };
 }
 
 export function saysSecret(name: string | undefined, text?: string): boolean {

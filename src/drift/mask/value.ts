@@ -7,6 +7,7 @@ import { secretArguments } from "./commands.ts";
 import { isPlaceholder } from "./looks.ts";
 import { isKeySection, isSecretFlag, readName, saysSecret } from "./names.ts";
 import { hidesAll, type Masks, masksUnderField, masksUnderItem } from "./paths.ts";
+import { RecentTexts } from "./recent.ts";
 import { maskNamedAndKnown, maskTextSteps } from "./text.ts";
 
 /** How much of a value is hidden, from least to most. */
@@ -41,6 +42,10 @@ const NAMING_FIELDS = ["name", "Name", "key", "Key", "path"];
 const NAMED_FIELDS = new Set(["value", "Value", "values", "default"]);
 /** Indenting costs the square of the depth. */
 const MAX_JSON_DEPTH = 100;
+const ENTRIES_A_STEP = 16;
+
+/** Texts in which masking found nothing. One that had a secret is never kept. */
+const harmless = { public: new RecentTexts<true>(), other: new RecentTexts<true>() };
 
 /** The secrecy of a field, from that of the object that has it. */
 export function secrecyOfField(
@@ -128,12 +133,12 @@ export function maskValue(value: Json, above: Secrecy, masks: Masks = [], before
 }
 
 export function* maskValueSteps(value: Json, above: Secrecy, masks: Masks = [], before: string[] = []): Steps<Json> {
-  yield;
   const secrecy = hidesAll(masks) ? Secrecy.all : above;
   if (Array.isArray(value)) {
     const secrecyAt = secrecyOfItems(secrecy, value, before);
     const items: Json[] = [];
     for (const [at, item] of value.entries()) {
+      if (at % ENTRIES_A_STEP === 0) yield;
       items.push(yield* maskValueSteps(item, secrecyAt(at), masksUnderItem(masks, [at], [item])));
     }
     return items;
@@ -141,6 +146,7 @@ export function* maskValueSteps(value: Json, above: Secrecy, masks: Masks = [], 
   if (isObject(value)) {
     const entries: [string, Json][] = [];
     for (const [name, item] of entriesOf(value)) {
+      if (entries.length % ENTRIES_A_STEP === 0) yield;
       const key = yield* maskKeySteps(name);
       const below = secrecyOfField(secrecy, value, name);
       entries.push([key, yield* maskValueSteps(item, below, masksUnderField(masks, name), wordsBefore(value, name))]);
@@ -150,10 +156,18 @@ export function* maskValueSteps(value: Json, above: Secrecy, masks: Masks = [], 
   if (secrecy === Secrecy.all) return REDACTED;
   if (typeof value !== "string") return value;
   if (secrecy === Secrecy.strings) return REDACTED;
-  if (secrecy === Secrecy.public && !/\n.|^\s*[[{]/.test(value)) return yield* maskNamedAndKnown(value);
-  if (secrecy !== Secrecy.encoded) return yield* maskString(value);
-  const decoded = Buffer.from(value, "base64").toString();
-  return (yield* maskString(decoded)) === decoded ? value : REDACTED;
+  if (secrecy === Secrecy.encoded) {
+    const decoded = Buffer.from(value, "base64").toString();
+    yield;
+    return (yield* maskString(decoded)) === decoded ? value : REDACTED;
+  }
+  const isPublic = secrecy === Secrecy.public && !/\n.|^\s*[[{]/.test(value);
+  const known = isPublic ? harmless.public : harmless.other;
+  if (known.get(value)) return value;
+  yield;
+  const masked = yield* isPublic ? maskNamedAndKnown(value) : maskString(value);
+  if (masked === value) known.set(value, true);
+  return masked;
 }
 
 /** JSON in a string, such as a tool's copy of the whole manifest, is parsed, and masked as structured data. */
