@@ -15,7 +15,7 @@ export function keepHeapSmall(): void {
   // The garbage that is allowed is a share of what is alive, so a large heap gets a smaller share.
   const limitGarbage = () => {
     const isLarge = v8().getHeapStatistics().used_heap_size > LARGE_HEAP_BYTES;
-    v8().setFlagsFromString(`--heap-growing-percent=${isLarge ? 20 : 50}`);
+    v8().setFlagsFromString(`--heap-growing-percent=${isLarge ? 10 : 50}`);
   };
   limitGarbage();
   setInterval(limitGarbage, LARGE_HEAP_POLL_MS).unref();

@@ -41,7 +41,7 @@ export function* traceOf({ live, shape, substitution }: Compared, fields: Fields
 }
 
 export function shortDigest(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 16);
+  return createHash("sha256").update(text).digest().toString("hex", 0, 8);
 }
 
 /** True for a kind without a status subresource. */

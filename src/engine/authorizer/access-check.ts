@@ -27,6 +27,7 @@ export class AccessCheck {
   readonly #account: string | undefined;
   readonly #notBefore: number | undefined;
   readonly #asked = new Map<string, { question: Question<Json | undefined>; first: Promise<Json | undefined> }>();
+  readonly #adminRules = () => this.#deps.admin.rules();
 
   /** No shared answer from before `notBefore` is used. */
   constructor(deps: AccessCheckDeps, home: string, spec: Pick<PolicySpec, "serviceAccountName">, notBefore?: number) {
@@ -59,7 +60,8 @@ export class AccessCheck {
 
   async #byAdmin(access: Access) {
     if (!access.resource.namespaced || access.namespace !== this.#home) return [];
-    return this.#ask(`admin ${accessKey(access)}`, async () => coverageOf(await this.#deps.admin.rules(), access));
+    // One question for all kinds, whose answer all policies share, keeps an idle policy small.
+    return coverageOf(await this.#ask("admin", this.#adminRules), access);
   }
 
   /** From the widest question to the narrowest, so that a big policy usually needs one review for each kind. */

@@ -35,7 +35,7 @@ export class AdminRole {
   readonly #deps: AdminRoleDeps;
   readonly #signal: AbortSignal;
   readonly #reader: CachedReader;
-  readonly #cache: TtlCache<readonly Json[]>;
+  readonly #cache: TtlCache<Json[]>;
   #refusedUntil = 0;
 
   constructor(deps: AdminRoleDeps, changed: () => void, signal: AbortSignal) {
@@ -49,11 +49,11 @@ export class AdminRole {
   }
 
   /** Only a refusal gives the stock rules. Any other failure rejects, since the real ones may be narrower. */
-  rules(): Promise<readonly Json[]> {
+  rules(): Promise<Json[]> {
     return this.#cache.get(ADMIN.name, () => this.#read());
   }
 
-  async #read(): Promise<readonly Json[]> {
+  async #read(): Promise<Json[]> {
     const { transport, clock } = this.#deps;
     if (clock.now() < this.#refusedUntil) return STOCK_ADMIN_RULES;
     const seen = await observeOne(this.#reader.begin({ fresh: false }).observer, ADMIN, this.#signal);

@@ -38,7 +38,7 @@ const STOCK_ADMIN = {
   "rbac.authorization.k8s.io": ["rolebindings", "roles"],
 };
 
-export const STOCK_ADMIN_RULES: readonly Json[] = Object.entries(STOCK_ADMIN).map(([group, resources]) => ({
+export const STOCK_ADMIN_RULES: Json[] = Object.entries(STOCK_ADMIN).map(([group, resources]) => ({
   apiGroups: [group],
   resources,
   verbs: ["get", "list"],
