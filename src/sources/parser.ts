@@ -1,16 +1,18 @@
 import { runInSlices } from "../async/time-slice.ts";
 import type { Document } from "../yaml/document.ts";
 import { type Budget, newBudget, spend } from "../yaml/limits.ts";
-import { documentsOf } from "../yaml/read.ts";
+import { documentSteps } from "../yaml/read.ts";
 import type { Steps } from "../json/steps.ts";
 import { declarationsOf } from "./manifest/objects.ts";
 import { MEASURES, noCost, type ParseCost, type PolicyBudget } from "./policy-budget.ts";
 import type { Declaration } from "./source.ts";
 
 type Content = Uint8Array | string;
+/** Returns its steps, if it has long work to do. */
+type DocumentHandler = (document: Document) => Steps<void> | undefined;
 
 /**
- * Parses for one load of one source, and lets other work run between documents. With a `policy`, which only the
+ * Parses for one load of one source, and lets other work run between documents and between the items of a List. With a `policy`, which only the
  * operator and admission give, each document is limited too, and all of it counts against that budget.
  */
 export class SourceParser {
@@ -33,19 +35,20 @@ export class SourceParser {
 
   /** As `readManifests`. The objects are appended to `into` as they are parsed. */
   async manifests(content: Content, origin: string, budget = this.#budget, into: Declaration[] = []) {
-    await this.eachDocument(content, origin, budget, (document) => {
-      for (const declaration of this.declarationsOf(document)) into.push(declaration);
-    });
+    await this.eachDocument(content, origin, budget, (document) => this.declare(document, into));
     return into;
   }
 
-  declarationsOf(document: Document): Declaration[] {
-    const declarations = declarationsOf(document);
-    this.#spend({ ...noCost(), objects: declarations.length });
-    return declarations;
+  /** Appends the objects of a document to `into`. */
+  *declare(document: Document, into: Declaration[]): Steps<void> {
+    for (const declaration of declarationsOf(document)) {
+      this.#spend({ ...noCost(), objects: 1 });
+      into.push(declaration);
+      yield;
+    }
   }
 
-  eachDocument(content: Content, origin: string, budget: Budget, take: (document: Document) => void): Promise<void> {
+  eachDocument(content: Content, origin: string, budget: Budget, take: DocumentHandler): Promise<void> {
     return runInSlices(this.#steps(content, origin, budget, take), this.signal);
   }
 
@@ -63,14 +66,14 @@ export class SourceParser {
     }
   }
 
-  *#steps(content: Content, origin: string, budget: Budget, take: (document: Document) => void): Steps<void> {
+  *#steps(content: Content, origin: string, budget: Budget, take: DocumentHandler): Steps<void> {
     this.metered(budget, () => spend(budget, "bytes", Buffer.byteLength(content), { origin }));
-    const documents = documentsOf(content, origin, budget);
+    const documents = documentSteps(content, origin, budget);
     for (;;) {
       yield;
       const next = this.metered(budget, () => documents.next());
       if (next.done) return;
-      take(next.value);
+      if (next.value) yield* take(next.value) ?? [];
     }
   }
 

@@ -114,14 +114,14 @@ async function outermost({ tree, kustomizations, signal }: TreeSearch): Promise<
 async function manifestsOf(tree: TreePath, file: TreeEntry, budget: Budget): Promise<Declaration[]> {
   const place = placeIn(tree, file.path);
   const content = await contentOf(tree, file);
-  const declarations: Declaration[][] = [];
+  const declarations: Declaration[] = [];
   // Other tools' files need not even parse.
   if (await runInSlices(mentionsKind(content), tree.parser.signal)) {
-    await tree.parser.eachDocument(content, place.origin, budget, (document) => {
-      if (isMeantForCluster(document.value)) declarations.push(tree.parser.declarationsOf(document));
-    });
+    await tree.parser.eachDocument(content, place.origin, budget, (document) =>
+      isMeantForCluster(document.value) ? tree.parser.declare(document, declarations) : undefined,
+    );
   } else spend(budget, "bytes", file.size, place);
-  return declarations.flat();
+  return declarations;
 }
 
 function* mentionsKind(content: Buffer): Steps<boolean> {

@@ -18,6 +18,8 @@ const HINTS: [RegExp, string][] = [
   [/^ *\/[/*]/m, "If // or /* at or above this line starts a comment, use #"],
   [/\r---/, "Lines end in a bare CR: save the file with LF or CRLF"],
 ];
+/** How far back from a fault a hint is looked for. */
+const HINT_REACH = 2 ** 20;
 
 /** YAML 1.1 also breaks lines at NEL and at Unicode's line and paragraph separators. */
 export function isBreak(code: number): boolean {
@@ -36,7 +38,8 @@ export function isWhite(code: number): boolean {
 
 /** A position in one document. The text ends with a line break, so no scan of a line runs off its end. */
 export class Cursor {
-  readonly text: string;
+  /** The lines that may be read so far. */
+  text = "";
   readonly origin: string;
   at = 0;
   line: number;
@@ -45,12 +48,27 @@ export class Cursor {
   flow = 0;
   /** Whether a block mapping or list may start here: at the start of a line, or after `- `. */
   fresh = true;
+  readonly #whole: string;
+  #searchedTo = 0;
 
   constructor({ text, origin, line }: TextSpan) {
-    this.text = text.endsWith("\n") ? text : `${text}\n`;
+    this.#whole = text.endsWith("\n") ? text : `${text}\n`;
     this.origin = origin;
     this.line = line;
     if (text.startsWith("\ufeff")) this.at = this.lineStart = 1;
+  }
+
+  /** Lets the cursor read the lines that end within `length` characters from here. */
+  allow(length: number): void {
+    const end = Math.min(this.at + length, this.#whole.length);
+    const lastBreak = this.#whole.slice(this.#searchedTo, end).lastIndexOf("\n");
+    if (lastBreak >= 0) this.text = this.#whole.slice(0, this.#searchedTo + lastBreak + 1);
+    this.#searchedTo = end;
+  }
+
+  /** Whether the cursor has read all that it may, and the document goes on. */
+  get isCutOff(): boolean {
+    return this.at >= this.text.length && this.text.length < this.#whole.length;
   }
 
   get column(): number {
@@ -132,7 +150,7 @@ export class Cursor {
   error(cause: string, line = this.line): SourceError {
     const end = this.text.indexOf("\n", this.at);
     if (HELM_ACTION.test(this.text.slice(this.lineStart, end))) return errorAt(this.place, UNRENDERED);
-    const hint = HINTS.find(([pattern]) => pattern.test(this.text.slice(0, end)))?.[1];
+    const hint = HINTS.find(([pattern]) => pattern.test(this.text.slice(0, end).slice(-HINT_REACH)))?.[1];
     const format = this.text.startsWith("{") ? "JSON or YAML" : "YAML";
     return errorAt({ origin: this.origin, line }, `not valid ${format}: ${cause}${hint ? `. ${hint}` : ""}`);
   }

@@ -9,6 +9,9 @@ export interface Document {
   itemLines: ReadonlyMap<unknown, number>;
 }
 
+/** Yields undefined wherever the parse may be paused. */
+export type DocumentSteps = Generator<Document | undefined, void>;
+
 /** A part of a file, and the line on which it starts. */
 export interface TextSpan {
   text: string;

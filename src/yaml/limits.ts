@@ -7,10 +7,11 @@ const MAX_VALUES = 5_000_000;
 const MAX_COLLECTIONS = 1_600_000;
 const MAX_ALIASED_VALUES = 1_000_000;
 
-// A document is parsed in one go, so these bound how long it blocks the event loop. The API server takes 3 MiB at most.
+// A document, or an item of a List, is parsed in one go, so these bound how long it blocks the event loop.
+// The API server takes 3 MiB at most.
 export const MAX_DOCUMENT_LENGTH = 4 * 2 ** 20;
 const MAX_DOCUMENT_VALUES = 75_000;
-const SPLIT_DOCUMENT = "If it is a List, put --- between its objects instead";
+const MAX_ITEMS = 100_000;
 
 /** JavaScript keeps an object's integer keys in a table of their own, which weighs as much as this many mappings. */
 export const INTEGER_KEY_WEIGHT = 3;
@@ -37,7 +38,7 @@ const limits = {
 export interface Budget extends Record<keyof typeof limits, number> {
   /** Set where other work shares the event loop. */
   limitDocuments: boolean;
-  /** Of the document that is being parsed, with aliases expanded. */
+  /** Of the document or List item that is being parsed, with aliases expanded. */
   documentValues: number;
   /** The text that its aliases expand to. */
   documentText: number;
@@ -64,8 +65,7 @@ export function spend(budget: Budget, limit: keyof typeof limits, amount: number
   if (limit !== "values" && limit !== "aliasedValues") return;
   budget.documentValues += amount;
   if (budget.documentValues <= MAX_DOCUMENT_VALUES) return;
-  const cause = `the document has more than the operator's limit of 75,000 values, with YAML aliases expanded`;
-  throw errorAt(place, `${cause}. ${SPLIT_DOCUMENT}`);
+  throw errorAt(place, "the object has more than the operator's limit of 75,000 values, with YAML aliases expanded");
 }
 
 export function startDocument(budget: Budget): void {
@@ -73,10 +73,25 @@ export function startDocument(budget: Budget): void {
   budget.documentText = 0;
 }
 
+/** Each item of a List has the limits of a document to itself. `count` items came before it. */
+export function startItem(budget: Budget, count: number, place: Place): void {
+  startDocument(budget);
+  if (!budget.limitDocuments || count < MAX_ITEMS) return;
+  throw errorAt(place, "the List has more than the operator's limit of 100,000 items");
+}
+
+/** How much text a document or an item may take. */
+export function maxDocumentLength(budget: Budget): number {
+  return budget.limitDocuments ? MAX_DOCUMENT_LENGTH : Infinity;
+}
+
 export function checkDocumentLength(budget: Budget, length: number, place: Place): void {
-  if (!budget.limitDocuments || length <= MAX_DOCUMENT_LENGTH) return;
-  const cause = `the document is larger than the operator's limit of ${MAX_DOCUMENT_LENGTH / 2 ** 20} MiB, with YAML aliases expanded`;
-  throw errorAt(place, `${cause}. ${SPLIT_DOCUMENT}`);
+  if (length > maxDocumentLength(budget)) throw tooLong(place);
+}
+
+export function tooLong(place: Place): SourceError {
+  const limit = `${MAX_DOCUMENT_LENGTH / 2 ** 20} MiB`;
+  return errorAt(place, `the object is larger than the operator's limit of ${limit}, with YAML aliases expanded`);
 }
 
 export function tooDeep(place: Place): SourceError {

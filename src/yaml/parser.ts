@@ -1,20 +1,22 @@
 import { isObject, type Json, type JsonObject } from "../json/value.ts";
-import { errorAt } from "./place.ts";
+import { errorAt, type Place } from "./place.ts";
 import type { Document, TextSpan } from "./document.ts";
-import type { Budget } from "./limits.ts";
+import { type Budget, maxDocumentLength, startDocument, startItem, tooLong } from "./limits.ts";
 import { UNRENDERED } from "./template.ts";
 import { Cursor } from "./cursor.ts";
 import { type Node, NodeBuilder, type Properties } from "./nodes.ts";
 import { readBlockText, readPlain, readQuoted } from "./text.ts";
 
 const NEVER_STARTS_TEXT = new Set(",[]{}#&*!|>'\"%@`");
+const SIMPLE_KEY = /(["']?)\w+\1:[ \t\r\n]/y;
 const BAD_INDENT = "bad indentation, or a value that needs quotes";
 
 /**
  * One YAML document, in the dialect of kubectl's parser (go-yaml v2). JavaScript's YAML libraries refuse text that it
  * takes (`[-f, -]`, `"\'"`) and give other values for some (`!x`, `<<` after a key), which would be false findings.
+ * It pauses between the items of a List.
  */
-export function parseDocument(span: TextSpan, budget: Budget): Document {
+export function parseDocument(span: TextSpan, budget: Budget): Generator<undefined, Document> {
   return new Parser(span, budget).document();
 }
 
@@ -22,19 +24,43 @@ export function parseDocument(span: TextSpan, budget: Budget): Document {
 class Parser {
   readonly #cursor: Cursor;
   readonly #nodes: NodeBuilder;
+  readonly #budget: Budget;
   readonly #itemLines = new Map<unknown, number>();
   #lastKey: Node = null;
+  /** Where the document or the item starts that the limits apply to. */
+  #limitedFrom: Place;
 
   constructor(span: TextSpan, budget: Budget) {
     this.#cursor = new Cursor(span);
     this.#nodes = new NodeBuilder(this.#cursor, budget);
+    this.#budget = budget;
+    this.#limitedFrom = this.#cursor.place;
   }
 
-  document(): Document {
+  *document(): Generator<undefined, Document> {
+    try {
+      this.#restartLimits();
+      const document = yield* this.#document();
+      if (!this.#cursor.isCutOff) return document;
+    } catch (error) {
+      if (!this.#cursor.isCutOff) throw error;
+    }
+    throw tooLong(this.#limitedFrom);
+  }
+
+  #restartLimits(): void {
+    startDocument(this.#budget);
+    this.#cursor.allow(maxDocumentLength(this.#budget));
+    this.#limitedFrom = this.#cursor.place;
+  }
+
+  *#document(): Generator<undefined, Document> {
     const cursor = this.#cursor;
     this.#skipMarker("---");
     const { place, line } = cursor;
-    const value = this.#nodes.value(this.#block(-1, false), line);
+    SIMPLE_KEY.lastIndex = cursor.at;
+    const isMapping = cursor.fresh && SIMPLE_KEY.test(cursor.text);
+    const value = this.#nodes.value(isMapping ? yield* this.#topMapping(cursor.column) : this.#block(-1, false), line);
     this.#skipMarker("...");
     // kubectl would drop the rest without a word, and what it declares would never be compared.
     if (cursor.code() !== 0)
@@ -72,28 +98,75 @@ class Parser {
   }
 
   #blockMapping(column: number, firstKey?: Node): JsonObject {
+    const mapping: JsonObject = {};
+    this.#nodes.enter();
+    for (let known = firstKey; ; known = undefined) {
+      const { line } = this.#cursor;
+      const hasValue = this.#blockKey(column, known);
+      this.#nodes.put(mapping, this.#lastKey, hasValue ? this.#block(column, true) : null, line);
+      if (!this.#continues(column)) return this.#nodes.leave(mapping);
+    }
+  }
+
+  /** As `#blockMapping`, for the whole document, which may be a List. */
+  *#topMapping(column: number): Generator<undefined, JsonObject> {
     const cursor = this.#cursor;
     const mapping: JsonObject = {};
     this.#nodes.enter();
-    for (let key = firstKey; ; key = undefined) {
+    do {
       const { line } = cursor;
-      const explicit = key === undefined && cursor.atIndicator("?");
-      if (explicit) {
-        cursor.at++;
-        key = this.#block(column, true);
-      } else if (key === undefined) {
-        key = this.#inline(column);
-        if (!this.#atColon(line)) throw cursor.error("expected 'key: value'", line);
-      }
-      const hasValue = !explicit || (this.#continues(column) && cursor.atIndicator(":"));
-      if (hasValue) {
-        cursor.at++;
-        cursor.fresh = explicit;
-      }
-      this.#lastKey = key;
-      this.#nodes.put(mapping, key, hasValue ? this.#block(column, true) : null, line);
-      if (!this.#continues(column)) return this.#nodes.leave(mapping);
+      const hasValue = this.#blockKey(column);
+      const key = this.#lastKey;
+      if (!hasValue) this.#nodes.put(mapping, key, null, line);
+      else if (key !== "items" || key in mapping || !this.#atList(column))
+        this.#nodes.put(mapping, key, this.#block(column, true), line);
+      else this.#nodes.put(mapping, key, yield* this.#items(cursor.column), line);
+    } while (this.#continues(column));
+    return this.#nodes.leave(mapping);
+  }
+
+  /** Reads a key into `#lastKey`, unless it is `known` already. Returns whether a value follows. */
+  #blockKey(column: number, known?: Node): boolean {
+    const cursor = this.#cursor;
+    const { line } = cursor;
+    const explicit = known === undefined && cursor.atIndicator("?");
+    let key = known;
+    if (explicit) {
+      cursor.at++;
+      key = this.#block(column, true);
+    } else if (key === undefined) {
+      key = this.#inline(column);
+      if (!this.#atColon(line)) throw cursor.error("expected 'key: value'", line);
     }
+    const hasValue = !explicit || (this.#continues(column) && cursor.atIndicator(":"));
+    if (hasValue) {
+      cursor.at++;
+      cursor.fresh = explicit;
+    }
+    this.#lastKey = key ?? null;
+    return hasValue;
+  }
+
+  #atList(parent: number): boolean {
+    const cursor = this.#cursor;
+    cursor.skip();
+    return cursor.fresh && cursor.column >= parent && cursor.atIndicator("-");
+  }
+
+  /** As `#blockList`, with a pause before each item. */
+  *#items(column: number): Generator<undefined, Json[]> {
+    const cursor = this.#cursor;
+    const list: Json[] = [];
+    this.#nodes.enter();
+    do {
+      yield;
+      const { line } = cursor;
+      startItem(this.#budget, list.length, cursor);
+      this.#restartLimits();
+      cursor.at++;
+      this.#append(list, this.#block(column, false), line, true);
+    } while (this.#continues(column) && cursor.atIndicator("-"));
+    return this.#nodes.leave(list);
   }
 
   #blockList(column: number): Json[] {

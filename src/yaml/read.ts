@@ -1,11 +1,16 @@
 import type { Json } from "../json/value.ts";
-import type { Document } from "./document.ts";
+import type { Document, DocumentSteps } from "./document.ts";
 import { yamlDocuments } from "./documents.ts";
 import { jsonDocuments } from "./json.ts";
 import { type Budget, MAX_BYTES } from "./limits.ts";
 
 /** The top-level values of this YAML or JSON, whatever they are. The caller accounts for its bytes. */
-export function documentsOf(content: Uint8Array | string, origin: string, budget: Budget): Generator<Document, void> {
+export function* documentsOf(content: Uint8Array | string, origin: string, budget: Budget): Generator<Document, void> {
+  for (const document of documentSteps(content, origin, budget)) if (document) yield document;
+}
+
+/** As `documentsOf`, for a caller that lets other work run. */
+export function documentSteps(content: Uint8Array | string, origin: string, budget: Budget): DocumentSteps {
   const span = { text: textOf(content), origin, line: 1 };
   const documents = /^\s*\{/.test(span.text) ? jsonDocuments : yamlDocuments;
   return documents(span, budget);

@@ -56,7 +56,7 @@ async function textsOf(
   if (textAt(reference, "targetPath")) return textsIn(text);
   try {
     const texts: string[][] = [];
-    await parser.eachDocument(text, key, parser.newBudget(), ({ value }) => texts.push(textsIn(value)));
+    await parser.eachDocument(text, key, parser.newBudget(), ({ value }) => void texts.push(textsIn(value)));
     return texts.flat();
   } catch (error) {
     if (!(error instanceof SourceError) || error instanceof PolicyTooLarge) throw error;

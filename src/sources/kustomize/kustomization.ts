@@ -53,8 +53,11 @@ export async function mappingsOf(
 ): Promise<JsonObject[]> {
   const mappings: JsonObject[] = [];
   await parser.eachDocument(content, origin, budget, ({ value, place }) => {
-    if (isObject(value)) mappings.push(value);
-    else if (value !== null) throw errorAt(place, "expected a mapping");
+    if (value === null) return;
+    if (!isObject(value)) throw errorAt(place, "expected a mapping");
+    // A List is limited only item by item, and these mappings are written out again in one go.
+    if (budget.limitDocuments && Array.isArray(value.items)) throw errorAt(place, "expected a mapping, not a List");
+    mappings.push(value);
   });
   return mappings;
 }

@@ -32,20 +32,20 @@ const NON_MANIFESTS: { fits: (value: JsonObject, file: string) => boolean; cause
 ];
 
 /** The objects of a document: none, itself, or the items of a list. */
-export function declarationsOf({ value, place, itemLines }: Document): Declaration[] {
-  const expand = (node: Json, at: Place): Declaration[] => {
+export function* declarationsOf({ value, place, itemLines }: Document): Generator<Declaration, void> {
+  function* expand(node: Json, at: Place): Generator<Declaration, void> {
     if (!isObject(node)) {
       throw errorAt(at, `not a Kubernetes manifest: expected apiVersion, kind and metadata, found ${typeName(node)}`);
     }
     // To kubectl, `items` makes a list, whatever the kind is called.
     const items = member(node, "items");
-    if (items === undefined || (node !== value && !Array.isArray(items))) return [declare(node, at)];
+    if (items === undefined || (node !== value && !Array.isArray(items))) return yield declare(node, at);
     const kind = requireText(node, ["kind"], at);
-    if (items === null) return [];
+    if (items === null) return;
     if (!Array.isArray(items)) throw errorAt(at, `items must be a list, and is ${typeName(items)}`);
-    return items.flatMap((item) => expand(typed(item, node, kind), { ...at, line: itemLines.get(item) ?? at.line }));
-  };
-  return value === null ? [] : expand(value, place);
+    for (const item of items) yield* expand(typed(item, node, kind), { ...at, line: itemLines.get(item) ?? at.line });
+  }
+  if (value !== null) yield* expand(value, place);
 }
 
 /** The server leaves the type out of the items of a typed list, such as a PodList. */
