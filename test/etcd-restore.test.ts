@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { installCrds } from "./support/crds.ts";
 import { etcdAt } from "./support/etcd.ts";
 import { hidingProxy } from "./support/hiding-proxy.ts";
-import { apply, freshNamespace, kubectl } from "./support/kubectl.ts";
+import { apply, freshNamespace, getJson, kubectl } from "./support/kubectl.ts";
 import { startOperator } from "./support/kubedrift.ts";
 import { configMap, manifests, policyIn } from "./support/policy.ts";
 import { privateCluster } from "./support/private-cluster.ts";
@@ -99,6 +99,13 @@ test("after etcd is restored, every operator and the page see the cluster as it 
   const recovered = ["app Drifted", "edited Clean", "new Clean"];
   await become(recovered, "direct", "proxied");
   await remote.becomes("Drifted");
+  // Each snapshot has the changes since the one before it, and none names one that the restore lost.
+  const history = async () => {
+    const { items } = await getJson(["driftsnapshots", "-n", "direct", "-l", "kubedrift.dev/policy=edited"], { env });
+    return items.map(({ spec }, at) => spec.changes.from === items[at - 1]?.spec.takenAt);
+  };
+  await expect.poll(async () => (await history()).length).toBeGreaterThan(1);
+  expect(await history()).not.toContain(false);
   await write(600);
   process.kill(paused.pid, "SIGCONT");
   await become(recovered, "paused");

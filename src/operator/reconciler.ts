@@ -79,7 +79,7 @@ export class Reconciler {
 
   /** Checks the policy unless its last result is still good, and stores the report. */
   async #reconcileReport(state: PolicyState, policy: KubeObject, signal: AbortSignal): Promise<ReconcileResult> {
-    const { reports, heartbeat, clock } = this.#deps;
+    const { heartbeat, clock } = this.#deps;
     const active = state.applySpec(policy);
     if (!active) return { state: "suspended" };
     const upstream = await active.dependencies?.resolve(policy, signal);
@@ -90,7 +90,7 @@ export class Reconciler {
     if (!isDue && state.dirtyCount === 0 && last.report.complete) {
       if (!equal(last.report.heartbeat, heartbeat.ref)) last.report = { ...last.report, heartbeat: heartbeat.ref };
       // Restores a report that someone has edited or deleted.
-      await writeReport(reports, policy, last.report, signal);
+      await this.#storeReport(active, policy, last.report, signal);
       return { ...last, dependenciesValid };
     }
 
@@ -101,7 +101,7 @@ export class Reconciler {
       const checked = await this.#check(active, policy, signal);
       // A check that was not due and found nothing new keeps the old times, and so costs no write.
       const { report, dueAt } = !isDue && equalIgnoringTimes(last.report, checked.report) ? last : checked;
-      await writeReport(reports, policy, report, signal);
+      await this.#storeReport(active, policy, report, signal);
       active.history.flush(active.spec.history, isRequested(policy));
       active.lastResult = { ...checked, report, dueAt, dependencies: latestRevisions(last, upstream) };
       state.dirtyCount -= covered;
@@ -109,6 +109,12 @@ export class Reconciler {
     } finally {
       this.#checkDuration.observe((clock.now() - began) / 1000);
     }
+  }
+
+  #storeReport({ history }: ActivePolicy, policy: KubeObject, report: ReportStatus, signal: AbortSignal) {
+    const { reports } = this.#deps;
+    history.noteStoredReport(storedReport(reports, policy));
+    return writeReport(reports, policy, report, signal);
   }
 
   /** Compares, adds the changes since the last snapshot, corrects drift, and cuts the report to size. */

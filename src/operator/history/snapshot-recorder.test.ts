@@ -15,14 +15,14 @@ const clock = {
 };
 const policy = { kind: "DriftPolicy", metadata: { name: "app", namespace: "shop", uid: "u" } };
 const pass = (ms) => vi.advanceTimersByTimeAsync(ms);
-const stamp = () => new Date().toISOString().replace(/\.\d+Z$/, "Z");
+const now = () => new Date().toISOString().replace(/\.\d+Z$/, "Z");
 const id = (name) => ({ apiVersion: "v1", kind: "ConfigMap", namespace: "shop", name });
 
 beforeEach(() => void vi.useFakeTimers({ now: new Date("2026-03-01") }));
 afterEach(() => void vi.useRealTimers());
 
-function scene() {
-  const world = { stored: [], calls: [], invalidations: 0, made: 0, refusal: undefined };
+function setUp() {
+  const world = { stored: [], calls: [], invalidations: 0, made: 0, refusal: undefined, report: undefined };
   const call =
     (verb, answer) =>
     async (...given) => {
@@ -51,8 +51,10 @@ function scene() {
     const recorder = new SnapshotRecorder(deps, policy, inherited, () => world.invalidations++);
     return async (digest, { history, findings = [], objects = [{ ...id("a"), status: "clean", digest }] } = {}) => {
       const frame = { verdict: "Clean", complete: true, sources: [], provenance: { server: "s", credential: "c" } };
-      const scanned = { ...frame, checkedAt: stamp(), summary: summarize(1, findings), findings, omitted: 0 };
+      const scanned = { ...frame, checkedAt: now(), summary: summarize(1, findings), findings, omitted: 0 };
       const report = await recorder.addChanges(scanned, { objects, artifacts: [] }, false);
+      recorder.noteStoredReport(world.report);
+      world.report = report;
       recorder.flush(history, false);
       await pass(0);
       return report;
@@ -62,7 +64,7 @@ function scene() {
 }
 
 test("an idle policy sends nothing and keeps its changes, also over a restart", async () => {
-  const { world, start } = scene();
+  const { world, start } = setUp();
   const check = start();
   await check("a");
   const report = await check("b");
@@ -75,7 +77,7 @@ test("an idle policy sends nothing and keeps its changes, also over a restart", 
 });
 
 test("a flapping object is bounded in rate and count, and its last state is stored with no further check", async () => {
-  const { world, start, digests } = scene();
+  const { world, start, digests } = setUp();
   const check = start();
   for (let second = 0; second < 600; second++) {
     await check(`v${second}`);
@@ -89,7 +91,7 @@ test("a flapping object is bounded in rate and count, and its last state is stor
 });
 
 test("snapshots expire, but not the latest", async () => {
-  const { start, digests } = scene();
+  const { start, digests } = setUp();
   const check = start();
   for (const digest of ["a", "b", "c"]) await check(digest);
   await pass(89 * 86_400_000);
@@ -101,7 +103,7 @@ test("snapshots expire, but not the latest", async () => {
 });
 
 test("a corrupt snapshot is passed over, and a newer one stops history", async () => {
-  const { world, start } = scene();
+  const { world, start } = setUp();
   const check = start();
   for (const digest of ["a", "b"]) await check(digest);
   world.stored[1].spec = { version: 1 };
@@ -113,8 +115,27 @@ test("a corrupt snapshot is passed over, and a newer one stops history", async (
   expect(world.stored).toHaveLength(3);
 });
 
+test.each([
+  ["stays as it was", "c"],
+  ["changes", "d"],
+])("after a restore, history goes on from the snapshot that is left, when the result %s", async (_, digest) => {
+  const { world, start, digests } = setUp();
+  const check = start();
+  await check("a");
+  const backup = { report: world.report, stored: [...world.stored] };
+  for (const later of ["b", "c"]) await pass(1000).then(() => check(later));
+  Object.assign(world, backup);
+  await check(digest);
+  expect(world.invalidations).toBe(1);
+  const { changes } = await check(digest);
+  expect(digests()).toEqual(["a", digest]);
+  expect(changes.from).toBe(world.stored[0].spec.takenAt);
+  expect(changes.drifted[0].attributes).toEqual([{ name: "digest", before: "a", after: digest }]);
+  expect(world.invalidations).toBe(1);
+});
+
 test("a refused write is reported once, and retried", async () => {
-  const { world, start, digests } = scene();
+  const { world, start, digests } = setUp();
   const check = start();
   await check("a");
   world.refusal = new KubeError("forbidden", "no");
@@ -129,7 +150,7 @@ test("a refused write is reported once, and retried", async () => {
 });
 
 test("a report does not wait for a stalled list, and is redone when that ends", async () => {
-  const { world, start } = scene();
+  const { world, start } = setUp();
   const list = Promise.withResolvers();
   const checking = start(undefined, () => list.promise)("a");
   await pass(1000);
@@ -140,14 +161,14 @@ test("a report does not wait for a stalled list, and is redone when that ends", 
 });
 
 test("a large result is cut to size and says so, and omitted findings keep their age over a restart", async () => {
-  const { world, start } = scene();
+  const { world, start } = setUp();
   const names = Array.from({ length: 6000 }, (_, at) => `object-${String(at).padStart(5, "0")}`);
   const objects = names.map((name) => ({ ...id(name), status: "drifted", uid: "u".repeat(36), digest: "d" }));
   const result = () => ({
     objects,
-    findings: names.map((name) => ({ category: "changed", ...id(name), path: ".data.a", since: stamp() })),
+    findings: names.map((name) => ({ category: "changed", ...id(name), path: ".data.a", since: now() })),
   });
-  const since = stamp();
+  const since = now();
   const report = fitReport(await start()("", result()));
   const [{ spec }] = world.stored;
   expect(JSON.stringify(spec).length).toBeLessThan(768 * 1024);

@@ -66,6 +66,10 @@ export class SnapshotRecorder {
   readonly #rate = new TokenBucket(SNAPSHOT_RATE);
   #failures = 0;
   #relist = false;
+  /** The `changes.to` of the report that was stored last. */
+  #reportedAt: string | undefined;
+  /** The server may have lost snapshots, so the history must be loaded again. */
+  #outdated = false;
   #cancelTimer?: () => void;
   #warning?: string;
 
@@ -85,6 +89,7 @@ export class SnapshotRecorder {
 
   /** The report with its `changes`, or with a warning that says why it has none. It stores nothing. */
   async addChanges(scanned: ReportStatus, seen: ObservedState, requested: boolean): Promise<ReportStatus> {
+    if (this.#outdated && this.#state === "idle") this.#unload();
     if (this.#state === "unloaded" && (requested || this.#deps.clock.now() >= this.#reloadAt)) {
       await this.#waitForLoad(scanned, seen, requested);
     }
@@ -100,9 +105,19 @@ export class SnapshotRecorder {
     return { ...report, changes: this.#head?.snapshot.changes, warnings };
   }
 
+  /** Call before a report is replaced. If it has gone back, as when etcd is restored, the snapshots may have too. */
+  noteStoredReport(stored: ReportStatus | undefined): void {
+    if (this.#reportedAt === undefined || this.#reportedAt === stored?.changes?.to) return;
+    this.#reportedAt = undefined;
+    this.#outdated = true;
+    this.#cancelTimer?.();
+    this.#invalidate();
+  }
+
   /** Call once the report is stored. A requested check skips the backoff, and restores a deleted snapshot. */
   flush(limits: PolicySpec["history"], requested: boolean): void {
-    if (this.#disposed || this.#state === "unloaded" || this.#state === "loading") return;
+    if (this.#disposed || this.#outdated || this.#state === "unloaded" || this.#state === "loading") return;
+    this.#reportedAt = this.#head?.snapshot.changes?.to;
     this.#limits = limits;
     this.#relist ||= requested;
     if (this.#state === "idle" && (requested || this.#failures === 0)) void this.#writeAndReschedule();
@@ -111,6 +126,14 @@ export class SnapshotRecorder {
   dispose(): void {
     this.#disposed = true;
     this.#cancelTimer?.();
+  }
+
+  #unload(): void {
+    this.#state = "unloaded";
+    this.#outdated = false;
+    this.#base = this.#head = undefined;
+    this.#failures = 0;
+    this.#reloadAt = this.#deps.clock.now();
   }
 
   /** Loading goes on in the background if it takes longer than `LOAD_WAIT_MS`. */
@@ -183,6 +206,7 @@ export class SnapshotRecorder {
     const failure = await this.#write().catch((error: unknown) => ({ error }));
     if (this.#disposed) return;
     this.#state = "idle";
+    if (this.#outdated) return this.#invalidate();
     this.#failures = failure ? this.#failures + 1 : 0;
     // A transient failure is only retried: it is not worth a check.
     if (failure && !isPersistent(failure.error)) this.#log("debug", warningFor(failure.error));
