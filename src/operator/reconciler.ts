@@ -102,7 +102,7 @@ export class Reconciler {
       // A check that was not due and found nothing new keeps the old times, and so costs no write.
       const { report, dueAt } = !isDue && equalIgnoringTimes(last.report, checked.report) ? last : checked;
       await this.#storeReport(active, policy, report, signal);
-      active.history.flush(active.spec.history, isRequested(policy));
+      active.history.flush(report, active.spec.history, isRequested(policy));
       active.lastResult = { ...checked, report, dueAt, dependencies: latestRevisions(last, upstream) };
       state.dirtyCount -= covered;
       return { ...active.lastResult, dependenciesValid };

@@ -55,7 +55,7 @@ function setUp() {
       const report = await recorder.addChanges(scanned, { objects, artifacts: [] }, false);
       recorder.noteStoredReport(world.report);
       world.report = report;
-      recorder.flush(history, false);
+      recorder.flush(report, history, false);
       await pass(0);
       return report;
     };

@@ -107,7 +107,7 @@ export class SnapshotRecorder {
 
   /** Call before a report is replaced. If it has gone back, as when etcd is restored, the snapshots may have too. */
   noteStoredReport(stored: ReportStatus | undefined): void {
-    if (this.#reportedAt === undefined || this.#reportedAt === stored?.changes?.to) return;
+    if (this.#reportedAt === undefined || !stored?.changes || stored.changes.to === this.#reportedAt) return;
     this.#reportedAt = undefined;
     this.#outdated = true;
     this.#cancelTimer?.();
@@ -115,9 +115,9 @@ export class SnapshotRecorder {
   }
 
   /** Call once the report is stored. A requested check skips the backoff, and restores a deleted snapshot. */
-  flush(limits: PolicySpec["history"], requested: boolean): void {
+  flush(report: ReportStatus, limits: PolicySpec["history"], requested: boolean): void {
     if (this.#disposed || this.#outdated || this.#state === "unloaded" || this.#state === "loading") return;
-    this.#reportedAt = this.#head?.snapshot.changes?.to;
+    this.#reportedAt = report.changes?.to;
     this.#limits = limits;
     this.#relist ||= requested;
     if (this.#state === "idle" && (requested || this.#failures === 0)) void this.#writeAndReschedule();
