@@ -74,3 +74,20 @@ test("confirm compares only the given objects, as they are now", async () => {
   const { objects } = await confirm([objectKey({ apiVersion: "v1", kind: "ConfigMap", namespace: "shop", name: "b" })]);
   expect(objects.map(({ id, findings }) => [id.name, findings[0].category])).toEqual([["b", "changed"]]);
 });
+
+test("past 10,000 findings, drift is listed first, and the summary and the details have them all", async () => {
+  const keys = (value) => Object.fromEntries(Array.from({ length: 10_050 }, (_, i) => [`k${i}`, value]));
+  const { engine, clock, signal } = memoryCluster(configMap("a", keys("2")), edited[1]).deps;
+  const heldElsewhere = [{ target: { kind: "ConfigMap", name: "a" }, path: ".data", by: "a controller" }];
+  const policy = inlinePolicy([configMap("a", keys("1")), declared[1]], { heldElsewhere });
+  const options = { now: new Date(clock.now()), fresh: false, watch: "nothing", previous: [] } as const;
+  const { report, details } = await new Checker(engine, () => {}).check(
+    policy,
+    parsePolicySpec(policy.spec),
+    options,
+    signal,
+  );
+  expect(report).toMatchObject({ verdict: "Drifted", omitted: 51, summary: { changed: 1, held: 10_050 } });
+  expect(report.findings[0]).toMatchObject({ name: "b", category: "changed" });
+  expect(details().objects.flatMap(({ findings }) => findings)).toHaveLength(10_051);
+});

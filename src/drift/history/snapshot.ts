@@ -47,9 +47,11 @@ export function snapshotOf(report: ReportStatus, seen: ObservedState, previous: 
  * Equal for two checks with the same result. A source's revision is no part of it, nor is the wording of a failure:
  * both can change while nothing in the cluster does.
  */
-export function fingerprintOf({ verdict, sources, findings }: ReportStatus, seen: ObservedState): string {
+export function fingerprintOf(report: ReportStatus, seen: ObservedState): string {
+  const { verdict, sources, findings, omitted, summary } = report;
   const lines = [
     verdict,
+    ...(omitted > 0 ? [canonicalJson(summary)] : []),
     ...sources.flatMap(({ type, name, error }) => (error === undefined ? [] : `failed ${type} ${name}`)),
     ...seen.artifacts.map(({ name, revision }) => `release ${name} ${revision}`),
     ...seen.objects.map((each) => [objectKey(each), each.status, each.uid, each.generation, each.digest].join(" ")),
