@@ -15,9 +15,9 @@ function byBob(stored, written, more = {}) {
 
 test.each([
   ["a new policy's entries are the writer's", null, [entry(1)], [entry(1, bob)]],
-  ["a forged stamp on a new entry is overwritten", [], [entry(1, forged)], [entry(1, bob)]],
-  ["a forged stamp on an old entry is undone", [entry(1, alice)], [entry(1, forged)], [entry(1, alice)]],
-  ["an entry from before stamping gains none", [entry(1)], [entry(1, forged)], [entry(1)]],
+  ["a forged acceptedBy on a new entry is overwritten", [], [entry(1, forged)], [entry(1, bob)]],
+  ["a forged acceptedBy on an old entry is undone", [entry(1, alice)], [entry(1, forged)], [entry(1, alice)]],
+  ["an old entry without acceptedBy gains none", [entry(1)], [entry(1, forged)], [entry(1)]],
   ["another value is another acceptance", [entry(1, alice)], [entry(2, alice)], [entry(2, bob)]],
   [
     "so is another expiry",
@@ -26,7 +26,7 @@ test.each([
     [entry(1, { ...bob, expiresAt: "2030-01-01T00:00:00Z" })],
   ],
   [
-    "stamps follow their entries through a reordering without them",
+    "acceptedBy follows its entry through a reordering that leaves it out",
     [entry({ a: 1, b: 2 }, alice), entry(2, forged)],
     [entry(2), entry(3), entry({ b: 2, a: 1 })],
     [entry(2, forged), entry(3, bob), entry({ a: 1, b: 2 }, alice)],

@@ -28,6 +28,8 @@ export interface ApiRequest {
   as?: string;
   /** For a list: replaces each item as it arrives, again on a retry. A transport that does not stream may ignore it. */
   mapItem?: ItemMapper;
+  /** Called with the Date header of the answer, in milliseconds. NaN if there is none. */
+  onServerTime?: (time: number) => void;
 }
 
 export interface StreamRequest {
@@ -45,4 +47,13 @@ export interface Transport {
   stream(request: StreamRequest, signal: AbortSignal): AsyncIterable<Json>;
   /** Fails all requests in flight, and lets the process exit. */
   close(): void;
+}
+
+/** The same transport, with these options on each request. */
+export function withOptions(transport: Transport, options: Pick<ApiRequest, "urgent" | "onServerTime">): Transport {
+  return {
+    request: (request, signal) => transport.request({ ...request, ...options }, signal),
+    stream: (request, signal) => transport.stream(request, signal),
+    close: () => transport.close(),
+  };
 }

@@ -3,6 +3,7 @@ import type { BuiltIn } from "../api/generated-types.ts";
 import { type HeartbeatRef, UNWATCHED_NAMESPACES } from "../api/heartbeat.ts";
 import type { KubeObject } from "../api/object.ts";
 import { AbortScope } from "../async/abort.ts";
+import { FairLimit } from "../async/fair-limit.ts";
 import { safeMessage } from "../engine/log.ts";
 import type { OwnInformers } from "../engine/own-informers.ts";
 import { objectAt } from "../json/value.ts";
@@ -11,8 +12,7 @@ import { failedWith, KubeError } from "../kube/errors.ts";
 import { verifiersOf } from "../kube/informer/reflector.ts";
 import { isOlderRevision } from "../kube/object-version.ts";
 import { getObject, replaceObject } from "../kube/objects.ts";
-import { withOptions } from "../kube/request-options.ts";
-import type { Transport } from "../kube/transport.ts";
+import { type Transport, withOptions } from "../kube/transport.ts";
 import { microTime } from "../runtime/lease.ts";
 import { leaseOf, type Shard } from "./shard.ts";
 
@@ -50,9 +50,10 @@ export class Heartbeat {
   #refused = false;
   #problem: string | undefined;
   #timer: NodeJS.Timeout | undefined;
-  #renewal: Promise<void> = Promise.resolve();
   #announced: Promise<void> = Promise.resolve();
-  #queued = false;
+  readonly #renewals = new FairLimit(1);
+  /** A renewal that has not begun, which later requests share. */
+  #queued: Promise<void> | undefined;
 
   constructor(deps: HeartbeatDeps, signal: AbortSignal) {
     this.#deps = deps;
@@ -76,10 +77,10 @@ export class Heartbeat {
   }
 
   #renewSoon(): Promise<void> {
-    if (this.#queued) return this.#renewal;
-    this.#queued = true;
-    return (this.#renewal = this.#renewal.then(async () => {
-      this.#queued = false;
+    return (this.#queued ??= this.#renewals.run(this, async () => {
+      // Changes that come together share one renewal.
+      await Promise.resolve();
+      this.#queued = undefined;
       clearTimeout(this.#timer);
       const unwatched = this.#deps.informers.unwatchedNamespaces();
       if (unwatched === "all" || this.#signal.aborted) return;

@@ -5,8 +5,7 @@ import { LEASES } from "../kube/core-kinds.ts";
 import { failedWith } from "../kube/errors.ts";
 import { createObject, getObject, replaceObject } from "../kube/objects.ts";
 import type { Address } from "../kube/resource.ts";
-import { withOptions } from "../kube/request-options.ts";
-import type { Transport } from "../kube/transport.ts";
+import { type Transport, withOptions } from "../kube/transport.ts";
 
 type LeaseSpec = BuiltIn<"V1LeaseSpec">;
 

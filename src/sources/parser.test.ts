@@ -8,7 +8,8 @@ import { PolicyBudget } from "./policy-budget.ts";
 const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 const keys = (count, value = "v") => Object.fromEntries(times(count, (i) => [`k${i}`, value]));
 const configMap = (name, data) => ({ apiVersion: "v1", kind: "ConfigMap", metadata: { name }, data });
-const inOperator = (text) => new SourceParser(new AbortController().signal, new PolicyBudget("shop")).manifests(text, "f");
+const inOperator = (text) =>
+  new SourceParser(new AbortController().signal, new PolicyBudget("shop")).manifests(text, "f");
 
 describe.each([
   ["YAML", (value) => toYaml([value])],
@@ -42,7 +43,9 @@ describe.each([
 
 test("the items after a long comment are not dropped", async () => {
   const item = "- {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n";
-  await expect(inOperator(`kind: List\nitems:\n${item}${"# comment\n".repeat(500_000)}${item}`)).rejects.toThrow(/4 MiB/);
+  await expect(inOperator(`kind: List\nitems:\n${item}${"# comment\n".repeat(500_000)}${item}`)).rejects.toThrow(
+    /4 MiB/,
+  );
 });
 
 test("in JSON, the last of two keys named items counts, and a fault in either is a fault", async () => {

@@ -6,7 +6,7 @@ import { dig, listAt, textAt } from "../json/value.ts";
 import { LEASES } from "../kube/core-kinds.ts";
 import { failedWith, messageOf } from "../kube/errors.ts";
 import { FIELD_MANAGER, getObject } from "../kube/objects.ts";
-import { withOptions } from "../kube/request-options.ts";
+import { withOptions } from "../kube/transport.ts";
 import type { Access } from "./own-kinds.ts";
 
 /** What an operator's heartbeat says. `lease` is `NAMESPACE/NAME`. */

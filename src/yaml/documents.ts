@@ -30,7 +30,10 @@ export function* yamlDocuments({ text, origin, line }: TextSpan, budget: Budget)
 }
 
 /** Measures the text up to and with the line break that starts `end`, and refuses control characters in it. */
-function* scanTo(end: string, { text, origin, line }: TextSpan): Generator<undefined, { length: number; lines: number }> {
+function* scanTo(
+  end: string,
+  { text, origin, line }: TextSpan,
+): Generator<undefined, { length: number; lines: number }> {
   for (let at = 0, lines = 0; ; at += SCANNED_A_STEP) {
     const found = text.slice(at, at + SCANNED_A_STEP + end.length - 1).indexOf(end);
     const part = text.slice(at, at + (found + 1 || SCANNED_A_STEP));

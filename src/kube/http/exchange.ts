@@ -9,7 +9,6 @@ import { onAbort } from "../../async/abort.ts";
 import { ListParser } from "./list-parser.ts";
 import { describeRejection, type Login } from "./login.ts";
 import { KubeError, malformedError, messageOf, networkError, statusError, unreachableError } from "../errors.ts";
-import type { RequestOptions } from "../request-options.ts";
 import { type ApiRequest, sentParameters } from "../transport.ts";
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -34,7 +33,7 @@ export interface Endpoint {
 /** One request and its answer, with no retry. The signal covers the body too. */
 export class Exchange {
   readonly #endpoint: Endpoint;
-  readonly #request: ApiRequest & RequestOptions;
+  readonly #request: ApiRequest;
   readonly #signal: AbortSignal;
   readonly #doing: string;
   readonly #longest: number;

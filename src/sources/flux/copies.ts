@@ -1,7 +1,7 @@
 import { SHORTEST_COPY } from "../../drift/mask/substitution.ts";
 import { errorAt, type Place } from "../source.ts";
 
-// Values and texts that all start alike defeat the index, and the search holds up every other policy.
+// The index does not help when values and texts all start alike, and the search would then block the event loop.
 const MAX_STEPS = 200_000_000;
 
 /** Answers as `quotesAny` does, for a search of many texts: it tries a value only where its start is. */

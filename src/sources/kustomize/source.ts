@@ -6,7 +6,7 @@ import { KUSTOMIZATION_FILES, REMOTE } from "./fields.ts";
 
 const TIMEOUT_MS = 300_000;
 
-/** A person's own directory, built as their kustomize builds it: with their environment, and with remote bases. */
+/** Builds a local directory as the user's kustomize would: with their environment, and with remote bases. */
 export function kustomizeSource(directory: string): Source {
   const isRemote = REMOTE.test(directory) && !existsSync(directory);
   // A URL may hold a token.

@@ -6,7 +6,7 @@ const POD_SPECS = new Map([
   ["batch/v1", ["spec", "template", "spec"]],
 ]);
 
-/** Many strings hold templates for good (alert rules, ConfigMaps), so this looks only where `{{` is never meant. */
+/** Many strings are meant to hold templates (alert rules, ConfigMaps), so this looks only at fields that never are. */
 export function hasTemplateField(object: JsonObject): boolean {
   const path = typeof object.apiVersion === "string" ? POD_SPECS.get(object.apiVersion) : undefined;
   const pod = path && dig(object.kind === "CronJob" ? dig(object, "spec", "jobTemplate") : object, ...path);
