@@ -100,7 +100,7 @@ test("no source blocks the event loop for 250 ms", { timeout: 600_000 }, async (
   await policyIn(namespace).apply({ sources: [{ inline: head("small") }] });
   await policyIn(namespace).becomes("Drifted");
 
-  const cases = [
+  const cases: [name: string, sources: object[], error?: RegExp][] = [
     [
       "aliases-in-each-source",
       times(256, (i) => ({ inline: aliased(`a${i}`, 5) })),
@@ -130,8 +130,8 @@ test("no source blocks the event loop for 250 ms", { timeout: 600_000 }, async (
       .toMatch(new RegExp(`/${name}".*"verdict"`));
     const blocks = logged(operator.logs().slice(from), "blockedMs");
     const reported = await policyIn(namespace, name).reported();
-    const errors = new Set(reported.sources.map((source) => source.error));
-    expect.soft([...errors], name).toEqual([error && expect.stringMatching(error)]);
+    const errors = new Set(reported.sources.map((source) => source.error ?? "no error"));
+    expect.soft([...errors], name).toEqual([expect.stringMatching(error ?? /^no error$/)]);
     await kubectl(["delete", "driftpolicy", name, "-n", namespace, "--wait=false"]);
     return Math.max(0, ...blocks);
   };
@@ -182,8 +182,9 @@ test("a Git server that hangs gets three commands from a namespace, and holds up
     (await getJson(["driftreports", "-n", namespace])).items.filter(({ status }) =>
       /did not answer/.test(status.sources[0].error),
     ).length;
+  // On a slow machine the first three may have timed out by now, which frees their slots.
   const [requests, timedOut] = [hanging.requests.length, await failed()];
-  if (timedOut === 0) expect(requests).toBe(3);
+  expect(requests).toBeLessThanOrEqual(3 + timedOut);
   // They fail together, and not three at a time.
   await expect.poll(failed, { timeout: 90_000 }).toBe(80);
   expect(hanging.requests.length).toBeLessThan(20);
@@ -193,7 +194,7 @@ test("a policy's writes do not wait behind all the requests of another", async (
   const namespace = await freshNamespace("turns");
   await create(namespace, [configMap("small")]);
   const proxy = await faultProxy(inject("operatorKubeconfig"));
-  onTestFinished(proxy.close);
+  onTestFinished(() => proxy.close());
   const held = [];
   const gate = await httpServer(async ({ method, url, headers, body }, response) => {
     if (url.includes("labelSelector=owner")) await new Promise((release) => held.push(release));

@@ -76,10 +76,10 @@ test("confirm compares only the given objects, as they are now", async () => {
 });
 
 test("past 10,000 findings, drift is listed first, and the summary and the details have them all", async () => {
-  const keys = (value) => Object.fromEntries(Array.from({ length: 10_050 }, (_, i) => [`k${i}`, value]));
-  const { engine, clock, signal } = memoryCluster(configMap("a", keys("2")), edited[1]).deps;
-  const heldElsewhere = [{ target: { kind: "ConfigMap", name: "a" }, path: ".data", by: "a controller" }];
-  const policy = inlinePolicy([configMap("a", keys("1")), declared[1]], { heldElsewhere });
+  const { engine, clock, signal } = memoryCluster(edited[1]).deps;
+  const items = Array.from({ length: 10_050 }, (_, i) => configMap(`a-${i}`, {}));
+  const list = { apiVersion: "v1", kind: "List", items };
+  const policy = inlinePolicy([list, declared[1]], { exclude: [{ kind: "ConfigMap", name: "a-*" }] });
   const options = { now: new Date(clock.now()), fresh: false, watch: "nothing", previous: [] } as const;
   const { report, details } = await new Checker(engine, () => {}).check(
     policy,
@@ -87,7 +87,7 @@ test("past 10,000 findings, drift is listed first, and the summary and the detai
     options,
     signal,
   );
-  expect(report).toMatchObject({ verdict: "Drifted", omitted: 51, summary: { changed: 1, held: 10_050 } });
+  expect(report).toMatchObject({ verdict: "Drifted", omitted: 51, summary: { changed: 1, unobserved: 10_050 } });
   expect(report.findings[0]).toMatchObject({ name: "b", category: "changed" });
   expect(details().objects.flatMap(({ findings }) => findings)).toHaveLength(10_051);
 });

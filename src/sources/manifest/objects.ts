@@ -39,7 +39,10 @@ export function* declarationsOf({ value, place, itemLines }: Document): Generato
     }
     // To kubectl, `items` makes a list, whatever the kind is called.
     const items = member(node, "items");
-    if (items === undefined || (node !== value && !Array.isArray(items))) return yield declare(node, at);
+    if (items === undefined || (node !== value && !Array.isArray(items))) {
+      yield declare(node, at);
+      return;
+    }
     const kind = requireText(node, ["kind"], at);
     if (items === null) return;
     if (!Array.isArray(items)) throw errorAt(at, `items must be a list, and is ${typeName(items)}`);
