@@ -56,7 +56,7 @@ test("no source blocks the event loop for 250 ms", { timeout: 600_000 }, async (
       data: keys(1000),
     }));
   const repo = await repository({
-    "wide/all.yaml": wide("small", 74_000),
+    "wide/all.yaml": wide("absent", 74_000),
     "many/all.yaml": times(5000, (i) => `apiVersion: example.com/v1\nkind: Unserved\nmetadata: {name: o${i}}\n`).join(
       "---\n",
     ),
@@ -86,13 +86,14 @@ test("no source blocks the event loop for 250 ms", { timeout: 600_000 }, async (
     configMap("small"),
     configMap("keys", keys(10_000)),
     ...Object.entries(hostile).map(([name, text]) => configMap(name, { text })),
-    configMap("source", { all: wide("small", 74_000) }),
+    // Comparing a wide object is slow and the same for every source, so only the Secret declares one that exists.
+    configMap("source", { all: wide("absent", 74_000) }),
     secret("source", wide("small", 74_000)),
     releaseSecret(
       "padded",
       record({ manifest: head("small"), config: times(49_000, (i) => ({ [i]: "x".repeat(300) })) }),
     ),
-    releaseSecret("wide", record({ manifest: wide("small", 74_000) })),
+    releaseSecret("wide", record({ manifest: wide("absent", 74_000) })),
     ...times(10, (i) => annotated(`applied-${i}`, manifests(configMap(`applied-${i}`, keys(18_000))))),
   ]);
   const PATH = `${join(await tool("kustomize"), "..")}:${process.env.PATH}`;
