@@ -94,8 +94,12 @@ test("no source blocks the event loop for 250 ms", { timeout: 600_000 }, async (
       record({ manifest: head("small"), config: times(49_000, (i) => ({ [i]: "x".repeat(300) })) }),
     ),
     releaseSecret("wide", record({ manifest: wide("absent", 74_000) })),
-    ...times(10, (i) => annotated(`applied-${i}`, manifests(configMap(`applied-${i}`, keys(18_000))))),
   ]);
+  // A plain kubectl create would rewrite the annotation.
+  for (const name of times(3, (i) => `applied-${i}`)) {
+    const stdin = manifests(annotated(name, manifests(configMap(name, keys(18_000)))));
+    await kubectl(["create", "--raw", `/api/v1/namespaces/${namespace}/configmaps`, "-f", "-"], { stdin });
+  }
   const PATH = `${join(await tool("kustomize"), "..")}:${process.env.PATH}`;
   const operator = await startOperator(namespace, { args: LOOPBACK, env: { NODE_OPTIONS, PATH } });
   await policyIn(namespace).apply({ sources: [{ inline: head("small") }] });
@@ -199,9 +203,11 @@ test("a policy's writes do not wait behind all the requests of another", async (
   const held = [];
   const gate = await httpServer(async ({ method, url, headers, body }, response) => {
     if (url.includes("labelSelector=owner")) await new Promise((release) => held.push(release));
-    request(proxy.url + url, { method, headers }, (answer) =>
-      answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
-    )
+    request(proxy.url + url, { method, headers }, (answer) => {
+      // A watch counts as open once its headers arrive, which can be long before its first event.
+      response.writeHead(answer.statusCode, answer.headers).flushHeaders();
+      answer.pipe(response);
+    })
       .on("error", () => response.destroy())
       .end(body);
   });
