@@ -1,7 +1,7 @@
 import { isDrift } from "../api/category.ts";
 import { objectKey } from "../api/object.ts";
 import type { Finding, ReportStatus, Summary } from "../api/report.ts";
-import { SEVERITIES } from "../api/severity.ts";
+import { compareSeverity, SEVERITIES } from "../api/severity.ts";
 
 export function summarize(objects: number, findings: readonly Finding[]): Summary {
   const drifted = new Set(findings.filter(isDrift).map(objectKey)).size;
@@ -42,22 +42,26 @@ export function findingIdentity(finding: Finding): string {
   return `${objectKey(finding)} ${finding.category} ${finding.path ?? ""}`;
 }
 
-/** Drift first, and each finding with the time when a check first saw it. */
+/** The worst drift first, and each finding with the time when a check first saw it. */
 export function arrange(findings: readonly Finding[], previous: readonly Finding[], now: string): Finding[] {
   const seen = new Map(previous.map((finding) => [findingIdentity(finding), finding.since]));
   return findings
     .map((finding) => ({ ...finding, since: seen.get(findingIdentity(finding)) ?? now }))
-    .sort((a, b) => rank(a) - rank(b));
+    .sort((a, b) => rank(a) - rank(b) || compareSeverity(a.severity, b.severity));
 }
 
-/** Lowest for the findings that a truncated report keeps first. */
-export function truncationRank(finding: Finding): number {
+function truncationRank(finding: Finding): number {
   if (isDrift(finding)) return 0;
   if (finding.category === "unobserved" && finding.reason !== "filtered") return 1;
   return finding.suspicious ? 2 : 3;
 }
 
+/** Sorts first the findings that a truncated report keeps: the worst drift, and held findings only after all drift. */
+export function compareImportance(a: Finding, b: Finding): number {
+  return truncationRank(a) - truncationRank(b) || compareSeverity(a.severity, b.severity);
+}
+
 export function mostImportant(findings: readonly Finding[], count: number): readonly Finding[] {
   if (findings.length <= count) return findings;
-  return findings.toSorted((a, b) => truncationRank(a) - truncationRank(b)).slice(0, count);
+  return findings.toSorted(compareImportance).slice(0, count);
 }

@@ -1,6 +1,6 @@
 import type { Attribute, Changes } from "../api/changes.ts";
 import type { Finding, ReportStatus, SourceStatus } from "../api/report.ts";
-import { truncationRank } from "../drift/summary.ts";
+import { compareImportance } from "../drift/summary.ts";
 import { stringifyJson } from "../json/text.ts";
 import { cutPair, cutValues } from "../render/cut.ts";
 import { cutText, MESSAGE_LENGTH } from "../render/lines.ts";
@@ -13,7 +13,7 @@ const ATTRIBUTE_LENGTH = 256;
 /** Tried in turn, until all findings fit. */
 const VALUE_LENGTHS = [Infinity, 16_384, 4096, 1024, 256];
 
-/** The report as it can be stored: long values are cut first, then findings are left out, drift last. */
+/** The report as it can be stored: long values are cut first, then findings are left out, the worst drift last. */
 export function fitReport(report: ReportStatus): ReportStatus {
   const changes = report.changes && fitChanges(report.changes);
   const omitted = report.omitted + report.findings.length;
@@ -23,7 +23,7 @@ export function fitReport(report: ReportStatus): ReportStatus {
 }
 
 export function fitFindings(all: readonly Finding[], room: number): Finding[] {
-  const ranked = all.toSorted((a, b) => truncationRank(a) - truncationRank(b));
+  const ranked = all.toSorted(compareImportance);
   let findings: Finding[] = [];
   for (const length of VALUE_LENGTHS) {
     findings = takeWhileFitting(ranked, room, (finding) => cutFinding(finding, length));

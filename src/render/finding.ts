@@ -1,4 +1,5 @@
 import type { Finding } from "../api/report.ts";
+import { isAtLeast } from "../api/severity.ts";
 import { differsInMaskedPart, MASKED_DIFFERS } from "../drift/mask/differs.ts";
 import { equal } from "../json/value.ts";
 import { type DiffLine, diffValues, inlineValue } from "./change.ts";
@@ -24,7 +25,7 @@ export interface FindingView {
 }
 
 export function viewFinding(finding: Finding, checkedAt: string, formatter: Formatter): FindingView {
-  const { category, owners, owned, message, since } = finding;
+  const { category, owners, owned, message, since, knownWriter } = finding;
   const notes = [
     ...valueNotes(finding, formatter),
     ...exceptionNotes(finding, formatter),
@@ -33,10 +34,19 @@ export function viewFinding(finding: Finding, checkedAt: string, formatter: Form
       ? { text: `${category === "orphan" && !message ? "created" : "written"} by ${describeOwners(owners, formatter)}` }
       : undefined,
     finding.path !== undefined && !owners?.length && { text: "no owner recorded" },
+    knownWriter && category !== "held" && { text: `routine: known writer ${formatter.quote(knownWriter)}` },
     owned && { text: "carries the marker of this stack" },
     since && since !== checkedAt && { text: `first seen ${formatter.when(since)}` },
   ];
   return { ...viewValues(finding), notes: notes.filter((note) => typeof note === "object") };
+}
+
+/** A short report mentions a medium or low severity only where a rule gave a reason for it. */
+export function severityNotes({ severity, risk }: Finding, formatter: Formatter, isLongReport: boolean): Note[] {
+  if (!severity) return [];
+  const loud = isAtLeast(severity, "high");
+  if (!loud && !risk && !isLongReport) return [];
+  return [{ text: `${severity} severity${risk ? `: ${formatter.quote(risk)}` : ""}`, loud }];
 }
 
 function viewValues({ category, declared: stated, live, truncated }: Finding): Omit<FindingView, "notes"> {
@@ -82,7 +92,10 @@ function exceptionNotes(finding: Finding, formatter: Formatter): Note[] {
     const suspicion = suspicious
       ? [{ text: message ? `suspicious: ${formatter.quote(message)}` : "suspicious", loud: true }]
       : [];
-    return [...suspicion, { text: `held by ${formatter.quote(by)}${why}` }];
+    return [
+      ...suspicion,
+      { text: `held by ${formatter.quote(by)}${finding.knownWriter ? " (a known writer)" : ""}${why}` },
+    ];
   }
   if (category !== "accepted") return [];
   const who = acceptedBy ? ` by ${formatter.quote(acceptedBy)}` : "";

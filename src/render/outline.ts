@@ -2,9 +2,12 @@ import { isDrift } from "../api/category.ts";
 import { EVERY } from "../api/names.ts";
 import { describeObject, objectKey } from "../api/object.ts";
 import type { Finding, ReportStatus, UnusedException } from "../api/report.ts";
+import { compareSeverity } from "../api/severity.ts";
 import { changeRemarks } from "./changes.ts";
 import { enforcementRemarks } from "./enforcement.ts";
+import type { FilteredReport } from "./filter.ts";
 import type { Remark } from "./finding.ts";
+import { driftOverview, inRows, type Overview, routineHoldRemarks, routineHolds } from "./overview.ts";
 import { coverageRemarks, sourceRemarks } from "./scope.ts";
 import { counted, type Formatter } from "./formatter.ts";
 
@@ -17,14 +20,24 @@ export interface ObjectFindings {
   findings: Finding[];
 }
 
-/** The sections of a report, in order and without the empty ones. Drift comes first, and has no heading. */
+export interface ReportOptions {
+  /** A stale report's verdict is in the past tense, so that it cannot be taken for the present. */
+  stale?: boolean;
+  /** List the routine holds instead of counting them. */
+  listHeld?: boolean;
+}
+
+/** The sections of a report, in order and without the empty ones. Drift has no heading. */
 export interface Outline {
+  /** Only a long report has one. */
+  overview?: Overview;
+  /** By each object's worst finding. */
   drift: ObjectFindings[];
-  exceptions: { heading: string; objects: ObjectFindings[] }[];
+  exceptions: { heading: string; objects: ObjectFindings[]; counts: Remark[] }[];
   remarks: { heading: string; remarks: Remark[] }[];
 }
 
-export function outlineReport(report: ReportStatus, formatter: Formatter): Outline {
+export function outlineReport(report: FilteredReport, formatter: Formatter, { listHeld }: ReportOptions = {}): Outline {
   const { findings, sources, summary, unusedExceptions = [], warnings = [], omitted } = report;
   const of = (category: Finding["category"]) => findings.filter((finding) => finding.category === category);
   const excluded = of("unobserved").filter(({ reason }) => reason === "filtered");
@@ -39,12 +52,20 @@ export function outlineReport(report: ReportStatus, formatter: Formatter): Outli
       : [{ text: formatter.quote(`${type} ${name}`), details: quoteLines(error, formatter), loud: true }],
   );
   const cut = `${counted(omitted, "finding")} did not fit in the stored report. The counts are exact; diff prints them all.`;
+  const drift = findings.filter(isDrift).sort((a, b) => compareSeverity(a.severity, b.severity));
+  const routine = routineHolds(listHeld ? [] : of("held"));
+  const held = of("held").filter((finding) => !routine.has(finding));
   return {
-    drift: byObject(findings.filter(isDrift), formatter),
+    overview: driftOverview(drift, summary, formatter),
+    drift: byObject(drift, formatter),
     exceptions: [
-      { heading: `Held elsewhere (${summary.held})`, objects: byObject(of("held"), formatter) },
-      { heading: `Accepted (${summary.accepted})`, objects: byObject(of("accepted"), formatter) },
-    ].filter(({ objects }) => objects.length > 0),
+      {
+        heading: `Held elsewhere (${summary.held})`,
+        objects: byObject(held, formatter),
+        counts: routineHoldRemarks(routine, formatter),
+      },
+      { heading: `Accepted (${summary.accepted})`, objects: byObject(of("accepted"), formatter), counts: [] },
+    ].filter(({ objects, counts }) => objects.length + counts.length > 0),
     remarks: [
       ...enforcementRemarks(report.enforcement, formatter),
       { heading: `Not compared (${excluded.length})`, remarks: byCause(excluded, formatter) },
@@ -61,8 +82,16 @@ export function outlineReport(report: ReportStatus, formatter: Formatter): Outli
       { heading: "Warnings", remarks: warnings.map((warning) => ({ text: formatter.quote(warning) })) },
       { heading: `Failed sources (${failures.length})`, remarks: failures },
       { heading: "Omitted", remarks: omitted > 0 ? [{ text: cut, loud: true }] : [] },
+      { heading: "Filtered", remarks: filterRemarks(report) },
     ].filter(({ remarks }) => remarks.length > 0),
   };
+}
+
+function filterRemarks({ hidden }: FilteredReport): Remark[] {
+  if (hidden === undefined) return [];
+  return [
+    { text: `The filters hide ${counted(hidden, "finding")}. The verdict counts every finding.`, loud: hidden > 0 },
+  ];
 }
 
 /** Without an earlier snapshot every object is new, so the section is left out. */
@@ -105,9 +134,7 @@ function kindsByReason(findings: Finding[], formatter: Formatter): Remark[] {
   return grouped(findings, causeOf).map((group) => {
     const { reason = "unobserved", message = "" } = group[0];
     const kinds = group.map(({ apiVersion, kind }) => formatter.quote(kind === EVERY ? `all of ${apiVersion}` : kind));
-    const rows = Array.from({ length: Math.ceil(kinds.length / KINDS_A_ROW) }, (_, row) =>
-      kinds.slice(row * KINDS_A_ROW, (row + 1) * KINDS_A_ROW).join(", "),
-    );
+    const rows = inRows(kinds, KINDS_A_ROW);
     const example = reason === "no-credentials" && group.length > 1 ? ", for example" : "";
     return { text: `${formatter.quote(reason)}${example}: ${formatter.quote(message)}`, loud: true, details: rows };
   });

@@ -3,6 +3,7 @@ import type { Moment } from "../../stored/snapshots.ts";
 import { withCluster } from "../cluster.ts";
 import { chooseFormat, type GlobalFlags, PLAIN_FORMATS } from "../flags/global.ts";
 import { parseMoment } from "../flags/moment.ts";
+import { listHeldOption } from "../flags/triage.ts";
 import { withExamples } from "../help.ts";
 import { print, warn, withProgress } from "../terminal.ts";
 
@@ -10,6 +11,7 @@ interface HistoryFlags extends GlobalFlags {
   at?: Moment;
   from?: Moment;
   to?: Moment;
+  listHeld?: boolean;
 }
 
 export function historyCommand(): Command {
@@ -21,7 +23,8 @@ export function historyCommand(): Command {
     .argument("<name>", "the DriftPolicy")
     .addOption(at.conflicts(["from", "to"]))
     .addOption(moment("--from", "what changed since this time (default with --to: the oldest snapshot)"))
-    .addOption(moment("--to", "what changed up to this time (default with --from: the latest snapshot)"));
+    .addOption(moment("--to", "what changed up to this time (default with --from: the latest snapshot)"))
+    .addOption(listHeldOption());
   command.action((name: string) => history(name, command.optsWithGlobals<HistoryFlags>()));
   return withExamples(command, [
     ["Every snapshot", "$0 history shop -n shop"],
@@ -40,7 +43,7 @@ async function history(name: string, flags: HistoryFlags): Promise<void> {
   const stored = await withCluster(flags, (session) =>
     withProgress(() => "Reading snapshots", storedSnapshots(session, name)),
   );
-  if (flags.at) return print(renderSnapshot(snapshotAt(stored, flags.at), format));
+  if (flags.at) return print(renderSnapshot(snapshotAt(stored, flags.at), format, flags.listHeld));
   if (!flags.from && !flags.to) {
     for (const { problem } of stored.unreadable) warn(problem);
     return print(renderSnapshots(stored.snapshots, format));

@@ -1,12 +1,15 @@
 import { Command, Option } from "commander";
+import type { Severity } from "../../api/severity.ts";
+import { filterReport, firstSeen } from "../../render/filter.ts";
 import { checkFailure, type StoredReport, staleness } from "../../stored/staleness.ts";
 import { withCluster } from "../cluster.ts";
 import { EXIT, type ExitCode, exitCodeOf, worstOf } from "../exit.ts";
 import { chooseFormat, duration, FORMATS, type GlobalFlags } from "../flags/global.ts";
+import { addTriageFlags, type TriageFlags } from "../flags/triage.ts";
 import { withExamples } from "../help.ts";
 import { printError, printReportProblems, print, warn, withProgress } from "../terminal.ts";
 
-interface ShowFlags extends GlobalFlags {
+interface ShowFlags extends GlobalFlags, TriageFlags {
   refresh?: boolean;
   timeout: number;
 }
@@ -20,11 +23,12 @@ export function showCommand(): Command {
     .argument("[name]", "the DriftPolicy")
     .option("--refresh", "ask for a new check and wait for it; needs the right to patch the policy")
     .addOption(timeout.argParser(duration).default(60_000, "1m"));
-  command.action((name?: string) => show(name, command.optsWithGlobals<ShowFlags>()));
+  addTriageFlags(command, "first seen").action((name?: string) => show(name, command.optsWithGlobals<ShowFlags>()));
   return withExamples(command, [
     ["One report", "$0 show shop -n shop"],
     ["Check again first", "$0 show shop -n shop --refresh"],
     ["Every report in the cluster", "$0 show -A"],
+    ["What is new and serious", "$0 show -A --severity high --since 2h"],
   ]);
 }
 
@@ -48,13 +52,13 @@ async function show(name: string | undefined, flags: ShowFlags): Promise<void> {
     namespace,
     name,
     stale: stale.length > 0 ? stale : undefined,
-    status,
+    status: status && filterReport(status, flags, firstSeen),
   }));
   for (const report of checked) printProblems(report, format);
   for (const warning of new Set(reports.map(({ heartbeat }) => heartbeatWarning(heartbeat))))
     if (warning) warn(warning);
   print(renderStored(shown, format, name !== undefined, flags));
-  process.exitCode = worstOf(checked.map(outcome));
+  process.exitCode = worstOf(checked.map((report) => outcome(report, flags.failOn)));
 }
 
 function printProblems({ namespace, name, policy, stale, status }: ReportWithStaleness, format: string): void {
@@ -65,10 +69,10 @@ function printProblems({ namespace, name, policy, stale, status }: ReportWithSta
   if (status) printReportProblems(status, format, prefix);
 }
 
-function outcome({ policy, stale, status }: ReportWithStaleness): ExitCode {
+function outcome({ policy, stale, status }: ReportWithStaleness, failOn?: Severity): ExitCode {
   return worstOf([
     checkFailure(policy) === undefined ? EXIT.clean : EXIT.error,
     stale.length === 0 ? EXIT.clean : EXIT.incomplete,
-    status ? exitCodeOf(status) : EXIT.incomplete,
+    status ? exitCodeOf(status, failOn) : EXIT.incomplete,
   ]);
 }

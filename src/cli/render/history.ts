@@ -36,14 +36,14 @@ export function renderSnapshots(snapshots: NamedSnapshot[], format: PlainFormat)
   return rows.map((row) => `${line(row).trimEnd()}\n`).join("");
 }
 
-export function renderSnapshot(snapshot: NamedSnapshot, format: PlainFormat): string {
+export function renderSnapshot(snapshot: NamedSnapshot, format: PlainFormat, listHeld?: boolean): string {
   if (format !== "text") return dataText(snapshot, format);
   const paint = paintFor(process.stdout, process.env);
   const { name, takenAt, omitted, omittedObjects } = snapshot;
   const lacks = [omitted && counted(omitted, "finding"), omittedObjects && counted(omittedObjects, "object record")];
   const warnings = lacks.flatMap((what) => (what ? `${what} did not fit in the snapshot; the counts are exact` : []));
   const heading = paint("bold", paint("cyan", `DriftSnapshot ${name}`)) + paint("dim", `  taken at ${takenAt}`);
-  return `${heading}\n\n${reportText({ ...snapshot, checkedAt: takenAt, omitted: 0, warnings }, { formatter, paint })}`;
+  return `${heading}\n\n${reportText({ ...snapshot, checkedAt: takenAt, omitted: 0, warnings }, { formatter, paint }, { listHeld })}`;
 }
 
 export function renderDifference(from: NamedSnapshot, to: NamedSnapshot, format: PlainFormat): string {

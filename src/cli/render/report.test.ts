@@ -110,7 +110,7 @@ describe("the closing line", () => {
   ])("%#: says what was not seen", (findings, rest, line) => expect(lastLine(findings, rest)).toBe(line));
 
   test("of a stale report is in the past tense", () => {
-    expect(reportText(report([], { verdict: "Clean" }), style, true)).toMatch(/^Stale; was Clean:/);
+    expect(reportText(report([], { verdict: "Clean" }), style, { stale: true })).toMatch(/^Stale; was Clean:/);
   });
 
   test("follows one message for many unobserved objects", () => {

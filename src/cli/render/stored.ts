@@ -1,7 +1,8 @@
-import type { ReportStatus } from "../../api/report.ts";
+import type { FilteredReport } from "../../render/filter.ts";
 import { reportMarkdown } from "../../render/markdown.ts";
 import { markdownFormatter } from "../../render/formatter.ts";
 import type { Format, GlobalFlags } from "../flags/global.ts";
+import type { TriageFlags } from "../flags/triage.ts";
 import { adviceText } from "./advice.ts";
 import { dataText } from "./data.ts";
 import { reportText, styleFor } from "./text.ts";
@@ -11,18 +12,23 @@ export interface ShownReport {
   name: string;
   /** Why the report is stale; unset when it is current. */
   stale?: string[];
-  status?: ReportStatus;
+  status?: FilteredReport;
 }
 
 /** As data, a report that was asked for by name is its status, as from diff; the others are a list. */
-export function renderStored(reports: ShownReport[], format: Format, byName: boolean, flags: GlobalFlags): string {
-  if (format === "markdown") return reports.map(storedMarkdown).join("\n");
-  if (format === "text") return reports.map((each) => storedText(each) + storedAdvice(each, flags)).join("\n\n");
+export function renderStored(
+  reports: ShownReport[],
+  format: Format,
+  byName: boolean,
+  flags: GlobalFlags & TriageFlags,
+): string {
+  if (format === "markdown") return reports.map((each) => storedMarkdown(each, flags)).join("\n");
+  if (format === "text") return reports.map((each) => storedText(each, flags) + storedAdvice(each, flags)).join("\n\n");
   const [first] = reports;
   return dataText(byName ? { stale: first?.stale, ...first?.status } : { items: reports }, format);
 }
 
-function storedText({ namespace, name, stale = [], status }: ShownReport): string {
+function storedText({ namespace, name, stale = [], status }: ShownReport, { listHeld }: TriageFlags): string {
   const { formatter, paint } = styleFor(process.stdout);
   const next = status?.nextCheckAt && stale.length === 0 ? `, next ${formatter.when(status.nextCheckAt)}` : "";
   const times = status ? `  checked ${formatter.when(status.checkedAt)}${next}` : "";
@@ -30,18 +36,18 @@ function storedText({ namespace, name, stale = [], status }: ShownReport): strin
     paint("bold", paint("cyan", `DriftReport ${formatter.quote(`${namespace}/${name}`)}`)) + paint("dim", times),
     ...stale.map((reason) => paint("yellow", `Stale: ${formatter.quote(reason)}`)),
   ];
-  return `${heading.join("\n")}\n${status ? `\n${reportText(status, { formatter, paint }, stale.length > 0)}` : ""}`;
+  return `${heading.join("\n")}\n${status ? `\n${reportText(status, { formatter, paint }, { stale: stale.length > 0, listHeld })}` : ""}`;
 }
 
 function storedAdvice({ namespace, name, stale, status }: ShownReport, flags: GlobalFlags): string {
   return status && !stale ? adviceText(status, { ...flags, allNamespaces: false, namespace, policy: name }) : "";
 }
 
-function storedMarkdown({ namespace, name, stale = [], status }: ShownReport): string {
+function storedMarkdown({ namespace, name, stale = [], status }: ShownReport, { listHeld }: TriageFlags): string {
   const blocks = [
     `## DriftReport ${markdownFormatter.quote(`${namespace}/${name}`)}\n`,
     ...stale.map((reason) => `**Stale:** ${markdownFormatter.quote(reason)}\n`),
-    ...(status ? [reportMarkdown(status, stale.length > 0)] : []),
+    ...(status ? [reportMarkdown(status, { stale: stale.length > 0, listHeld })] : []),
   ];
   return blocks.join("\n");
 }

@@ -1,9 +1,10 @@
-import type { Finding, ReportStatus, Verdict } from "../../api/report.ts";
+import type { Finding, Verdict } from "../../api/report.ts";
 import type { DiffLine } from "../../render/change.ts";
 import { conclusion } from "../../render/conclusion.ts";
-import { type Note, type Remark, viewFinding, wholeObjectText } from "../../render/finding.ts";
+import type { FilteredReport } from "../../render/filter.ts";
+import { type Note, type Remark, severityNotes, viewFinding, wholeObjectText } from "../../render/finding.ts";
 import { indented } from "../../render/lines.ts";
-import { type ObjectFindings, outlineReport } from "../../render/outline.ts";
+import { type ObjectFindings, outlineReport, type ReportOptions } from "../../render/outline.ts";
 import { terminalFormatter, type Formatter } from "../../render/formatter.ts";
 import { type Colour, type Paint, paintFor } from "./colour.ts";
 
@@ -21,38 +22,41 @@ export function styleFor(stream: { isTTY?: boolean }): TextStyle {
   return { formatter: terminalFormatter(new Date()), paint: paintFor(stream, process.env) };
 }
 
-/** A stale report's verdict is in the past tense, so that its last line cannot be taken for the present. */
-export function reportText(report: ReportStatus, style: TextStyle, stale = false): string {
+export function reportText(report: FilteredReport, style: TextStyle, options: ReportOptions = {}): string {
   const { formatter, paint } = style;
-  const { drift, exceptions, remarks } = outlineReport(report, formatter);
+  const { overview, drift, exceptions, remarks } = outlineReport(report, formatter, options);
   const objectLines = ({ title, findings }: ObjectFindings, labelled: boolean) => [
     labelled ? paint("bold", title) : title,
     ...indented(
       2,
       findings.flatMap((finding) => {
-        const lines = findingLines(finding, report.checkedAt, style, labelled);
+        const severity = severityNotes(finding, formatter, overview !== undefined).flatMap((note) =>
+          noteLines(note, paint),
+        );
+        const lines = [...findingLines(finding, report.checkedAt, style, labelled), ...indented(2, severity)];
         return labelled ? withLabel(finding, lines, paint) : lines;
       }),
     ),
   ];
-  const section = (heading: string, lines: string[]) => [paint("bold", heading), ...indented(2, lines)];
-  const verdict = stale
+  const section = (heading: string, notes: Remark[], objects: ObjectFindings[] = []) => [
+    paint("bold", heading),
+    ...indented(
+      2,
+      notes.flatMap((remark) => remarkLines(remark, paint)),
+    ),
+    ...indented(
+      2,
+      objects.flatMap((object) => objectLines(object, false)),
+    ),
+  ];
+  const verdict = options.stale
     ? paint("yellow", `Stale; was ${report.verdict}:`)
     : paint(VERDICT_COLOURS[report.verdict], `${report.verdict}:`);
   const blocks = [
+    ...(overview ? [section(overview.heading, overview.remarks)] : []),
     ...drift.map((object) => objectLines(object, true)),
-    ...exceptions.map(({ heading, objects }) =>
-      section(
-        heading,
-        objects.flatMap((object) => objectLines(object, false)),
-      ),
-    ),
-    ...remarks.map((part) =>
-      section(
-        part.heading,
-        part.remarks.flatMap((remark) => remarkLines(remark, paint)),
-      ),
-    ),
+    ...exceptions.map(({ heading, counts, objects }) => section(heading, counts, objects)),
+    ...remarks.map((part) => section(part.heading, part.remarks)),
     [`${paint("bold", verdict)} ${conclusion(report)}`],
   ];
   return `${blocks.map((lines) => lines.join("\n")).join("\n\n")}\n`;
