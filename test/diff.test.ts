@@ -74,6 +74,19 @@ describe("the verdict", () => {
     );
   });
 
+  test("--fail-on passes lesser drift, and a filter changes neither the verdict nor the exit code", async () => {
+    const run = (...words) => kubedrift([...words, "-f", web, "-n", scaled]);
+    const [lesser, filtered, planned, failing] = await Promise.all([
+      run("diff", "--fail-on", "critical"),
+      run("diff", "--fail-on", "medium", "--writer", "helm"),
+      run("plan", "--fail-on", "critical"),
+      run("plan", "--fail-on", "medium"),
+    ]);
+    expect([lesser.code, filtered.code, planned.code, failing.code]).toEqual([0, 2, 0, 2]);
+    expect(lesser.stdout).toMatch(/2 → 5[^]*^Drifted:/m);
+    expect(filtered.stdout).toMatch(/^Filtered\n {2}The filters hide 1 finding\..*\n\nDrifted: .*\n$/);
+  });
+
   test("an object that may not be read is exit 3", async () => {
     const { kubeconfig } = await serviceAccount(clean, [{ apiGroups: [""], resources: ["pods"], verbs: ["get"] }]);
     const { code, stdout } = await kubedrift(["diff", "-f", web, "--kubeconfig", kubeconfig]);
