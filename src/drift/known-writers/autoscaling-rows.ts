@@ -1,0 +1,33 @@
+import { allows, type AutoscalerKind } from "./autoscaler.ts";
+import { REPLICAS, type Row } from "./row.ts";
+
+/** The row for each kind of autoscaler. */
+export const AUTOSCALING_ROWS: Record<AutoscalerKind, Row> = {
+  HorizontalPodAutoscaler: {
+    name: "hpa",
+    reason: "a HorizontalPodAutoscaler sets the replicas, within its bounds",
+    paths: [REPLICAS],
+    managers: ["kube-controller-manager"],
+    replaces: true,
+    evidence: ({ pair, autoscalers }) =>
+      autoscalers.some((each) => each.kind === "HorizontalPodAutoscaler" && allows(each, pair.live)),
+    source: "kubernetes/kubernetes: pkg/controller/podautoscaler/horizontal.go",
+  },
+  ScaledObject: {
+    name: "keda",
+    reason: "a ScaledObject sets the replicas, within its bounds",
+    paths: [REPLICAS],
+    managers: ["keda", "keda-operator"],
+    replaces: true,
+    // The server records no manager for a scale to zero, so the ScaledObject must say that zero is what it wants.
+    unowned: true,
+    evidence: ({ pair, managers, autoscalers }) =>
+      autoscalers.some(
+        (each) =>
+          each.kind === "ScaledObject" &&
+          allows(each, pair.live) &&
+          (managers.length > 0 || (pair.live === 0 && each.inactive === true)),
+      ),
+    source: "kedacore/keda: pkg/scaling/executor/scale_scaledobjects.go",
+  },
+};
