@@ -23,6 +23,7 @@ export function invocationOf(flags: GlobalFlags & SourceFlags): Invocation {
     "--stack": flags.stack,
     ...(flags.lastApplied && narrowing),
     "--secret-values": flags.secretValues,
+    "--hold-known": flags.holdKnown,
     "-n": flags.namespace,
     "-A": flags.allNamespaces,
     "--kubeconfig": flags.kubeconfig,

@@ -29,9 +29,14 @@ export function compare(root: Pair, ownersAt: (path: Path) => Owner[]): Differen
 
 /** Whether the API server would store `value` as the live value of this field. */
 export function isLiveValue(subject: Subject, pair: Pair, value: Json): boolean {
+  return differencesAt(subject, { ...pair, declared: value }).length === 0;
+}
+
+/** The differences at and under one field. */
+export function differencesAt(subject: Subject, pair: Pair): Difference[] {
   const found: Difference[] = [];
-  compareValues(subject, { ...pair, declared: value }, found);
-  return found.length === 0;
+  compareValues(subject, pair, found);
+  return found;
 }
 
 function visit(subject: Subject, pair: Pair, found: Difference[]): void {

@@ -1,5 +1,5 @@
 import { isSecret, type KubeObject, type ObjectId } from "../api/object.ts";
-import type { BaselineEntry, HeldEntry } from "../api/policy.ts";
+import type { BaselineEntry, HeldEntry, PolicySpec } from "../api/policy.ts";
 import type { Finding } from "../api/report.ts";
 import { type ManagedFields, managedFieldsOf, ownersOf } from "../fieldpath/owners.ts";
 import type { Path } from "../fieldpath/path.ts";
@@ -11,6 +11,8 @@ import { baselineOf, type BaselineMatch } from "./baseline.ts";
 import { compare, type Difference, isUnknownField } from "./compare.ts";
 import type { ObjectExceptions, Outcome } from "./exceptions.ts";
 import { type Trace, traceOf } from "./history/trace.ts";
+import type { Autoscaler } from "./known-writers/autoscaler.ts";
+import { explainerOf, withKnownWriter } from "./known-writers/match.ts";
 import type { Subject } from "./kubernetes-own.ts";
 import { masksOf } from "./mask/paths.ts";
 import { maskPlaceSteps } from "./mask/place.ts";
@@ -30,6 +32,9 @@ export interface Inspection {
   exceptions: ObjectExceptions;
   /** Whether a Secret's changed value is a finding. It is never shown. */
   secretValues: boolean;
+  holdKnown?: PolicySpec["holdKnown"];
+  /** Those that target the object. Unset where they were not read. */
+  autoscalers?: readonly Autoscaler[];
   substitution?: Substitution;
   /** Why some of its values cannot be compared. */
   notCompared?: string;
@@ -99,12 +104,15 @@ function* inspectSteps(inspection: Inspection): Steps<{ subject: Subject; fields
   }
 
   const baseline = baselineOf(subject, exceptions.baseline);
+  const explainer = explainerOf(subject, live, inspection.autoscalers);
   const fields: Field[] = [];
   for (const difference of differences) {
     yield;
     if (held.size > 0 && isHeld(difference, held)) continue;
     const finding = withBaseline(yield* driftFinding(id, subject, difference), baseline.rule(difference));
-    fields.push({ finding, pair: difference.pair, difference });
+    const { row, difference: rest } = explainer(difference);
+    const named = withKnownWriter(finding, row, inspection.holdKnown);
+    fields.push({ finding: named, pair: rest.pair, ...(named.category !== "held" && { difference: rest }) });
   }
   return { subject, fields: [...fields, ...held.values()], outcomes: [...outcomes, ...baseline.outcomes] };
 }

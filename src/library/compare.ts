@@ -4,6 +4,7 @@ import type { Finding } from "../api/report.ts";
 import { ValidationError } from "../api/validate.ts";
 import { exceptionsFor } from "../drift/exceptions.ts";
 import { findDrift } from "../drift/findings.ts";
+import { unknownWriters } from "../drift/known-writers/table.ts";
 import { maskText } from "../drift/mask/text.ts";
 import { withoutCiphertext } from "../drift/sops.ts";
 import { shapeFromOpenApi } from "../schema/openapi.ts";
@@ -13,7 +14,7 @@ import { offlineShape, schemasOfDefinition } from "./shape.ts";
 
 export interface CompareOptions {
   /** These keys of a DriftPolicy's `spec` apply. */
-  policy?: Pick<PolicySpec, "heldElsewhere" | "baseline" | "mask" | "compare">;
+  policy?: Pick<PolicySpec, "heldElsewhere" | "holdKnown" | "baseline" | "mask" | "compare">;
   /** The CustomResourceDefinition of a custom kind, for its list keys and defaults. */
   crd?: object;
   /** Decides which baseline entries have expired. Default: the present. */
@@ -26,6 +27,9 @@ export function compare(declared: object, live: object, options: CompareOptions 
   const policy = givenPolicy(options.policy ?? {});
   const unlike = (["apiVersion", "kind"] as const).find((key) => sides.declared[key] !== sides.live[key]);
   if (unlike) throw new ValidationError(`live.${unlike}: must be the same as declared.${unlike}`);
+  const { holdKnown } = policy;
+  const [unknown] = unknownWriters(holdKnown);
+  if (unknown) throw new ValidationError(`policy.${maskText(unknown)}`);
 
   const id = idOf(sides.live);
   const shape = options.crd ? definedShape(options.crd, sides.live) : offlineShape(sides.live);
@@ -33,7 +37,14 @@ export function compare(declared: object, live: object, options: CompareOptions 
   const invalid = exceptions.refused.find(({ result }) => result === "invalid-path");
   if (invalid) throw new ValidationError(`an exception's path is invalid: ${maskText(invalid.detail ?? "")}`);
   return findDrift(
-    withoutCiphertext({ id, ...sides, shape, exceptions, secretValues: policy.compare?.secretValues ?? false }),
+    withoutCiphertext({
+      id,
+      ...sides,
+      shape,
+      exceptions,
+      holdKnown,
+      secretValues: policy.compare?.secretValues ?? false,
+    }),
   ).findings;
 }
 

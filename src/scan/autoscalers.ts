@@ -47,12 +47,9 @@ export async function readAutoscalers(
       return { objects, warnings: failures.slice(0, 1).map((failure) => `${kind} objects ${effect}: ${failure}`) };
     }),
   );
-  const byNamespace = Map.groupBy(
-    reads.flatMap(({ objects }) => objects),
-    ({ metadata }) => metadata.namespace,
-  );
+  const candidates = reads.flatMap(({ objects }) => objects);
   return {
-    of: (id) => autoscalersOf(id, byNamespace.get(id.namespace) ?? []),
+    of: (id) => autoscalersOf(id, candidates),
     warnings: reads.flatMap(({ warnings }) => warnings),
   };
 }
@@ -65,8 +62,9 @@ async function readKind(
   signal: AbortSignal,
 ): Promise<{ objects: KubeObject[]; failures: string[] }> {
   if (namespaces.length === 0) return { objects: [], failures: [] };
-  const lookup = await discovery.LOOKUP({ apiVersion: API_VERSIONS[kind], kind }, signal);
-  if (lookup.state !== "served") return { objects: [], failures: NOTSERVED ? [] : [lookup.message] };
+  const lookup = await discovery.findKind(API_VERSIONS[kind], kind, signal);
+  if (lookup.state !== "served")
+    return { objects: [], failures: lookup.reason === "unsupported-kind" ? [] : [lookup.message] };
   const { resource } = lookup;
   const listed = await listAcrossNamespaces(lister, { resource }, namespaces, signal);
   const objects: KubeObject[] = [];

@@ -14,17 +14,19 @@ import type { DeclaredObject } from "./declared.ts";
 import type { ScannedObject } from "./details.ts";
 import type { ScanRequest } from "./request.ts";
 
+type ComparedObject = DeclaredObject & Pick<ScannedObject, "autoscalers">;
+
 /** The findings of one declared object, given what was seen of it. */
 export function compareObject(
   request: ScanRequest,
-  object: DeclaredObject,
+  object: ComparedObject,
   observation: Observation,
   shape?: StructShape,
 ): Steps<ObjectFindings> {
   const [declared, seen] = asObserved(object, observation);
   const find = () => examine(request, declared, seen, shape);
   if (seen.state !== "present" || !request.comparisons) return find();
-  return request.comparisons.recall(seen.object, declared.declaration, shape, find);
+  return request.comparisons.recall(seen.object, declared.declaration, shape, find, object.autoscalers);
 }
 
 /** Undefined unless the policy excludes the object. */
@@ -52,7 +54,7 @@ export function attribute(
  * Takes the declaration again from the live object, if it is stored there (last-applied). Both sides then come from one
  * read, so an apply since the source was listed does not show as drift.
  */
-function asObserved(declared: DeclaredObject, observation: Observation): [DeclaredObject, Observation] {
+function asObserved(declared: ComparedObject, observation: Observation): [ComparedObject, Observation] {
   const { declaration, whenGone } = declared;
   if (observation.state === "gone" && whenGone) return [declared, whenGone];
   if (observation.state !== "present" || !declaration.redeclare) return [declared, observation];
@@ -70,7 +72,7 @@ export function inspectLive(request: ScanRequest, object: ScannedObject, live: K
 
 function inspectionOf(
   { policy, now }: ScanRequest,
-  { id, declaration }: DeclaredObject,
+  { id, declaration, autoscalers }: ComparedObject,
   live: KubeObject,
   shape = inferShape(live),
 ): Inspection {
@@ -78,7 +80,7 @@ function inspectionOf(
   const exceptions = exceptionsFor(policy, { id, declared, shape }, now);
   const secretValues = policy.compare?.secretValues ?? false;
   const inspection = withoutCiphertext(
-    { id, declared, live, shape, exceptions, secretValues, substitution },
+    { id, declared, live, shape, exceptions, secretValues, holdKnown: policy.holdKnown, autoscalers, substitution },
     decryption,
   );
   return hasHashedValues(live) ? { ...inspection, declared: hashSecretValues(inspection.declared) } : inspection;
@@ -86,7 +88,7 @@ function inspectionOf(
 
 function* examine(
   request: ScanRequest,
-  object: DeclaredObject,
+  object: ComparedObject,
   observation: Observation,
   known?: StructShape,
 ): Steps<ObjectFindings> {

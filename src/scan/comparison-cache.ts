@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Steps } from "../json/steps.ts";
 import type { KubeObject } from "../api/object.ts";
 import { type Exceptions, nextExpiry } from "../drift/exceptions.ts";
 import type { ObjectFindings } from "../drift/findings.ts";
+import type { Autoscaler } from "../drift/known-writers/autoscaler.ts";
 import type { StructShape } from "../schema/shape.ts";
 import type { Declaration } from "../sources/source.ts";
 
@@ -9,6 +11,8 @@ interface CachedComparison {
   declaration: Declaration;
   shape: StructShape | undefined;
   result: ObjectFindings;
+  /** The second comparison of an object whose replicas differ, which also knew its autoscalers. */
+  scaled?: { autoscalers: readonly Autoscaler[]; result: ObjectFindings };
 }
 
 /** The parts of a declaration that a comparison reads. */
@@ -44,14 +48,19 @@ export class ComparisonCache {
     declaration: Declaration,
     shape: StructShape | undefined,
     compare: () => Steps<ObjectFindings>,
+    autoscalers?: readonly Autoscaler[],
   ): Steps<ObjectFindings> {
     const last = this.#comparisons.get(live) ?? this.#previous.get(live);
     if (last && last.shape === shape && INPUTS.every((key) => last.declaration[key] === declaration[key])) {
       this.#comparisons.set(live, last);
-      return last.result;
+      if (!autoscalers) return last.result;
+      if (!last.scaled || !isDeepStrictEqual(last.scaled.autoscalers, autoscalers)) {
+        last.scaled = { autoscalers, result: yield* compare() };
+      }
+      return last.scaled.result;
     }
     const result = yield* compare();
-    this.#comparisons.set(live, { declaration, shape, result });
+    if (!autoscalers) this.#comparisons.set(live, { declaration, shape, result });
     return result;
   }
 }

@@ -1,5 +1,6 @@
 import type { KubeObject, ObjectId } from "../api/object.ts";
 import type { Finding } from "../api/report.ts";
+import type { Autoscaler } from "../drift/known-writers/autoscaler.ts";
 import type { NameMask } from "../drift/mask/identity.ts";
 import type { Address } from "../kube/resource.ts";
 import type { StructShape } from "../schema/shape.ts";
@@ -10,6 +11,8 @@ export interface ScannedObject extends DeclaredObject {
   shape?: StructShape;
   /** The apiVersion of the live copy that was compared, where it may not be the declared one. */
   readIn?: string;
+  /** Those that target it, where they were read because its replicas differ. */
+  autoscalers?: readonly Autoscaler[];
   findings: Finding[];
 }
 

@@ -19,6 +19,7 @@ export interface ScanRequest {
       | "cluster"
       | "exclude"
       | "heldElsewhere"
+      | "holdKnown"
       | "baseline"
       | "mask"
       | "compare"

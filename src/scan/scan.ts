@@ -3,6 +3,8 @@ import { idOf, objectKey } from "../api/object.ts";
 import { runInSlices, TimeSlice } from "../async/time-slice.ts";
 import { nextExpiry } from "../drift/exceptions.ts";
 import type { ObjectFindings } from "../drift/findings.ts";
+import type { Autoscaler } from "../drift/known-writers/autoscaler.ts";
+import { unknownWriters } from "../drift/known-writers/table.ts";
 import { nameMask } from "../drift/mask/identity.ts";
 import type { KindLookup } from "../kube/discovery/discovery.ts";
 import type { Unlisted } from "../kube/read/list-kinds.ts";
@@ -10,6 +12,7 @@ import { NO_ANSWER, type Observation } from "../kube/read/observation.ts";
 import type { Address } from "../kube/resource.ts";
 import type { StructShape } from "../schema/shape.ts";
 import { runToEnd, type Steps } from "../json/steps.ts";
+import { readAutoscalers, type Scaled, suspectedAutoscaler } from "./autoscalers.ts";
 import type { Declared, DeclaredObject } from "./declared.ts";
 import { isExempt } from "./orphans/exempt.ts";
 import { readAndPrefetch } from "./prefetch.ts";
@@ -31,7 +34,7 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
   if (request.pruning === "prune")
     for (const source of declared.empty) source.error ??= `${source.name} declares nothing`;
 
-  const { results, shapes, readIn, warnings } = await compareAll(request, objects, kinds, cluster, signal);
+  const { results, shapes, readIn, autoscalers, warnings } = await compareAll(request, objects, kinds, cluster, signal);
   request.comparisons?.dropUnused();
   const resultOf = (object: DeclaredObject) =>
     attribute(object, results.get(object) ?? runToEnd(compareObject(request, object, NO_ANSWER)));
@@ -57,7 +60,7 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
   if (request.pruning === "plan" && orphans.found.some(({ finding }) => finding.owned)) {
     for (const { name } of declared.empty) warnings.add(`${name} declares nothing, so prune will refuse`);
   }
-  for (const warning of orphans.warnings) warnings.add(warning);
+  for (const warning of [...orphans.warnings, ...unknownWriters(request.policy.holdKnown)]) warnings.add(warning);
   if (warnings.size > 0) report.warnings = [...warnings].map(mask.message).sort();
   const details = () => {
     const scanned = objects.flatMap((object) =>
@@ -65,6 +68,7 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
         ...object,
         shape: shapes.get(object.lookup),
         readIn: readIn.get(object),
+        autoscalers: autoscalers.get(object),
         findings,
       })),
     );
@@ -91,8 +95,12 @@ async function compareAll(
   const wanted: Promise<Address & KindShape & { object: DeclaredObject }>[] = [];
   const slice = new TimeSlice();
   const paused: Steps<void>[] = [];
+  const scaled: (Scaled & { object: DeclaredObject; seen: Observation; shape?: StructShape })[] = [];
   function* record(object: DeclaredObject, seen: Observation, shape?: StructShape): Steps<void> {
-    results.set(object, yield* compareObject(request, object, seen, shape));
+    const result = yield* compareObject(request, object, seen, shape);
+    results.set(object, result);
+    const kind = suspectedAutoscaler(result.findings);
+    if (kind) scaled.push({ id: object.id, kind, object, seen, shape });
   }
   // A paused comparison keeps its live object in memory. Only the operator, which has it cached, shares the event loop.
   const compare = (object: DeclaredObject, seen: Observation, shape?: StructShape) => {
@@ -134,7 +142,21 @@ async function compareAll(
   );
   for (const warning of await readWiderVersions(cluster.observer, firstReads, signal)) warnings.add(warning);
   for (const steps of paused) await runInSlices(steps, signal);
-  return { results, shapes, readIn, warnings };
+
+  const autoscalers = new Map<DeclaredObject, Autoscaler[]>();
+  const read = await readAutoscalers(scaled, cluster, signal);
+  for (const warning of read.warnings) warnings.add(warning);
+  for (const { id, object, seen, shape } of scaled) {
+    const own = read.of(id);
+    if (own.length === 0) continue;
+    autoscalers.set(object, own);
+    if (slice.isOver) await slice.yield(signal);
+    results.set(
+      object,
+      await runInSlices(compareObject(request, { ...object, autoscalers: own }, seen, shape), signal),
+    );
+  }
+  return { results, shapes, readIn, autoscalers, warnings };
 }
 
 /** Whether a source compared nothing and skipped objects that are neither exempt nor covered by another source. */

@@ -121,6 +121,7 @@ function withFlags(
       orphans && options.orphans !== "never"
         ? { ...orphans, ...(selector && { selector }), ...(kinds && { kinds }) }
         : undefined,
+    ...(flags.holdKnown && { holdKnown: spec?.holdKnown ?? {} }),
     ...(stack && { ownership: { stack } }),
   };
 }

@@ -21,6 +21,7 @@ export interface SourceFlags {
   policy?: string;
   policyFile?: string;
   secretValues?: boolean;
+  holdKnown?: boolean;
 }
 
 export function addSourceFlags(command: Command): Command {
@@ -51,6 +52,7 @@ export function addSourceFlags(command: Command): Command {
       labelSelector,
     )
     .option("--kinds <kinds>", "for --orphans and --last-applied: only these kinds, comma-separated", appendNames)
+    .option("--hold-known", "hold the routine writes of known writers, such as autoscalers")
     .option("--secret-values", "also say that a Secret's value differs, never what it is");
 }
 

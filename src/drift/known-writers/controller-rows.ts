@@ -1,15 +1,6 @@
 // What controllers that run on any cluster write to declared objects.
 import { dig, textAt } from "../../json/value.ts";
-import {
-  annotated,
-  annotations,
-  ANY_NAME,
-  labels,
-  POD_SPEC,
-  podAnnotation,
-  type Row,
-  WORKLOAD_KINDS,
-} from "./row.ts";
+import { annotated, annotations, ANY_NAME, labels, POD_SPEC, podAnnotation, type Row, WORKLOAD_KINDS } from "./row.ts";
 
 const ROLLOUTS = { name: "argo-rollouts", managers: ["rollouts-controller"] };
 const MANAGED_BY_ROLLOUTS = "argo-rollouts.argoproj.io/managed-by-rollouts";
@@ -39,7 +30,8 @@ export const CONTROLLER_ROWS: Row[] = [
     paths: [podAnnotation("kubectl.kubernetes.io/restartedAt")],
     managers: ["kubectl-rollout"],
     replaces: true,
-    evidence: ({ pair }) => typeof pair.live === "string" && /^\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)$/.test(pair.live),
+    evidence: ({ pair }) =>
+      typeof pair.live === "string" && /^\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)$/.test(pair.live),
     source: "kubernetes/kubectl: pkg/polymorphichelpers/objectrestarter.go",
   },
   {

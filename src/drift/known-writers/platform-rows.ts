@@ -149,7 +149,8 @@ export const PLATFORM_ROWS: Row[] = [
     paths: [[/^(?:imagePullSecrets|secrets)$/, ANY_NAME]],
     managers: PULL_SECRETS,
     recognizable: true,
-    evidence: ({ pair, object }) => textAt(pair.live, "name")?.startsWith(`${object.metadata.name}-dockercfg-`) ?? false,
+    evidence: ({ pair, object }) =>
+      textAt(pair.live, "name")?.startsWith(`${object.metadata.name}-dockercfg-`) ?? false,
     source: "openshift/openshift-controller-manager: pkg/internalregistry/controllers",
   },
   {

@@ -1,4 +1,4 @@
-import { groupOf, type KubeObject } from "../../api/object.ts";
+import { conditionOf, groupOf, type KubeObject } from "../../api/object.ts";
 import { equal, type Json, type JsonObject, listAt, objectAt, textAt } from "../../json/value.ts";
 import type { Observation } from "../read/observation.ts";
 
@@ -15,7 +15,12 @@ function withoutStatus(object: KubeObject): JsonObject {
   const managedFields = listAt(object.metadata, "managedFields").filter((entry) => !isAboutStatus(entry));
   // A kind without a status subresource counts a status update as a new generation.
   const metadata = { ...object.metadata, resourceVersion: undefined, generation: undefined, managedFields };
-  return { ...object, metadata, status: fluxStatus(object) };
+  return { ...object, metadata, status: fluxStatus(object) ?? kedaStatus(object) };
+}
+
+/** Whether a ScaledObject is active decides whether a scale to zero was KEDA's. */
+function kedaStatus(object: KubeObject): Json | undefined {
+  return object.kind === "ScaledObject" ? textAt(conditionOf(object, "Active"), "status") : undefined;
 }
 
 /** Flux says in the status what is to be deployed and what has been. The rest of it changes at every reconcile. */
