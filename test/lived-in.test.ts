@@ -45,8 +45,8 @@ test.skipIf(!estate)(
     const container = { name: "podinfo", env: [{ name: "STAKATER_WORKER_CONFIGMAP", value: "other" }] };
     const restarted = { "kubectl.kubernetes.io/restartedAt": "2026-01-01T00:00:00Z" };
     await Promise.all([
-      kubectl(["scale", "-n", "team-shop", "deployment/web-podinfo", "--replicas=0"], { env }),
-      kubectl(["scale", "-n", "istio-system", "deployment/istiod", "--replicas=3"], { env }),
+      kubectl(["scale", "-n", "team-search", "deployment/worker-podinfo", "--replicas=2"], { env }),
+      kubectl(["scale", "-n", "istio-system", "deployment/istiod", "--replicas=0"], { env }),
       patch("default", "validatingwebhookconfiguration/cert-manager-webhook", bundle),
       patch("default", "validatingwebhookconfiguration/ingress-nginx-admission", bundle),
       patch("argocd", "secret/argocd-secret", { stringData: { "admin.password": "other" } }),
@@ -70,7 +70,7 @@ test.skipIf(!estate)(
       "istiod .spec.replicas",
       expect.stringMatching(/^traefik .*publicEndpoints/),
       expect.stringMatching(/^traefik .*example\.com\/keep/),
-      "web-podinfo .spec.replicas",
+      "worker-podinfo .spec.replicas",
       expect.stringMatching(/^worker-podinfo .*STAKATER_WORKER_CONFIGMAP/),
     ]);
   },

@@ -5,7 +5,9 @@ import type { Finding } from "../api/report.ts";
 import { type Autoscaler, type AutoscalerKind, autoscalersOf } from "../drift/known-writers/autoscaler.ts";
 import { AUTOSCALING_ROWS } from "../drift/known-writers/autoscaling-rows.ts";
 import { isWrittenBy } from "../drift/known-writers/managers.ts";
+import { listAt } from "../json/value.ts";
 import { listAcrossNamespaces } from "../kube/read/list-kinds.ts";
+import type { Observation } from "../kube/read/observation.ts";
 import type { ClusterView } from "../kube/read/view.ts";
 
 const API_VERSIONS: Record<AutoscalerKind, string> = {
@@ -14,10 +16,10 @@ const API_VERSIONS: Record<AutoscalerKind, string> = {
 };
 const KINDS: AutoscalerKind[] = ["HorizontalPodAutoscaler", "ScaledObject"];
 
-/** An object whose replicas this kind of autoscaler may have set. */
+/** An object whose replicas these kinds of autoscaler may have set. */
 export interface Scaled {
   id: ObjectId;
-  kind: AutoscalerKind;
+  kinds: AutoscalerKind[];
 }
 
 export interface Autoscalers {
@@ -25,13 +27,14 @@ export interface Autoscalers {
   warnings: string[];
 }
 
-/** The kind of autoscaler whose manager wrote the drifted replicas among these findings, if any did. */
-export function suspectedAutoscaler(findings: readonly Finding[]): AutoscalerKind | undefined {
+/** The kinds of autoscaler that may have set the drifted replicas among an object's findings. */
+export function suspectedAutoscalers(findings: readonly Finding[], seen: Observation): AutoscalerKind[] {
   const replicas = findings.find((finding) => finding.path === ".spec.replicas" && isDrift(finding));
-  if (!replicas?.namespace) return undefined;
+  if (!replicas || seen.state !== "present" || listAt(seen.object.metadata, "managedFields").length === 0) return [];
   const managers = (replicas.owners ?? []).map(({ manager }) => manager);
-  if (managers.length === 0 && replicas.live !== 0) return undefined;
-  return KINDS.find((kind) => isWrittenBy(AUTOSCALING_ROWS[kind], managers));
+  // A HorizontalPodAutoscaler does not scale to zero, unless an alpha feature is turned on.
+  const kinds = replicas.live === 0 ? KINDS.filter((kind) => kind !== "HorizontalPodAutoscaler") : KINDS;
+  return kinds.filter((kind) => isWrittenBy(AUTOSCALING_ROWS[kind], managers));
 }
 
 export async function readAutoscalers(
@@ -41,7 +44,9 @@ export async function readAutoscalers(
 ): Promise<Autoscalers> {
   const reads = await Promise.all(
     KINDS.map(async (kind) => {
-      const namespaces = new Set(scaled.flatMap((each) => (each.kind === kind ? (each.id.namespace ?? []) : [])));
+      const namespaces = new Set(
+        scaled.flatMap((each) => (each.kinds.includes(kind) ? (each.id.namespace ?? []) : [])),
+      );
       const { objects, failures } = await readKind(kind, [...namespaces].sort(), cluster, signal);
       const effect = "could not be read, so the replicas that they may have set stay drift";
       return { objects, warnings: failures.slice(0, 1).map((failure) => `${kind} objects ${effect}: ${failure}`) };

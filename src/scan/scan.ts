@@ -12,7 +12,7 @@ import { NO_ANSWER, type Observation } from "../kube/read/observation.ts";
 import type { Address } from "../kube/resource.ts";
 import type { StructShape } from "../schema/shape.ts";
 import { runToEnd, type Steps } from "../json/steps.ts";
-import { readAutoscalers, type Scaled, suspectedAutoscaler } from "./autoscalers.ts";
+import { readAutoscalers, type Scaled, suspectedAutoscalers } from "./autoscalers.ts";
 import type { Declared, DeclaredObject } from "./declared.ts";
 import { isExempt } from "./orphans/exempt.ts";
 import { readAndPrefetch } from "./prefetch.ts";
@@ -99,8 +99,8 @@ async function compareAll(
   function* record(object: DeclaredObject, seen: Observation, shape?: StructShape): Steps<void> {
     const result = yield* compareObject(request, object, seen, shape);
     results.set(object, result);
-    const kind = suspectedAutoscaler(result.findings);
-    if (kind) scaled.push({ id: object.id, kind, object, seen, shape });
+    const suspected = suspectedAutoscalers(result.findings, seen);
+    if (suspected.length > 0) scaled.push({ id: object.id, kinds: suspected, object, seen, shape });
   }
   // A paused comparison keeps its live object in memory. Only the operator, which has it cached, shares the event loop.
   const compare = (object: DeclaredObject, seen: Observation, shape?: StructShape) => {

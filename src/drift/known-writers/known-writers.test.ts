@@ -27,7 +27,7 @@ const hook = (webhook, annotations?) =>
   });
 const inHook = (...steps) => fields("webhooks", 'k:{"name":"a"}', ...steps);
 const bundle = (annotations?, caBundle?) => [
-  hook({ clientConfig: { url: "https://a", caBundle } }, annotations),
+  hook({ clientConfig: { url: "https://a", ...(caBundle && { caBundle }) } }, annotations),
   hook({ clientConfig: { url: "https://a", caBundle: "bmV3" } }, annotations),
   inHook("clientConfig", "caBundle"),
 ];
@@ -138,7 +138,11 @@ describe("replicas", () => {
     const live = deployed(deployment({}, { replicas }));
     const scaled = manager ? writtenBy(live, manager, fields("spec", "replicas"), { subresource: "scale" }) : live;
     const objects = Array.isArray(list) ? list : [];
-    const lister = { list: async () => (Array.isArray(list) ? { state: "listed", objects } : list) };
+    const listed = ({ resource }) => ({
+      state: "listed",
+      objects: objects.filter(({ kind }) => kind === resource.kind),
+    });
+    const lister = { list: async (query) => (Array.isArray(list) ? listed(query) : list) };
     const cluster = { ...clusterOf([scaled, ...objects]), lister };
     return (await scanOf([sourceOf("test", [deployment({}, { replicas: 2 })])], cluster, { policy: HOLD })).report;
   }
@@ -149,6 +153,8 @@ describe("replicas", () => {
     ["below the bounds", 1, HPA, [hpa()], "changed -"],
     ["without an autoscaler", 3, HPA, [], "changed -"],
     ["under another object's autoscaler", 3, HPA, [hpa({ scaleTargetRef: { name: "api" } })], "changed -"],
+    ["with no manager, within the bounds", 3, undefined, [hpa()], "held hpa"],
+    ["with no manager, above the bounds", 6, undefined, [hpa()], "changed -"],
     ["set by a person", 3, "kubectl", [hpa()], "changed -"],
     ["at zero under an HPA", 0, undefined, [hpa()], "changed -"],
     ["activated by KEDA", 1, "keda", [keda("True")], "held keda"],
