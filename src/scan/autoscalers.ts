@@ -1,7 +1,9 @@
 // Reads the autoscalers that may explain a difference in replicas. Nothing is read while replicas are as declared.
 import { isDrift } from "../api/category.ts";
-import type { KubeObject, ObjectId } from "../api/object.ts";
+import type { KubeObject } from "../api/object.ts";
 import type { Finding } from "../api/report.ts";
+import { runInSlices, TimeSlice } from "../async/time-slice.ts";
+import type { ObjectFindings } from "../drift/findings.ts";
 import { type Autoscaler, type AutoscalerKind, autoscalersOf } from "../drift/known-writers/autoscaler.ts";
 import { AUTOSCALING_ROWS } from "../drift/known-writers/autoscaling-rows.ts";
 import { isWrittenBy } from "../drift/known-writers/managers.ts";
@@ -9,6 +11,10 @@ import { listAt } from "../json/value.ts";
 import { listAcrossNamespaces } from "../kube/read/list-kinds.ts";
 import type { Observation } from "../kube/read/observation.ts";
 import type { ClusterView } from "../kube/read/view.ts";
+import type { StructShape } from "../schema/shape.ts";
+import { compareObject } from "./compare-object.ts";
+import type { DeclaredObject } from "./declared.ts";
+import type { ScanRequest } from "./request.ts";
 
 const API_VERSIONS: Record<AutoscalerKind, string> = {
   HorizontalPodAutoscaler: "autoscaling/v2",
@@ -18,13 +24,10 @@ const KINDS: AutoscalerKind[] = ["HorizontalPodAutoscaler", "ScaledObject"];
 
 /** An object whose replicas these kinds of autoscaler may have set. */
 export interface Scaled {
-  id: ObjectId;
+  object: DeclaredObject;
+  seen: Observation;
+  shape?: StructShape;
   kinds: AutoscalerKind[];
-}
-
-export interface Autoscalers {
-  of: (id: ObjectId) => Autoscaler[];
-  warnings: string[];
 }
 
 /** The kinds of autoscaler that may have set the drifted replicas among an object's findings. */
@@ -37,15 +40,17 @@ export function suspectedAutoscalers(findings: readonly Finding[], seen: Observa
   return kinds.filter((kind) => isWrittenBy(AUTOSCALING_ROWS[kind], managers));
 }
 
-export async function readAutoscalers(
+/** Reads the autoscalers, and compares again each object that one targets. */
+export async function compareScaled(
+  request: ScanRequest,
   scaled: readonly Scaled[],
   cluster: ClusterView,
   signal: AbortSignal,
-): Promise<Autoscalers> {
+) {
   const reads = await Promise.all(
     KINDS.map(async (kind) => {
       const namespaces = new Set(
-        scaled.flatMap((each) => (each.kinds.includes(kind) ? (each.id.namespace ?? []) : [])),
+        scaled.flatMap((each) => (each.kinds.includes(kind) ? (each.object.id.namespace ?? []) : [])),
       );
       const { objects, failures } = await readKind(kind, [...namespaces].sort(), cluster, signal);
       const effect = "could not be read, so the replicas that they may have set stay drift";
@@ -53,10 +58,18 @@ export async function readAutoscalers(
     }),
   );
   const candidates = reads.flatMap(({ objects }) => objects);
-  return {
-    of: (id) => autoscalersOf(id, candidates),
-    warnings: reads.flatMap(({ warnings }) => warnings),
-  };
+  const results = new Map<DeclaredObject, ObjectFindings>();
+  const autoscalers = new Map<DeclaredObject, Autoscaler[]>();
+  const slice = new TimeSlice();
+  for (const { object, seen, shape } of scaled) {
+    if (slice.isOver) await slice.yield(signal);
+    const own = autoscalersOf(object.id, candidates);
+    if (own.length === 0) continue;
+    autoscalers.set(object, own);
+    const steps = compareObject(request, { ...object, autoscalers: own }, seen, shape);
+    results.set(object, await runInSlices(steps, signal));
+  }
+  return { results, autoscalers, warnings: reads.flatMap(({ warnings }) => warnings) };
 }
 
 /** In the operator, the list and the reads subscribe the policy, so that a change of an autoscaler causes a check. */

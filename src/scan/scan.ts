@@ -3,7 +3,6 @@ import { idOf, objectKey } from "../api/object.ts";
 import { runInSlices, TimeSlice } from "../async/time-slice.ts";
 import { nextExpiry } from "../drift/exceptions.ts";
 import type { ObjectFindings } from "../drift/findings.ts";
-import type { Autoscaler } from "../drift/known-writers/autoscaler.ts";
 import { unknownWriters } from "../drift/known-writers/table.ts";
 import { nameMask } from "../drift/mask/identity.ts";
 import type { KindLookup } from "../kube/discovery/discovery.ts";
@@ -12,7 +11,7 @@ import { NO_ANSWER, type Observation } from "../kube/read/observation.ts";
 import type { Address } from "../kube/resource.ts";
 import type { StructShape } from "../schema/shape.ts";
 import { runToEnd, type Steps } from "../json/steps.ts";
-import { readAutoscalers, type Scaled, suspectedAutoscalers } from "./autoscalers.ts";
+import { compareScaled, type Scaled, suspectedAutoscalers } from "./autoscalers.ts";
 import type { Declared, DeclaredObject } from "./declared.ts";
 import { isExempt } from "./orphans/exempt.ts";
 import { readAndPrefetch } from "./prefetch.ts";
@@ -95,12 +94,12 @@ async function compareAll(
   const wanted: Promise<Address & KindShape & { object: DeclaredObject }>[] = [];
   const slice = new TimeSlice();
   const paused: Steps<void>[] = [];
-  const scaled: (Scaled & { object: DeclaredObject; seen: Observation; shape?: StructShape })[] = [];
+  const scaled: Scaled[] = [];
   function* record(object: DeclaredObject, seen: Observation, shape?: StructShape): Steps<void> {
     const result = yield* compareObject(request, object, seen, shape);
     results.set(object, result);
     const suspected = suspectedAutoscalers(result.findings, seen);
-    if (suspected.length > 0) scaled.push({ id: object.id, kinds: suspected, object, seen, shape });
+    if (suspected.length > 0) scaled.push({ kinds: suspected, object, seen, shape });
   }
   // A paused comparison keeps its live object in memory. Only the operator, which has it cached, shares the event loop.
   const compare = (object: DeclaredObject, seen: Observation, shape?: StructShape) => {
@@ -142,21 +141,10 @@ async function compareAll(
   );
   for (const warning of await readWiderVersions(cluster.observer, firstReads, signal)) warnings.add(warning);
   for (const steps of paused) await runInSlices(steps, signal);
-
-  const autoscalers = new Map<DeclaredObject, Autoscaler[]>();
-  const read = await readAutoscalers(scaled, cluster, signal);
-  for (const warning of read.warnings) warnings.add(warning);
-  for (const { id, object, seen, shape } of scaled) {
-    const own = read.of(id);
-    if (own.length === 0) continue;
-    autoscalers.set(object, own);
-    if (slice.isOver) await slice.yield(signal);
-    results.set(
-      object,
-      await runInSlices(compareObject(request, { ...object, autoscalers: own }, seen, shape), signal),
-    );
-  }
-  return { results, shapes, readIn, autoscalers, warnings };
+  const explained = await compareScaled(request, scaled, cluster, signal);
+  for (const warning of explained.warnings) warnings.add(warning);
+  for (const [object, result] of explained.results) results.set(object, result);
+  return { results, shapes, readIn, autoscalers: explained.autoscalers, warnings };
 }
 
 /** Whether a source compared nothing and skipped objects that are neither exempt nor covered by another source. */
