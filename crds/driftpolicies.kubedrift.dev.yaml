@@ -1234,6 +1234,7 @@ spec:
                           - baseline
                           - exclude
                           - mask
+                          - severities
                       index:
                         description: The entry's position in that list, from 0.
                         type: integer

@@ -667,6 +667,7 @@ spec:
                           - baseline
                           - exclude
                           - mask
+                          - severities
                       index:
                         description: The entry's position in that list, from 0.
                         type: integer

@@ -101,7 +101,9 @@ const sourceStatusSchema = z.object({
 });
 
 export const unusedExceptionSchema = z.object({
-  type: z.enum(["heldElsewhere", "baseline", "exclude", "mask"]).describe("The list of the policy that has the entry."),
+  type: z
+    .enum(["heldElsewhere", "baseline", "exclude", "mask", "severities"])
+    .describe("The list of the policy that has the entry."),
   index: count.describe("The entry's position in that list, from 0."),
   path: z.string().optional().describe("The entry's path."),
   reason: z

@@ -1,5 +1,5 @@
 import type { KubeObject, ObjectId } from "../api/object.ts";
-import type { BaselineEntry, HeldEntry, MaskEntry, PolicySpec } from "../api/policy.ts";
+import type { BaselineEntry, HeldEntry, MaskEntry, PolicySpec, SeverityEntry } from "../api/policy.ts";
 import type { UnusedException } from "../api/report.ts";
 import type { Target } from "../api/target.ts";
 import { checkPath } from "../schema/check-path.ts";
@@ -9,8 +9,8 @@ import { entriesFor, readMask } from "./mask/paths.ts";
 import { maskText } from "./mask/text.ts";
 import { isTarget } from "./target.ts";
 
-export type Exceptions = Pick<PolicySpec, "exclude" | "heldElsewhere" | "baseline" | "mask">;
-type ExceptionEntry = Target | HeldEntry | BaselineEntry | MaskEntry;
+export type Exceptions = Pick<PolicySpec, "exclude" | "heldElsewhere" | "baseline" | "mask" | "severities">;
+type ExceptionEntry = Target | HeldEntry | BaselineEntry | MaskEntry | SeverityEntry;
 
 /** The effect of one policy entry on one object. */
 export interface Outcome {
@@ -27,6 +27,7 @@ export interface Applicable<E> {
 export interface ObjectExceptions {
   held: Applicable<HeldEntry>[];
   baseline: Applicable<BaselineEntry>[];
+  severities?: Applicable<SeverityEntry>[];
   /** The outcomes that need no comparison: of the entries that cannot apply to the object, and of masks. */
   refused: Outcome[];
   /** All of `spec.mask`, since a live label can select the object too. */
@@ -58,7 +59,15 @@ export function exceptionsFor(
     const { problem } = readMask(entry, shape);
     refused.push(problem ? { entry, ...invalid(`in a ${id.kind}, ${problem}`) } : { entry, result: "used" });
   }
-  return { held: read(policy.heldElsewhere), baseline, refused, mask: policy.mask };
+  const severities = (policy.severities ?? []).flatMap((entry) => {
+    if (!isTarget(entry.target, id, declared)) return [];
+    const checked = entry.path === undefined ? { pattern: [] } : checkPath(entry.path, shape);
+    refused.push(
+      "pattern" in checked ? { entry, result: "used" } : { entry, ...invalid(`in a ${id.kind}, ${checked.problem}`) },
+    );
+    return "pattern" in checked ? [{ entry, pattern: checked.pattern }] : [];
+  });
+  return { severities, held: read(policy.heldElsewhere), baseline, refused, mask: policy.mask };
 }
 
 type Refusal<E> = (entry: E, pattern: Pattern) => Omit<Outcome, "entry"> | undefined;
@@ -99,12 +108,12 @@ export function unusedExceptions(
     if (!known || PRECEDENCE.indexOf(outcome.result) < PRECEDENCE.indexOf(known.result))
       best.set(outcome.entry, outcome);
   }
-  return (["heldElsewhere", "baseline", "exclude", "mask"] as const).flatMap((type) =>
+  return (["heldElsewhere", "baseline", "exclude", "mask", "severities"] as const).flatMap((type) =>
     (policy[type] ?? []).flatMap((entry: ExceptionEntry, index) => {
       const path = "path" in entry ? entry.path : undefined;
       const { result, detail } = best.get(entry) ?? withoutTarget(path, sourceFailed);
-      // A mask that hides nothing is not reported as unused: it may be for an orphan, or for a future value.
-      if (result === "used" || (type === "mask" && result !== "invalid-path")) return [];
+      // A mask or a severity that matches nothing is not reported as unused: it may be for an orphan, or for a future value.
+      if (result === "used" || ((type === "mask" || type === "severities") && result !== "invalid-path")) return [];
       const reason = result === "excluded" ? "unobserved" : result;
       return [{ type, index, ...(path && { path: maskText(path) }), reason, message: MESSAGES[result](detail) }];
     }),

@@ -22,6 +22,7 @@ import { maskKey } from "./mask/value.ts";
 import { pairsFromRoot, nameOf, ownedPathOf, type Pair, pathOf, placeOf, rootPair } from "./pair.ts";
 import { resolvePattern } from "./resolve-pattern.ts";
 import { withStringDataMerged } from "./secret.ts";
+import { rateFields } from "./severity/rate.ts";
 import { isData, ownerPathAliases } from "./owner-path-aliases.ts";
 
 export interface Inspection {
@@ -114,6 +115,7 @@ function* inspectSteps(inspection: Inspection): Steps<{ subject: Subject; fields
     const named = withKnownWriter(finding, row, inspection.holdKnown);
     fields.push({ finding: named, pair: rest.pair, ...(named.category !== "held" && { difference: rest }) });
   }
+  yield* rateFields(subject.root, fields, exceptions.severities);
   return { subject, fields: [...fields, ...held.values()], outcomes: [...outcomes, ...baseline.outcomes] };
 }
 

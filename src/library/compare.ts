@@ -14,7 +14,7 @@ import { offlineShape, schemasOfDefinition } from "./shape.ts";
 
 export interface CompareOptions {
   /** These keys of a DriftPolicy's `spec` apply. */
-  policy?: Pick<PolicySpec, "heldElsewhere" | "holdKnown" | "baseline" | "mask" | "compare">;
+  policy?: Pick<PolicySpec, "heldElsewhere" | "holdKnown" | "baseline" | "mask" | "severities" | "compare">;
   /** The CustomResourceDefinition of a custom kind, for its list keys and defaults. */
   crd?: object;
   /** Decides which baseline entries have expired. Default: the present. */

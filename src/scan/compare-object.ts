@@ -3,6 +3,7 @@ import type { Finding } from "../api/report.ts";
 import { exceptionsFor } from "../drift/exceptions.ts";
 import { findDriftSteps, type Inspection, inspect, type ObjectFindings } from "../drift/findings.ts";
 import { identityTrace } from "../drift/history/trace.ts";
+import { rateObject } from "../drift/severity/rate.ts";
 import { withoutCiphertext } from "../drift/sops.ts";
 import { isTarget } from "../drift/target.ts";
 import { hasHashedValues, hashSecretValues } from "../kube/informer/secret-hashes.ts";
@@ -102,7 +103,7 @@ function* examine(
   const { held, baseline, refused } = exceptionsFor(policy, { id, declared, shape: known }, now);
   const finding: Finding =
     observation.state === "gone"
-      ? { category: "missing", ...id }
+      ? rateObject({ category: "missing", ...id }, declared, policy.severities)
       : { category: "unobserved", ...id, reason: observation.reason, message: observation.message };
   const unseen = [...held, ...baseline].map(({ entry }) => ({ entry, result: "unobserved" as const }));
   return { findings: [finding], outcomes: [...refused, ...unseen] };

@@ -22,6 +22,7 @@ export interface ScanRequest {
       | "holdKnown"
       | "baseline"
       | "mask"
+      | "severities"
       | "compare"
       | "orphans"
       | "ownership"

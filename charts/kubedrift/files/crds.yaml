@@ -1236,6 +1236,7 @@ spec:
                           - baseline
                           - exclude
                           - mask
+                          - severities
                       index:
                         description: The entry's position in that list, from 0.
                         type: integer
@@ -2071,6 +2072,7 @@ spec:
                           - baseline
                           - exclude
                           - mask
+                          - severities
                       index:
                         description: The entry's position in that list, from 0.
                         type: integer

@@ -4,6 +4,7 @@ import { idOf, type KubeObject, type ObjectId, objectKey } from "../../api/objec
 import type { OrphansSpec } from "../../api/policy.ts";
 import type { Coverage } from "../../api/report.ts";
 import { selectorText } from "../../api/selector.ts";
+import { rateObject } from "../../drift/severity/rate.ts";
 import { isTarget } from "../../drift/target.ts";
 import { textAt } from "../../json/value.ts";
 import {
@@ -89,7 +90,14 @@ export async function findOrphans(
       unlisted.push(unlistedKind(id, { ...dependent, message }));
     } else {
       const owned = ownership !== undefined && isMarked(object, ownership.stack);
-      found.push({ listed: object, finding: { category: "orphan", ...id, ...creatorOf(object), owned } });
+      found.push({
+        listed: object,
+        finding: rateObject(
+          { category: "orphan", ...id, ...creatorOf(object), owned },
+          object,
+          request.policy.severities,
+        ),
+      });
     }
   }
   const accounted = objects.filter(isDeclared).length;
