@@ -1,5 +1,4 @@
 // Whether one selector or address range includes all of another.
-import { BlockList, isIP } from "node:net";
 import { canonicalJson } from "../../json/text.ts";
 import { entriesOf, type Json, listAt, member, textAt } from "../../json/value.ts";
 import { type Budget, textsAt } from "./rule.ts";
@@ -34,18 +33,22 @@ export function selectorCovers(wide: Json | undefined, narrow: Json | undefined,
 export function rangeCovers(wide: string, narrow: string, budget: Budget): boolean {
   if (wide === narrow) return true;
   budget.spend(20);
-  const [outer, inner] = [wide, narrow].map(rangeOf);
-  if (!outer || !inner || outer.family !== inner.family || outer.bits > inner.bits) return false;
-  const list = new BlockList();
-  list.addSubnet(outer.address, outer.bits, outer.family);
-  return list.check(inner.address, inner.family);
+  const [outer, inner] = [wide, narrow].map(prefixOf);
+  return outer !== undefined && inner?.startsWith(outer) === true;
 }
 
-function rangeOf(text: string) {
-  const [, address = "", bits = ""] = /^\s*([\da-f.:]{2,45})\/(\d{1,3})\s*$/i.exec(text.slice(0, 64)) ?? [];
-  const version = isIP(address);
-  if (version === 0 || Number(bits) > (version === 4 ? 32 : 128)) return undefined;
-  return { address, bits: Number(bits), family: version === 4 ? ("ipv4" as const) : ("ipv6" as const) };
+/** The family and the leading bits of a CIDR range, as text. */
+function prefixOf(range: string): string | undefined {
+  const [, v4, v6 = "", length] = /^(?:([\d.]+)|([\da-f:]+))\/(\d+)$/i.exec(range.slice(0, 64).trim()) ?? [];
+  if (!length) return undefined;
+  const bits = (parts: string, separator: string, radix: number, width: number) =>
+    parts
+      .split(separator)
+      .map((part) => part && Number.parseInt(part, radix).toString(2).padStart(width, "0"))
+      .join("");
+  if (v4) return `4:${bits(v4, ".", 10, 8).slice(0, Number(length))}`;
+  const [head = "", tail = ""] = v6.split("::").map((half) => bits(half, ":", 16, 16));
+  return `6:${(head.padEnd(128 - tail.length, "0") + tail).slice(0, Number(length))}`;
 }
 
 /** An empty list allows every address. */

@@ -8,8 +8,19 @@ const inContainer = (rest: string) => new RegExp(String.raw`^pod\.${CONTAINER}${
 const inContext = (rest: string) => new RegExp(String.raw`^pod\.(${CONTAINER}\.)?securityContext\.${rest}$`);
 
 const CAPABILITIES = [
-  ...["AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD", "NET_BIND_SERVICE"],
-  ...["SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT"],
+  "AUDIT_WRITE",
+  "CHOWN",
+  "DAC_OVERRIDE",
+  "FOWNER",
+  "FSETID",
+  "KILL",
+  "MKNOD",
+  "NET_BIND_SERVICE",
+  "SETFCAP",
+  "SETGID",
+  "SETPCAP",
+  "SETUID",
+  "SYS_CHROOT",
 ];
 const SYSCTLS = [
   "kernel.shm_rmid_forced",

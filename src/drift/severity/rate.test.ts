@@ -42,6 +42,7 @@ test.each([
   ["the node's network", "critical", "medium", cron({}), cron({ hostNetwork: true })],
   ["a service account", "critical", "critical", cron({ serviceAccountName: "a" }), cron({ serviceAccountName: "b" })],
   ["a wider range", "critical", "medium", policy(from("10.1.0.0/16")), policy(from("10.0.0.0/8"))],
+  ["a wider IPv6 range", "critical", "medium", policy(from("2001:db8:1::/48")), policy(from("2001:db8::/32"))],
   ["traffic from anywhere", "critical", "medium", policy(from("10.1.0.0/16")), policy({})],
   ["a load balancer", "critical", "high", service({ type: "ClusterIP" }), service({ type: "LoadBalancer" })],
   [

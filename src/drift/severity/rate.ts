@@ -87,7 +87,7 @@ function unraised({ kind, knownWriter }: Finding, pair: Pair): Rating {
 }
 
 /** The place of a difference, and each place under it that differs. */
-function* changedPlaces({ pair, within, reordered }: Difference): Generator<Pair> {
+function* changedPlaces({ pair, within, reordered }: Difference): Generator<Pair, void> {
   if (reordered) return;
   if (!within?.length) return yield* placesUnder(pair, MAX_DEPTH - pairsFromRoot(pair).length);
   yield pair;
@@ -101,7 +101,7 @@ function* changedPlaces({ pair, within, reordered }: Difference): Generator<Pair
   }
 }
 
-function* placesUnder(pair: Pair, depth: number): Generator<Pair> {
+function* placesUnder(pair: Pair, depth: number): Generator<Pair, void> {
   if (equal(pair.declared, pair.live)) return;
   yield pair;
   if (depth <= 0) return;
