@@ -1,4 +1,4 @@
-import pLimit from "p-limit";
+import { mapLimited } from "../../src/async/fair-limit.ts";
 import type { KubeObject } from "../../src/api/object.ts";
 import { type JsonObject, listAt, objectAt } from "../../src/json/value.ts";
 import { CONFIG_MAPS, SECRETS } from "../../src/kube/core-kinds.ts";
@@ -25,12 +25,11 @@ export const operatorRealisticBenchmark: Benchmark = async (bench) => {
   const releases = Array.from({ length: RELEASES }, (_, index) => distinctApp(count + index, namespace));
   const objects = [...apps, ...releases].flat();
   await applyAll(transport, objects);
-  const limit = pLimit(WRITES_IN_FLIGHT);
   const deployments = objects.filter(({ kind }) => kind === "Deployment");
-  await limit.map(deployments, (deployment) => writeAsControllers(transport, deployment));
+  await mapLimited(deployments, WRITES_IN_FLIGHT, (deployment) => writeAsControllers(transport, deployment));
   const revisions = releases.flatMap((release, index) => helmRevisions(appName(count + index), namespace, release));
-  await limit.map(revisions, (each) => createObject(transport, SECRETS, each, signal));
-  await limit.map(largeConfigMaps(LARGE_CONFIG_MAPS, namespace), (each) =>
+  await mapLimited(revisions, WRITES_IN_FLIGHT, (each) => createObject(transport, SECRETS, each, signal));
+  await mapLimited(largeConfigMaps(LARGE_CONFIG_MAPS, namespace), WRITES_IN_FLIGHT, (each) =>
     createObject(transport, CONFIG_MAPS, each, signal),
   );
   const helmPolicy = { ...policyOf(count, namespace), spec: { sources: [{ helmRelease: { name: "*" } }] } };
