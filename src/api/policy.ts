@@ -89,6 +89,17 @@ const intervalSchema = z
     }),
   );
 
+const SETTLE_RULE = "must be a duration, such as 0s, 30s or 2m";
+
+const settleSchema = z
+  .string()
+  .max(32)
+  .regex(new RegExp(DURATION_PATTERN), SETTLE_RULE)
+  .describe(
+    "How long a finding must last before it causes an Event, a notice, a snapshot or a correction, such as 2m. " +
+      "The report never waits, nor does critical drift. Default: 0s.",
+  );
+
 const ONE_TIMING_RULE = "give interval or schedule, not both";
 
 const upstreamName = localName("DriftPolicy").describe("The other policy's name.");
@@ -169,6 +180,7 @@ export const policySpecSchema = z
       .max(32)
       .optional()
       .describe("Also check when the revision of a source of one of these policies, in the same namespace, changes."),
+    settle: settleSchema.optional(),
     suspend: z.boolean().optional().describe("Stop checking. The last report stays, and counts as stale."),
     mode: z
       .enum(["Observe", "Enforce"])

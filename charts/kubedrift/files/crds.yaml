@@ -321,6 +321,11 @@ spec:
                         minLength: 1
                         maxLength: 253
                         pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
+                settle:
+                  description: "How long a finding must last before it causes an Event, a notice, a snapshot or a correction, such as 2m. The report never waits, nor does critical drift. Default: 0s."
+                  type: string
+                  maxLength: 32
+                  pattern: "^(?:([0-9]{1,6}(?:[.][0-9]+)?)(ms|s|m|h|d))+$"
                 suspend:
                   description: Stop checking. The last report stays, and counts as stale.
                   type: boolean
