@@ -2,7 +2,7 @@ import { isDrift } from "../api/category.ts";
 import { EVERY } from "../api/names.ts";
 import { describeObject, objectKey } from "../api/object.ts";
 import type { Finding, ReportStatus, UnusedException } from "../api/report.ts";
-import { compareSeverity } from "../api/severity.ts";
+import { compareSeverity, SEVERITIES } from "../api/severity.ts";
 import { changeRemarks } from "./changes.ts";
 import { enforcementRemarks } from "./enforcement.ts";
 import type { FilteredReport } from "./filter.ts";
@@ -55,16 +55,18 @@ export function outlineReport(report: FilteredReport, formatter: Formatter, { li
   const drift = findings.filter(isDrift).sort((a, b) => compareSeverity(a.severity, b.severity));
   const routine = routineHolds(listHeld ? [] : of("held"));
   const held = of("held").filter((finding) => !routine.has(finding));
+  const share = (category: "held" | "accepted") =>
+    (report.hidden && of(category).length < summary[category] ? `${of(category).length} of ` : "") + summary[category];
   return {
     overview: driftOverview(drift, summary, formatter),
     drift: byObject(drift, formatter),
     exceptions: [
       {
-        heading: `Held elsewhere (${summary.held})`,
+        heading: `Held elsewhere (${share("held")})`,
         objects: byObject(held, formatter),
         counts: routineHoldRemarks(routine, formatter),
       },
-      { heading: `Accepted (${summary.accepted})`, objects: byObject(of("accepted"), formatter), counts: [] },
+      { heading: `Accepted (${share("accepted")})`, objects: byObject(of("accepted"), formatter), counts: [] },
     ].filter(({ objects, counts }) => objects.length + counts.length > 0),
     remarks: [
       ...enforcementRemarks(report.enforcement, formatter),
@@ -87,11 +89,15 @@ export function outlineReport(report: FilteredReport, formatter: Formatter, { li
   };
 }
 
-function filterRemarks({ hidden }: FilteredReport): Remark[] {
+function filterRemarks({ hidden, findings, severities, omitted }: FilteredReport): Remark[] {
   if (hidden === undefined) return [];
-  return [
-    { text: `The filters hide ${counted(hidden, "finding")}. The verdict counts every finding.`, loud: hidden > 0 },
-  ];
+  const shown = findings.filter(isDrift);
+  // The counts include omitted findings, which no filter hid.
+  const worst = SEVERITIES.find(
+    (severity) => !omitted && (severities?.[severity] ?? 0) > shown.filter((each) => each.severity === severity).length,
+  );
+  const hide = counted(hidden, "finding") + (worst ? `. The worst of them is ${worst}` : "");
+  return [{ text: `The filters hide ${hide}. The verdict counts every finding.`, loud: hidden > 0 }];
 }
 
 /** Without an earlier snapshot every object is new, so the section is left out. */

@@ -142,10 +142,15 @@ describe("a filter", () => {
   test("that hides all drift still says Drifted", () => {
     const filtered = filterReport(status, { writer: ["nobody"] }, firstSeen);
     for (const printed of [text(filtered), markdown(filtered)]) {
-      expect(printed).toContain("The filters hide 4 findings");
+      expect(printed).toContain("The filters hide 4 findings. The worst of them is high.");
       expect(printed).toContain("Drifted:");
       expect(printed).not.toContain("Clean");
     }
+  });
+
+  test("counts the holds that it shows", () => {
+    const holds = report([held("a"), held("b", { by: "other" })]);
+    expect(text(filterReport(holds, { writer: ["other"] }, firstSeen))).toContain("Held elsewhere (1 of 2)");
   });
 
   test("leaves no advice that would write to a hidden finding", () => {

@@ -51,7 +51,7 @@ export const CERTIFICATE_ROWS: Row[] = [
     reason: "OpenShift injects the service CA that an annotation asks for",
     managers: SERVICE_CA,
     evidence: asksForServiceCa,
-    source: "openshift/service-ca-operator: pkg/controller/cabundleinjector",
+    source: "openshift/service-ca-operator: pkg/controller/cabundleinjector; manager inferred",
   },
   {
     ...CA_BUNDLE,
@@ -65,13 +65,13 @@ export const CERTIFICATE_ROWS: Row[] = [
   },
   {
     name: "openshift",
-    reason: "OpenShift injects the service CA that an annotation asks for",
+    reason: "OpenShift fills the ConfigMap with the service CA that an annotation asks for",
     kinds: ["ConfigMap"],
     paths: [["data", "service-ca.crt"]],
     managers: SERVICE_CA,
     replaces: true,
     evidence: asksForServiceCa,
-    source: "openshift/service-ca-operator: pkg/controller/cabundleinjector",
+    source: "openshift/service-ca-operator: pkg/controller/cabundleinjector; manager inferred",
   },
   {
     name: "openshift",
@@ -82,7 +82,7 @@ export const CERTIFICATE_ROWS: Row[] = [
     replaces: true,
     evidence: ({ object }) =>
       textAt(object, "metadata", "labels", "config.openshift.io/inject-trusted-cabundle") === "true",
-    source: "github.com/redhat-developer/gitops-operator/issues/634",
+    source: "users' reports: github.com/redhat-developer/gitops-operator/issues/634",
   },
   {
     name: "openshift",
@@ -94,7 +94,7 @@ export const CERTIFICATE_ROWS: Row[] = [
       "service.beta.openshift.io/serving-cert-secret-name",
       "service.alpha.openshift.io/serving-cert-secret-name",
     ),
-    source: "openshift/service-ca-operator: pkg/controller/servingcert",
+    source: "openshift/service-ca-operator: pkg/controller/servingcert; manager inferred",
   },
   {
     name: "webhook-certificate",
@@ -102,6 +102,16 @@ export const CERTIFICATE_ROWS: Row[] = [
     kinds: ["Secret"],
     paths: [["data", /^(?:ca|tls)\.(?:crt|key)$/]],
     managers: ["gatekeeper", "MetalLB", "external-secrets", "keda"],
-    source: "open-policy-agent/cert-controller: pkg/rotator",
+    source: "open-policy-agent/cert-controller: pkg/rotator; managers inferred, except MetalLB and keda",
+  },
+  {
+    name: "webhook-certificate",
+    reason: "the Job that injects the CA bundle then makes the webhook fail closed",
+    kinds: WEBHOOK_KINDS,
+    paths: [["webhooks", ANY_NAME, "failurePolicy"]],
+    managers: ["kube-webhook-certgen"],
+    replaces: true,
+    evidence: ({ pair }) => pair.live === "Fail",
+    source: "kubernetes/ingress-nginx: images/kube-webhook-certgen/rootfs/pkg/k8s/k8s.go",
   },
 ];

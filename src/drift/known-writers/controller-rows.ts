@@ -1,6 +1,16 @@
 // What controllers that run on any cluster write to declared objects.
 import { dig, textAt } from "../../json/value.ts";
-import { annotated, annotations, ANY_NAME, labels, POD_SPEC, podAnnotation, type Row, WORKLOAD_KINDS } from "./row.ts";
+import {
+  annotated,
+  annotations,
+  ANY_NAME,
+  labels,
+  POD_SPEC,
+  podAnnotation,
+  REPLICAS,
+  type Row,
+  WORKLOAD_KINDS,
+} from "./row.ts";
 
 const ROLLOUTS = { name: "argo-rollouts", managers: ["rollouts-controller"] };
 const MANAGED_BY_ROLLOUTS = "argo-rollouts.argoproj.io/managed-by-rollouts";
@@ -11,6 +21,8 @@ const RELOADER = {
   managers: ["Reloader"],
   source: "stakater/Reloader: internal/pkg/handler/upgrade.go",
 };
+const PAUSED_AT = "deployment.reloader.stakater.com/paused-at";
+const PAUSE_PERIOD = "deployment.reloader.stakater.com/pause-period";
 const EXTERNAL_SECRET_HASH = "reconcile.external-secrets.io/data-hash";
 
 export const CONTROLLER_ROWS: Row[] = [
@@ -98,10 +110,20 @@ export const CONTROLLER_ROWS: Row[] = [
   },
   {
     ...ROLLOUTS,
-    reason: "Argo Rollouts shifts traffic between revisions",
+    reason: "Argo Rollouts shifts the load balancer's traffic between revisions",
     kinds: ["Ingress"],
     paths: annotations(/^alb\.ingress\.kubernetes\.io\/actions\./, /^rollouts\.argoproj\.io\/managed-alb-/),
+    replaces: true,
+    evidence: annotated("rollouts.argoproj.io/managed-alb-actions", "rollouts.argoproj.io/managed-alb-annotations"),
     source: "argoproj/argo-rollouts: utils/ingress/ingress.go",
+  },
+  {
+    ...ROLLOUTS,
+    reason: "Argo Rollouts scales the Deployment that a Rollout takes over",
+    kinds: ["Deployment"],
+    paths: [REPLICAS],
+    replaces: true,
+    source: "argoproj/argo-rollouts: rollout/scale_utils.go",
   },
   {
     ...ROLLOUTS,
@@ -113,8 +135,18 @@ export const CONTROLLER_ROWS: Row[] = [
   { ...RELOADER, paths: [podAnnotation("reloader.stakater.com/last-reloaded-from")] },
   {
     ...RELOADER,
+    reason: "Reloader restarts the pods with a variable that holds their configuration's hash",
     paths: [[...POD_SPEC, "containers", ANY_NAME, "env", /^STAKATER_\w+_(?:CONFIGMAP|SECRET|SECRETPROVIDERCLASS)$/]],
     evidence: ({ pair }) => dig(pair.live, "valueFrom") === undefined,
+  },
+  {
+    ...RELOADER,
+    reason: "Reloader pauses the Deployment for the period that an annotation asks for",
+    kinds: ["Deployment"],
+    paths: [["spec", "paused"], ...annotations(PAUSED_AT)],
+    replaces: true,
+    evidence: (write) => annotated(PAUSED_AT)(write) && annotated(PAUSE_PERIOD)(write),
+    source: "stakater/Reloader: internal/pkg/handler/pause_deployment.go",
   },
   {
     name: "external-secrets",
@@ -133,8 +165,11 @@ export const CONTROLLER_ROWS: Row[] = [
     paths: [["data", ANY_NAME]],
     managers: ["controller"],
     replaces: true,
-    evidence: annotated("sealedsecrets.bitnami.com/managed", "sealedsecrets.bitnami.com/patch"),
-    source: "bitnami-labs/sealed-secrets: pkg/controller/controller.go",
+    evidence: ({ object }) =>
+      ["managed", "patch"].some(
+        (key) => textAt(object, "metadata", "annotations", `sealedsecrets.bitnami.com/${key}`) === "true",
+      ),
+    source: "bitnami-labs/sealed-secrets: pkg/controller/controller.go; manager inferred",
   },
   {
     name: "crossplane",
@@ -150,7 +185,8 @@ export const CONTROLLER_ROWS: Row[] = [
     paths: [["spec", /^(?:forProvider|initProvider)$/]],
     managers: [/^(?:crossplane-.*)?provider(?:-|$)/, /^managed\.crossplane\.io\//],
     evidence: annotated("crossplane.io/external-name"),
-    source: "crossplane/crossplane-runtime: pkg/reconciler/managed/reconciler.go",
+    source:
+      "crossplane/crossplane-runtime: pkg/reconciler/managed/reconciler.go; each provider has its own manager, so the pattern is inferred",
   },
   {
     name: "prometheus-operator",

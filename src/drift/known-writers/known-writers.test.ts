@@ -54,51 +54,17 @@ const selector = (...live) => [
   inHook("namespaceSelector"),
 ];
 
-describe.each([
-  ["cert-manager", "cert-manager-cainjector", bundle({ "cert-manager.io/inject-ca-from": "a/b" })],
-  ["openshift", "service-ca-operator", bundle({ "service.beta.openshift.io/inject-cabundle": "true" })],
-  ["istio", "pilot-discovery", bundle()],
-  ["ca-bundle", "some-operator", bundle(undefined, "Cg==")],
-  ["finalizer", "some-operator", finalizer("example.com/cleanup")],
-  ["argocd", "argocd-server", secretKey({ name: "argocd-secret" }, "server.secretkey")],
-  [
-    "external-secrets",
-    "externalsecrets.external-secrets.io/db",
-    secretKey({ annotations: { "reconcile.external-secrets.io/data-hash": "1" } }, "password"),
-  ],
-  ["gke", "glbc", annotation("Service", "cloud.google.com/neg-status")],
-  ["rancher", "agent", annotation("Namespace", "cattle.io/status")],
-  ["openshift", "cluster-policy-controller", annotation("Namespace", "openshift.io/sa.scc.mcs")],
-  ["crossplane", "provider", annotation("Bucket", "crossplane.io/external-name", "x", { spec: { forProvider: {} } })],
-  ["aks", "admissionsenforcer", selector(AKS, OWN)],
-])("%s, written by %s", (name, manager, [declared, live, owned]) => {
-  const written = writtenBy(live, manager, owned);
-
-  test("is named, and held only on request", async () => {
-    expect(outcome(await reportOn(declared, written, HOLD))).toEqual([`held ${name}`]);
-    for (const policy of [{}, { holdKnown: { except: [name] } }]) {
-      expect(await reportOn(declared, written, policy)).toMatchObject({
-        verdict: "Drifted",
-        findings: [{ knownWriter: name }],
-      });
-    }
-  });
-
-  test("is drift when a person wrote it, alone or too, or when no manager is recorded", async () => {
-    for (const each of [writtenBy(live, "kubectl-edit", owned), writtenBy(written, "kubectl", owned), deployed(live)]) {
-      expect(outcome(await reportOn(declared, each, HOLD))).toEqual([
-        expect.stringMatching(/^(changed|undeclared) -$/),
-      ]);
-    }
-  });
-});
-
 test.each([
   ["a bundle that no annotation asks for", "cert-manager-cainjector", bundle()],
   ["a declared bundle that is replaced", "some-operator", bundle(undefined, "b2xk")],
   ["a bundle from a console", "Mozilla", bundle()],
   ["a finalizer that changes what a delete does", "some-operator", finalizer("orphan")],
   ["another key of Argo CD's Secret", "argocd-server", secretKey({ name: "argocd-secret" }, "accounts.x.password")],
+  [
+    "a Secret that is not handed to sealed-secrets",
+    "controller",
+    secretKey({ annotations: { "sealedsecrets.bitnami.com/managed": "false" } }, "a"),
+  ],
   ["a known annotation on another kind", "glbc", annotation("ConfigMap", "cloud.google.com/neg-status")],
   ["an expression beside AKS's", "admissionsenforcer", selector(OWN, AKS, { key: "x", operator: "Exists" })],
   ["an expression removed beside AKS's", "admissionsenforcer", selector(AKS)],

@@ -22,7 +22,7 @@ const AUTOPILOT = {
   name: "autopilot",
   kinds: [...WORKLOAD_KINDS, "Job"],
   managers: "webhook",
-  source: "cloud.google.com/kubernetes-engine/docs/concepts/autopilot-resource-requests, autopilot-security",
+  source: "closed source: published objects for the annotations and resources, users' reports for the rest",
 } satisfies Partial<Row>;
 const RANCHER = { name: "rancher", managers: ["rancher", "agent"] };
 const PULL_SECRETS = [/^openshift\.io\/image-registry-pull-secrets_/, "openshift-controller-manager"];
@@ -59,7 +59,7 @@ export const PLATFORM_ROWS: Row[] = [
       /^service\.kubernetes\.io\/(?:backend-service|healthcheck|firewall-rule|(?:tcp|udp|l3)-forwarding-rule)/,
     ),
     managers: ["glbc"],
-    source: "kubernetes/ingress-gce: pkg/annotations, pkg/negannotation, pkg/l4/annotations",
+    source: "kubernetes/ingress-gce: pkg/annotations, pkg/negannotation, pkg/l4/annotations; manager inferred",
   },
   {
     name: "gke",
@@ -68,7 +68,7 @@ export const PLATFORM_ROWS: Row[] = [
     paths: annotations("cloud.google.com/neg"),
     managers: "webhook",
     evidence: isOneOf('{"ingress":true}', '{"ingress": true}'),
-    source: "cloud.google.com/kubernetes-engine/docs/concepts/container-native-load-balancing",
+    source: "closed source: GKE's manual, on container-native load balancing",
   },
   {
     ...AUTOPILOT,
@@ -126,7 +126,7 @@ export const PLATFORM_ROWS: Row[] = [
     kinds: ["TargetGroupBinding"],
     paths: annotations(/^elbv2\.k8s\.aws\/checkpoint(?:-timestamp)?$/),
     managers: ["controller"],
-    source: "kubernetes-sigs/aws-load-balancer-controller: pkg/annotations/constants.go",
+    source: "kubernetes-sigs/aws-load-balancer-controller: pkg/annotations/constants.go; manager inferred",
   },
   {
     name: "aks",
@@ -140,7 +140,7 @@ export const PLATFORM_ROWS: Row[] = [
       { key: "control-plane", operator: "NotIn", values: ["true"] },
       { key: "kubernetes.azure.com/managedby", operator: "NotIn", values: ["aks"] },
     ),
-    source: "github.com/Azure/AKS/issues/1771, 4002",
+    source: "closed source; users' reports: github.com/Azure/AKS/issues/1771, 4002",
   },
   {
     name: "openshift",

@@ -40,7 +40,10 @@ export interface Row {
   /** For a part of an atomic value: the evidence identifies the part, whoever wrote the value last. */
   recognizable?: true;
   evidence?: (write: Write) => boolean;
-  /** Where the write can be read up. */
+  /**
+   * Where the write can be read up. The manager's name stands in that code or in published `managedFields`, unless this
+   * says that it is inferred: a Go client that sets no name writes under the name of its binary.
+   */
   source: string;
 }
 

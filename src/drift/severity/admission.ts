@@ -1,5 +1,5 @@
 import { type Json, listAt, member, textAt } from "../../json/value.ts";
-import { isItem, pairsFromRoot } from "../pair.ts";
+import { isItem, nameOf, pairsFromRoot } from "../pair.ts";
 import { selectorCovers } from "./coverage.ts";
 import { type Budget, type Change, isAdded, isRemoved, itemsNotIn, type Rule, textsAt } from "./rule.ts";
 
@@ -40,7 +40,7 @@ function exceeds(rules: Json | undefined, others: Json | undefined, budget: Budg
 const isInAddedWebhook = (change: Change) =>
   pairsFromRoot(change).some((pair, depth) => depth === 1 && isItem(pair) && isAdded(pair));
 
-function loosens(path: string, risk: string, when: (change: Change) => boolean = () => true): Rule {
+function loosens(path: string, risk: string, when: NonNullable<Rule["when"]> = () => true): Rule {
   return {
     kinds: ADMISSION,
     path: new RegExp(path),
@@ -49,6 +49,10 @@ function loosens(path: string, risk: string, when: (change: Change) => boolean =
     when: (change) => !isInAddedWebhook(change) && when(change),
   };
 }
+
+/** Without an action, Gatekeeper refuses a violation and Kyverno only reports it. */
+const refuses = (change: Change, action: Json | undefined) =>
+  action === undefined ? nameOf(change) === "enforcementAction" : /^(enforce|deny)$/i.test(textAt(action) ?? "");
 
 const FEWER = "checks fewer requests";
 
@@ -78,7 +82,7 @@ export const ADMISSION_RULES: Rule[] = [
   loosens(
     String.raw`^(webhooks\[\]|spec)\.failurePolicy$`,
     "changes what happens when the check fails",
-    ({ live }) => live === "Ignore",
+    ({ live }) => live === "Ignore" && "lets requests through when the check fails",
   ),
   loosens(`${MATCH}(rules|resourceRules)$`, FEWER, ({ declared, live, budget, root }) =>
     // A binding without rules matches all that its policy does.
@@ -109,6 +113,13 @@ export const ADMISSION_RULES: Rule[] = [
     const denies = (binding: Json | undefined) => textsAt(binding, "spec", "validationActions").includes("Deny");
     return denies(root.declared) && !denies(root.live);
   }),
+  {
+    // Kyverno's policies, and Gatekeeper's constraints, whose kinds each template names.
+    path: /^spec\.(validationFailureAction|enforcementAction|rules\[\]\.validate\.failureAction)$/,
+    severity: "critical",
+    risk: "weakens what a violation causes",
+    when: (change) => refuses(change, change.declared) && !refuses(change, change.live),
+  },
   {
     kinds: /^MutatingWebhookConfiguration$/,
     path: /^webhooks\[\]$/,

@@ -141,6 +141,20 @@ export const NETWORK_RULES: Rule[] = [
     when: ({ declared }) => declared !== undefined,
   },
   {
+    kinds: /^APIService$/,
+    path: /^spec\.insecureSkipTLSVerify$/,
+    severity: "critical",
+    risk: "changes whether the server's certificate is checked",
+    when: ({ live }) => live === true && "no longer checks the server's certificate",
+  },
+  {
+    kinds: /^PeerAuthentication$/,
+    path: /^spec\.(mtls|portLevelMtls\.\d+)\.mode$/,
+    severity: "critical",
+    risk: "admits traffic without mutual TLS",
+    when: ({ declared, live }) => declared === "STRICT" || live === "DISABLE" || (!declared && live === "PERMISSIVE"),
+  },
+  {
     kinds: SERVICE,
     path: /^spec\.(selector|ports|type|externalName)\b/,
     severity: "high",
@@ -148,9 +162,15 @@ export const NETWORK_RULES: Rule[] = [
   },
   { kinds: ROUTE, path: /^spec\b/, severity: "high", risk: "changes where traffic goes" },
   {
-    kinds: /^(Endpoints|EndpointSlice|APIService)$/,
-    path: /^(subsets|endpoints|ports|spec\.service)\b/,
+    kinds: /^(Endpoints|EndpointSlice|APIService|CustomResourceDefinition)$/,
+    path: /^(subsets|endpoints|ports|spec\.service|spec\.conversion\.webhook\.clientConfig\.(url|service))\b/,
     severity: "high",
     risk: "changes where traffic goes",
+  },
+  {
+    kinds: /^(\w+WebhookConfiguration|APIService|CustomResourceDefinition)$/,
+    path: /\.caBundle$/,
+    severity: "high",
+    risk: "changes which certificates the API server trusts",
   },
 ];

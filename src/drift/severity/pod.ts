@@ -99,7 +99,7 @@ export const POD_RULES: Rule[] = [
   weakens(inContext("runAsUser"), ({ live }) => !live),
   weakens(inContext("(runAsNonRoot|readOnlyRootFilesystem)"), ({ declared }) => declared === true),
   weakens(inContext("allowPrivilegeEscalation"), ({ declared, live }) => declared === false || live === true),
-  weakens(inContext("(seccomp|appArmor)Profile"), isRemoved),
+  weakens(inContext(String.raw`(seccomp|appArmor)Profile\.type`), isRemoved),
   weakens(inContext(String.raw`capabilities\.add`), ({ declared, live }) => itemsNotIn(live, declared).length > 0),
   weakens(
     inContext(String.raw`capabilities\.drop`),

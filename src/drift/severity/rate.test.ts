@@ -24,6 +24,11 @@ const level = (value) =>
   object("v1", "Namespace", { metadata: { labels: value && { "pod-security.kubernetes.io/enforce": value } } });
 const cron = (pod) => object("batch/v1", "CronJob", { spec: { jobTemplate: { spec: { template: { spec: pod } } } } });
 const secret = (data) => object("v1", "Secret", { data });
+const custom = (kind) => (spec) => object("example.com/v1", kind, { spec });
+const [application, constraint, kyverno] = ["Application", "K8sRequiredLabels", "ClusterPolicy"].map(custom);
+const apiService = (spec) => object("apiregistration.k8s.io/v1", "APIService", { spec });
+const mtls = (mode) => custom("PeerAuthentication")({ mtls: { mode } });
+const bundle = (caBundle) => hooks({ clientConfig: { url: "https://a", caBundle } });
 const pods = rule(["get", "list"], ["pods"]);
 const rated = async (...sides) => (await reportOn(...sides)).findings.map(({ severity, risk }) => [severity, risk]);
 
@@ -38,6 +43,13 @@ test.each([
     "medium",
     withContainer({}),
     withContainer({ securityContext: { privileged: true } }),
+  ],
+  [
+    "a removed seccomp profile",
+    "high",
+    "medium",
+    cron({ securityContext: { seccompProfile: { type: "RuntimeDefault" } } }),
+    cron({}),
   ],
   ["the node's network", "critical", "medium", cron({}), cron({ hostNetwork: true })],
   ["a service account", "critical", "critical", cron({ serviceAccountName: "a" }), cron({ serviceAccountName: "b" })],
@@ -62,6 +74,44 @@ test.each([
     hooks({ rules: [{ resources: ["*"] }] }),
     hooks({ rules: [{ resources: ["pods"] }] }),
   ],
+  ["a CA bundle", "high", "high", bundle(undefined), bundle("YQ==")],
+  ["an unchecked certificate", "critical", "medium", apiService({}), apiService({ insecureSkipTLSVerify: true })],
+  ["optional mutual TLS", "critical", "high", mtls("STRICT"), mtls("PERMISSIVE")],
+  [
+    "a constraint's dry run",
+    "critical",
+    "medium",
+    constraint({ a: 1 }),
+    constraint({ a: 1, enforcementAction: "dryrun" }),
+  ],
+  [
+    "a policy that only audits",
+    "critical",
+    "medium",
+    kyverno({ validationFailureAction: "Enforce" }),
+    kyverno({ validationFailureAction: "Audit" }),
+  ],
+  [
+    "syncing turned off",
+    "high",
+    "high",
+    application({ syncPolicy: { automated: { prune: true } } }),
+    application({ syncPolicy: {} }),
+  ],
+  [
+    "another revision",
+    "high",
+    "high",
+    application({ source: { targetRevision: "a" } }),
+    application({ source: { targetRevision: "b" } }),
+  ],
+  [
+    "a custom resource's image",
+    "high",
+    "high",
+    custom("Cluster")({ imageName: "a" }),
+    custom("Cluster")({ imageName: "b" }),
+  ],
   ["a lower level", "critical", "medium", level("restricted"), level("baseline")],
   ["a removed level", "critical", "medium", level("baseline"), level(undefined)],
   ["an image", "high", "high", withContainer({}), withContainer({ image: "web:2" })],
@@ -81,6 +131,16 @@ test("a risk names the new right, unless the value is masked", async () => {
   expect(await rated(...sides, { mask: [{ target: { kind: "ClusterRole" } }] })).toEqual([
     ["critical", "widens the role"],
   ]);
+});
+
+test.each([
+  [".subjects[*].name", binding("a"), binding("a", "hidden")],
+  [".rules[*].resources", role(pods), role(pods, rule(["get"], ["hidden"]))],
+  [".rules[*].verbs[*]", role(pods), role(pods, rule(["hidden"], ["pods"]))],
+])("a risk does not quote %s when only that part is masked", async (path, declared, live) => {
+  const report = await reportOn(declared, live, { mask: [{ target: { kind: declared.kind }, path }] });
+  expect(report.severity).toBe("critical");
+  expect(JSON.stringify(report)).not.toContain("hidden");
 });
 
 test("a role with a billion combinations counts as wider", async () => {

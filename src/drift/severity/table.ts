@@ -1,3 +1,4 @@
+import { dig, isObject, type Json } from "../../json/value.ts";
 import { ADMISSION, ADMISSION_RULES } from "./admission.ts";
 import { NETWORK_RULES } from "./network.ts";
 import { POD_RULES } from "./pod.ts";
@@ -5,6 +6,11 @@ import { RBAC_RULES } from "./rbac.ts";
 import { isAdded, isRemoved, type Rating, type Rule } from "./rule.ts";
 
 const RUNS = "changes whether it runs";
+
+function syncsItself(application: Json | undefined): boolean {
+  const automated = dig(application, "spec", "syncPolicy", "automated");
+  return isObject(automated) && automated.enabled !== false;
+}
 
 /** Of the rules that match a finding, the worst counts, and of those the first. */
 export const RULES: Rule[] = [
@@ -29,6 +35,21 @@ export const RULES: Rule[] = [
     severity: "high",
     risk: RUNS,
   },
+  {
+    kinds: /^Application$/,
+    path: /^spec\.syncPolicy\.automated\b/,
+    severity: "high",
+    risk: "turns automatic syncing on or off",
+    when: ({ root }) => syncsItself(root.declared) !== syncsItself(root.live),
+  },
+  {
+    kinds: /^(Application|HelmRelease|Kustomization|(Git|OCI|Helm)Repository)$/,
+    path: /^spec\.((source|sources\[\])\.(repoURL|targetRevision|path|chart)|chart|chartRef|sourceRef|path|url|ref)(\.|$)/,
+    severity: "high",
+    risk: "deploys from another source or revision",
+  },
+  // Custom resources that an operator turns into pods.
+  { path: /^spec\.(.*\.)?image(Name|\.(repository|tag|digest))?$/, severity: "high", risk: "runs another image" },
   { kinds: /^CronJob$/, path: /^spec\.schedule$/, severity: "high", risk: "runs at other times" },
   { kinds: /^DaemonSet$/, path: /^pod\.nodeSelector\b/, severity: "high", risk: "runs on other nodes" },
   { kinds: /^Secret$/, path: /^data\../, severity: "high", risk: "adds a key to a Secret", when: isAdded },
