@@ -198,5 +198,6 @@ describe.each(WRITES)("%#: $name, written by $manager", ({ name, manager, declar
 test("each row has one of these writes", async () => {
   const reports = await Promise.all(WRITES.map(({ declared, written }) => reportOn(declared, written, HOLD)));
   const held = [...reports.flatMap(({ findings }) => findings), ...Object.values(AUTOSCALING_ROWS)];
-  expect(held.map(({ reason }) => reason).sort()).toEqual(ROWS.map(({ reason }) => reason).sort());
+  const reasons = (list): string[] => list.map(({ reason }) => reason);
+  expect(reasons(held).sort()).toEqual(reasons(ROWS).sort());
 });

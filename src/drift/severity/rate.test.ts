@@ -29,6 +29,7 @@ const [application, constraint, kyverno] = ["Application", "K8sRequiredLabels", 
 const apiService = (spec) => object("apiregistration.k8s.io/v1", "APIService", { spec });
 const mtls = (mode) => custom("PeerAuthentication")({ mtls: { mode } });
 const bundle = (caBundle) => hooks({ clientConfig: { url: "https://a", caBundle } });
+const account = (automountServiceAccountToken) => object("v1", "ServiceAccount", { automountServiceAccountToken });
 const pods = rule(["get", "list"], ["pods"]);
 const rated = async (...sides) => (await reportOn(...sides)).findings.map(({ severity, risk }) => [severity, risk]);
 
@@ -53,6 +54,7 @@ test.each([
   ],
   ["the node's network", "critical", "medium", cron({}), cron({ hostNetwork: true })],
   ["a service account", "critical", "critical", cron({ serviceAccountName: "a" }), cron({ serviceAccountName: "b" })],
+  ["a mounted token", "high", "medium", account(false), account(true)],
   ["a wider range", "critical", "medium", policy(from("10.1.0.0/16")), policy(from("10.0.0.0/8"))],
   ["a wider IPv6 range", "critical", "medium", policy(from("2001:db8:1::/48")), policy(from("2001:db8::/32"))],
   ["traffic from anywhere", "critical", "medium", policy(from("10.1.0.0/16")), policy({})],

@@ -129,4 +129,11 @@ export const RBAC_RULES: Rule[] = [
     risk: "gives the service account another cloud identity",
     when: ({ live }) => live !== undefined,
   },
+  {
+    kinds: /^ServiceAccount$/,
+    path: /^automountServiceAccountToken$/,
+    severity: "high",
+    risk: "gives its pods a token",
+    when: ({ declared }) => declared === false,
+  },
 ];
