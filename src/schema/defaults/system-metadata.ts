@@ -36,7 +36,12 @@ const TRACKING_ANNOTATIONS = [
   "meta.helm.sh/release-namespace",
   "argocd.argoproj.io/tracking-id",
   "argocd.argoproj.io/installation-id",
+  // Fleet's.
+  ...["id", "applied", "owner-gvk", "owner-name", "owner-namespace"].map((name) => `objectset.rio.cattle.io/${name}`),
 ];
+
+/** Under this prefix, `flux reconcile` and `kubectl annotate` ask Flux to run. The value is only a token. */
+const FLUX_REQUEST = "reconcile.fluxcd.io/";
 
 const TRACKING_LABELS = [
   "argocd.argoproj.io/instance",
@@ -44,6 +49,14 @@ const TRACKING_LABELS = [
   "helm.toolkit.fluxcd.io/namespace",
   "kustomize.toolkit.fluxcd.io/name",
   "kustomize.toolkit.fluxcd.io/namespace",
+  "objectset.rio.cattle.io/hash",
+];
+
+/** The finalizers that Flux and Argo CD put on the objects of their own API groups. */
+const TRACKING_FINALIZERS = [
+  { group: /\.fluxcd\.io\//, name: /^finalizers\.fluxcd\.io$/ },
+  { group: /^argoproj\.io\//, name: /^resources-finalizer\.argocd\.argoproj\.io(?:\/(?:back|fore)ground)?$/ },
+  { group: /^argoproj\.io\//, name: /^(?:pre|post)-delete-finalizer\.argocd\.argoproj\.io(?:\/cleanup)?$/ },
 ];
 
 /** These count as set by Kubernetes only if the source does not set them and no other writer is recorded. */
@@ -157,6 +170,14 @@ function isTracking(names: string[], found: RuleContext): boolean {
   return found.live !== undefined && !found.owners().some(({ manager }) => manager.startsWith("kubectl"));
 }
 
+/** On an object of another group, one that a person added only keeps the object from being deleted. */
+function isTrackingFinalizer({ live, object, owners }: RuleContext): boolean {
+  const tracking = TRACKING_FINALIZERS.find(({ name }) => typeof live === "string" && name.test(live));
+  if (!tracking) return false;
+  const isOwnGroup = tracking.group.test(textAt(object.live, "apiVersion") ?? "");
+  return isOwnGroup || (owners().length > 0 && owners().every(({ manager }) => manager.endsWith("-controller")));
+}
+
 /** Helm and Argo CD track by two labels that people use too, and overwrite a declared value. */
 function isSharedTrackingLabel(found: RuleContext): boolean {
   const annotation = (key: string) => textAt(found.object.live, "metadata", "annotations", key);
@@ -217,8 +238,11 @@ export const labelRule: Rule = {
 };
 
 export const annotationRule: Rule = {
-  ignored: (found) => lists(OVERWRITTEN_ANNOTATIONS, found, found.key) || isTracking(TRACKING_ANNOTATIONS, found),
+  ignored: (found) =>
+    lists(OVERWRITTEN_ANNOTATIONS, found, found.key) ||
+    isTracking(TRACKING_ANNOTATIONS, found) ||
+    found.key.startsWith(FLUX_REQUEST),
   setByKubernetes: (found) => isSystemMetadata(SYSTEM_ANNOTATIONS, found, found.key) || mirrorsAppArmorField(found),
 };
 
-export const finalizerRule: Rule = { setByKubernetes: isOwnFinalizer };
+export const finalizerRule: Rule = { setByKubernetes: (found) => isOwnFinalizer(found) || isTrackingFinalizer(found) };
