@@ -30,6 +30,9 @@ spec:
         - name: Verdict
           type: string
           jsonPath: .status.verdict
+        - name: Severity
+          type: string
+          jsonPath: .status.severity
         - name: Drifted
           type: integer
           jsonPath: .status.summary.drifted

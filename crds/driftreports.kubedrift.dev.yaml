@@ -27,6 +27,9 @@ spec:
         - name: Verdict
           type: string
           jsonPath: .status.verdict
+        - name: Severity
+          type: string
+          jsonPath: .status.severity
         - name: Objects
           type: integer
           jsonPath: .status.summary.objects

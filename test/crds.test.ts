@@ -117,8 +117,8 @@ test("kubectl get drift lists both kinds, and kubectl explain is a manual", asyn
   const own = await freshNamespace("crds");
   await apply([policy("shop", { sources }), { ...policy("shop", undefined), kind: "DriftReport" }], ["-n", own]);
   const listed = await kubectl(["get", "drift", "-n", own]);
-  expect(listed).toMatch(/READY +VERDICT +DRIFTED +UNOBSERVED +HELD +ACCEPTED +AGE +STATUS\ndriftpolicy/);
-  expect(listed).toMatch(/VERDICT +OBJECTS +DRIFTED +UNOBSERVED +HELD +ACCEPTED +CHECKED\ndriftreport/);
+  expect(listed).toMatch(/READY +VERDICT +SEVERITY +DRIFTED +UNOBSERVED +HELD +ACCEPTED +AGE +STATUS\ndriftpolicy/);
+  expect(listed).toMatch(/VERDICT +SEVERITY +OBJECTS +DRIFTED +UNOBSERVED +HELD +ACCEPTED +CHECKED\ndriftreport/);
   await expect
     .poll(async () => (await tryKubectl(["explain", "driftpolicy.spec.baseline.expiresAt"])).stdout)
     .toContain("becomes drift again");

@@ -32,8 +32,10 @@ const apps = [
 /** The one row of `kubectl get driftreports`, by column heading. */
 async function reportRow(namespace: string) {
   const table = await kubectl(["get", "driftreports", "-n", namespace]);
-  const [headings = [], cells = []] = table.split("\n").map((line) => line.split(/ {2,}/));
-  return Object.fromEntries(headings.map((heading, column) => [heading, cells[column]]));
+  const [headings = "", cells = ""] = table.split("\n");
+  // A cell may be empty, so each is read from under its heading.
+  const columns = [...headings.matchAll(/\S+/g)];
+  return Object.fromEntries(columns.map(({ 0: heading, index }) => [heading, cells.slice(index).split(" ")[0]]));
 }
 
 const withoutSince = (findings) => findings.map(({ since: _since, ...finding }) => finding);
@@ -53,7 +55,7 @@ test.for(apps)("from Clean to drift and back on $app", async (story, { skip }) =
   await apply((await kubedrift(["crds"])).stdout, ["--server-side"]);
   const operator = await startOperator(namespace);
   await kubectl(["apply", "-f", example("policy.yaml"), ...n]);
-  await expect.poll(row).toMatchObject({ NAME: "shop", VERDICT: "Clean", DRIFTED: "0", UNOBSERVED: "0" });
+  await expect.poll(row).toMatchObject({ NAME: "shop", VERDICT: "Clean", SEVERITY: "", DRIFTED: "0", UNOBSERVED: "0" });
   expect(await status()).toMatchObject({ complete: true, summary: { objects }, findings: [] });
 
   // Two edits by hand. The interval is ten minutes, so only the watch can notice them in time.

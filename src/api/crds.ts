@@ -32,6 +32,7 @@ const KINDS: Kind[] = [
     columns: [
       column("Ready", "string", `${ready}.status`),
       column("Verdict", "string", ".status.verdict"),
+      column("Severity", "string", ".status.severity"),
       ...["Drifted", "Unobserved", "Held", "Accepted"].map(counter),
       wide(column("Next", "string", ".status.nextCheckAt")),
       wide(column("Suspended", "boolean", ".spec.suspend")),
@@ -47,6 +48,7 @@ const KINDS: Kind[] = [
     fields: { status: reportStatusSchema.optional() },
     columns: [
       column("Verdict", "string", ".status.verdict"),
+      column("Severity", "string", ".status.severity"),
       ...["Objects", "Drifted", "Unobserved", "Held", "Accepted"].map(counter),
       ...["Changed", "Undeclared", "Absent", "Missing", "Orphan", "Suspicious"].map(counter).map(wide),
       wide(column("Complete", "boolean", ".status.complete")),

@@ -2,6 +2,7 @@ import { Counter, Gauge, Histogram, type MetricValue, type Registry } from "prom
 import type { ChannelType } from "../api/notify.ts";
 import type { KubeObject } from "../api/object.ts";
 import { findingSchema, type ReportStatus, type Summary } from "../api/report.ts";
+import { SEVERITIES } from "../api/severity.ts";
 import type { ReconcileResult } from "./conditions.ts";
 
 /** Each policy's gauges, without the prefix. No label ever names an object or a path. */
@@ -25,6 +26,7 @@ export class PolicyMetrics {
   readonly labels: { namespace: string; policy: string };
   gauges: GaugeValues = {};
   summary?: Summary;
+  severities: ReportStatus["severities"];
   notificationFailures?: Partial<Record<ChannelType, number>>;
 
   constructor({ metadata }: KubeObject) {
@@ -37,6 +39,7 @@ export class PolicyMetrics {
     const report = checked?.report;
     const suspended = result.state === "suspended";
     this.summary = report?.summary;
+    this.severities = suspended ? undefined : severitiesOf(report, this.severities ?? previous?.severities);
     this.gauges = {
       suspended: Number(suspended),
       drifted: suspended ? undefined : Number(drifting),
@@ -83,11 +86,19 @@ export function registerPolicyMetrics(registry: Registry, policies: () => Iterab
   collect(new Gauge(options("findings", "Findings of the last check, omitted ones included.")), ({ summary }) =>
     CATEGORIES.map((category) => [summary?.[category], { category }]),
   );
+  collect(new Gauge(options("drift_findings", "Findings that are drift, by severity.")), ({ summary, severities }) =>
+    SEVERITIES.map((severity) => [severities?.[severity] ?? (summary && 0), { severity }]),
+  );
   collect(new Counter(options("notification_failures_total", "Failed attempts to notify.")), (policy) =>
     Object.entries(policy.notificationFailures ?? {}).map(([channel, count]) => [count, { channel }]),
   );
   const help = "How long checks take, with the write of the report.";
   return new Histogram({ ...options("check_duration_seconds", help), buckets: DURATION_BUCKETS });
+}
+
+/** A check that failed, or saw no drift in what little it could read, keeps the counts: that drift may still be there. */
+function severitiesOf(report: ReportStatus | undefined, known: ReportStatus["severities"]): ReportStatus["severities"] {
+  return report?.complete || report?.severities ? report.severities : known;
 }
 
 function successOf(report: ReportStatus | undefined): number | undefined {

@@ -32,6 +32,9 @@ spec:
         - name: Verdict
           type: string
           jsonPath: .status.verdict
+        - name: Severity
+          type: string
+          jsonPath: .status.severity
         - name: Drifted
           type: integer
           jsonPath: .status.summary.drifted
@@ -1437,6 +1440,9 @@ spec:
         - name: Verdict
           type: string
           jsonPath: .status.verdict
+        - name: Severity
+          type: string
+          jsonPath: .status.severity
         - name: Objects
           type: integer
           jsonPath: .status.summary.objects

@@ -1,6 +1,23 @@
 rule_files: [rules.yaml]
 evaluation_interval: 1m
 tests:
+  - name: critical drift fires at once and resolves, and lesser drift never fires
+    interval: 1m
+    input_series:
+      - series: 'kubedrift_drift_findings{namespace="kubedrift",exported_namespace="shop",policy="web",severity="critical"}'
+        values: 0 0 2x3 0x5
+      - series: 'kubedrift_drift_findings{namespace="shop",policy="lesser",severity="high"}'
+        values: 5x12
+    alert_rule_test:
+      - { alertname: KubedriftCriticalDrift, eval_time: 1m, exp_alerts: [] }
+      - alertname: KubedriftCriticalDrift
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { severity: critical, namespace: shop, policy: web }
+            exp_annotations:
+              summary: "shop/web has drift that gains privilege or exposure, or weakens a guard."
+              description: "For the fields, their risks and their writers, run kubedrift show web -n shop"
+      - { alertname: KubedriftCriticalDrift, eval_time: 6m, exp_alerts: [] }
   - name: drift that lasts fires and resolves, and brief drift never fires
     interval: 1m
     input_series:

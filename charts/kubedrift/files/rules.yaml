@@ -3,6 +3,15 @@
 groups:
   - name: kubedrift
     rules:
+      - alert: KubedriftCriticalDrift
+        expr: |-
+          max by (cluster, namespace, policy) (
+            label_replace(last_over_time(kubedrift_drift_findings{severity="critical"}[5m]), "namespace", "$1", "exported_namespace", "(.+)")
+          ) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.policy }} has drift that gains privilege or exposure, or weakens a guard."
+          description: "For the fields, their risks and their writers, run kubedrift show {{ $labels.policy }} -n {{ $labels.namespace }}"
       - alert: KubedriftDriftPersists
         expr: |-
           max by (cluster, namespace, policy) (
