@@ -23,6 +23,6 @@ export function creatorOf(object: KubeObject): Pick<Finding, "owners" | "message
 }
 
 /** A manager that wrote only metadata in the object's first second is not its creator. */
-function wroteContent({ fields }: ManagedFields): boolean {
+export function wroteContent({ fields }: ManagedFields): boolean {
   return [...fields.children.values()].some(({ element }) => element.type === "field" && element.name !== "metadata");
 }

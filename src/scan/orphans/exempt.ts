@@ -3,6 +3,7 @@ import type { KubeObject } from "../../api/object.ts";
 import { managedFieldsOf } from "../../fieldpath/owners.ts";
 import { textAt } from "../../json/value.ts";
 import { hasController, kindKey } from "../../kube/read/list-kinds.ts";
+import { isKnownObject } from "./known-objects.ts";
 
 const SYSTEM_NAMESPACES = new Set([undefined, "kube-system", "kube-public"]);
 const INSTALLERS = new Set(["kube-apiserver", "kubeadm"]);
@@ -17,6 +18,7 @@ const managers = (object: KubeObject) => managedFieldsOf(object).map(({ owner })
 const EXEMPTIONS: ((object: KubeObject) => boolean)[] = [
   // Its controller manages it.
   hasController,
+  isKnownObject,
   // It is already being deleted.
   ({ metadata }) => metadata.deletionTimestamp !== undefined,
   // Kubernetes puts these two in every namespace.
