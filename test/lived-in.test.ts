@@ -27,6 +27,16 @@ test.skipIf(!estate)(
     expect(code, stdout).toBe(0);
     expect(stdout.split("\n").length, stdout).toBeLessThan(25);
 
+    const lookAlike = ["configmap", "istio-ca-root-cert", "-n", "traefik", "--from-literal=root-cert.pem=x"];
+    await kubectl(["create", ...lookAlike], { env });
+    const withOrphans = await diffReport([...args, "--orphans"], { env });
+    expect(withOrphans.findings.filter(({ category }) => category !== "held")).toMatchObject([
+      { category: "orphan", namespace: "traefik", name: "istio-ca-root-cert" },
+    ]);
+
+    const revert = await kubedrift(["revert", "--helm", "*", "-A", "--yes", "-o", "json"], { env });
+    expect(Object.keys(JSON.parse(revert.stdout).summary)).toEqual(["declined"]);
+
     const patch = (namespace, object, body) =>
       kubectl(
         [
@@ -121,4 +131,8 @@ test("a revert of the rest of an atomic value keeps a controller's part", async 
   const { selector } = (await getJson(["service/web", "-n", namespace])).spec;
   expect(selector).toEqual({ app: "web", "rollouts-pod-template-hash": "abc" });
   expect((await diffReport([...source, "--hold-known"])).verdict).toBe("Clean");
+
+  await patch("kubectl-edit", { spec: { selector: { app: "other" } } });
+  await kubedrift(["apply", ...source, "--force-conflicts", "--yes"]);
+  expect((await getJson(["service/web", "-n", namespace])).spec.selector).toEqual(selector);
 });

@@ -42,7 +42,7 @@ interface BodyContext {
   subject: Subject;
   stack: string | undefined;
   exists: boolean;
-  written: Set<string>;
+  written: Map<string, Pair>;
   left: Set<string>;
   aboveLeft: Set<string>;
 }
@@ -68,7 +68,7 @@ function bodyOf(subject: Subject, { written, left }: Places, id: ObjectId, stack
     subject,
     stack,
     exists: entriesOf(subject.root.live).length > 0,
-    written: new Set(written.map(placeOf)),
+    written: new Map(written.map((pair) => [placeOf(pair), pair])),
     left: new Set(left.map(placeOf)),
     aboveLeft: new Set(left.flatMap((pair) => pairsFromRoot(pair).slice(0, -1)).map(placeOf)),
   };
@@ -82,8 +82,10 @@ function withMetadata(body: JsonObject, id: ObjectId, stack: string | undefined)
   return { ...body, apiVersion, kind, metadata: { ...metadata, name, namespace, ...marker }, status: undefined };
 }
 
-function wanted(context: BodyContext, pair: Pair): Json | undefined {
-  const id = placeOf(pair);
+function wanted(context: BodyContext, place: Pair): Json | undefined {
+  const id = placeOf(place);
+  // The declared side of a written atomic value includes a known writer's part of it.
+  const pair = (isAtomic(place) && !place.repeated && context.written.get(id)) || place;
   const declared = pair.declared === null && !pair.slot.nullable ? undefined : pair.declared;
   const containsLeft = context.aboveLeft.has(id);
   // A reordered list is a finding of its own, and its items are still decided one by one.

@@ -11,6 +11,7 @@ import { inspectLive } from "../../scan/compare-object.ts";
 import type { ScannedObject } from "../../scan/details.ts";
 import { isHook } from "../hook.ts";
 import { uncorrectable } from "../immutable.ts";
+import { knownWriterRefusal } from "../known-writer.ts";
 import { encryptionRefusal, placeholderRefusal } from "../placeholders.ts";
 import { plannedFinding } from "../planned-finding.ts";
 import { type Action, actionForUnread, type PlanEntry, isWrite } from "../proposal.ts";
@@ -70,7 +71,7 @@ function update(options: DecideOptions, object: ScannedObject, live: KubeObject)
   const stack = options.request.policy.ownership?.stack;
   const planned = planTogether(subject.root, fields, {
     isAsked: ({ pair }) => isWithin(options.paths, pair),
-    plan: (field) => planField(options, field, live),
+    plan: (field) => planField(options, field, subject.root, live),
   });
   const fieldEntries = fields.map((field) => ({ field, entry: planned.get(field)?.entry }));
   const written = fieldEntries.filter(({ entry }) => entry && isWrite(entry.action)).map(({ field }) => field);
@@ -114,7 +115,7 @@ function conflictRefusals({ force, plannedConflicts }: DecideOptions, conflicts:
   return unplanned.length > 0 ? [conflictEntry(unplanned, UNPLANNED)] : [];
 }
 
-function planField({ request, force }: DecideOptions, field: Field, live: KubeObject): PlanEntry {
+function planField({ request, force, paths }: DecideOptions, field: Field, root: Pair, live: KubeObject): PlanEntry {
   const { finding } = field;
   const stack = request.policy.ownership?.stack;
   if (isExcepted(finding)) return { action: "left", finding };
@@ -124,9 +125,12 @@ function planField({ request, force }: DecideOptions, field: Field, live: KubeOb
   const { owners = [] } = finding;
   const undeclared = finding.category === "undeclared";
   if (undeclared && !(owners.length > 0 && owners.every((owner) => isApplier(owner, stack)))) {
-    const message = `an apply removes only what ${managerOf(stack)} alone applied; revert removes this`;
+    const how = finding.knownWriter ? `the known writer ${finding.knownWriter} wrote this` : "revert removes this";
+    const message = `an apply removes only what ${managerOf(stack)} alone applied; ${how}`;
     return { action: "left", finding, message };
   }
+  const routine = knownWriterRefusal(field, root, paths);
+  if (routine) return { action: "left", finding, message: routine };
   const why = uncorrectable(field, live);
   if (why) return { action: "uncorrectable", finding, message: why };
   const taken = force && conflictsOf(field, stack).length > 0;

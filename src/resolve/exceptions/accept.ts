@@ -52,12 +52,9 @@ function itemsOf(selection: ScanSelection, compared: ComparedObject, acceptance:
     // Items that share a key share a path, and the earlier entry may be another item's.
     const shared = pairsFromRoot(pair).some(({ repeated }) => repeated);
     const old = shared ? undefined : earlier.find(({ places }) => places.join() === placeOf(pair))?.entry;
-    return {
-      action: "accept",
-      finding,
-      change: { old, entry },
-      ...(old && { message: "replaces an earlier entry" }),
-    };
+    const routine = finding.knownWriter && `${finding.knownWriter} may write another value; holdKnown holds them all`;
+    const message = [old && "replaces an earlier entry", routine].filter(Boolean).join("\n");
+    return { action: "accept", finding, change: { old, entry }, ...(message && { message }) };
   };
   const items = compared.fields.map((field) => (isWithin(selection.paths, field.pair) ? itemOf(field) : undefined));
 

@@ -15,6 +15,7 @@ import { hasHashedValues } from "../../kube/informer/secret-hashes.ts";
 import { inspectLive } from "../../scan/compare-object.ts";
 import type { ScannedObject } from "../../scan/details.ts";
 import { uncorrectable } from "../immutable.ts";
+import { knownWriterRefusal } from "../known-writer.ts";
 import { encryptionRefusal, ONLY_DIGESTS, placeholderRefusal } from "../placeholders.ts";
 import { plannedFinding } from "../planned-finding.ts";
 import type { PlanEntry } from "../proposal.ts";
@@ -93,7 +94,8 @@ export function planFields(target: RevertTarget, live: KubeObject): FieldPlans |
 function decideField(context: PlanContext, field: Field, refusal: string | undefined): FieldDecision {
   const left = WHY_LEFT[field.finding.category];
   if (left) return { action: "left", message: left };
-  if (refusal) return { action: "declined", message: refusal };
+  const declined = knownWriterRefusal(field, context.subject.root, context.selection.paths) ?? refusal;
+  if (declined) return { action: "declined", message: declined };
   const fixed = uncorrectable(field, context.live);
   if (fixed) return { action: "uncorrectable", message: fixed };
   const skipped = context.skip?.(context.object.id, field.finding);

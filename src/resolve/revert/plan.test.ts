@@ -8,6 +8,7 @@ import {
   scanOf,
   sourceOf,
   withContainer,
+  writtenBy,
 } from "../../../test/support/in-memory.ts";
 import { KubeError } from "../../kube/errors.ts";
 import { bisectRejected } from "./bisect-rejected.ts";
@@ -43,6 +44,13 @@ function applied(operations, live) {
 
 const WEB = '.spec.template.spec.containers[name="web"]';
 const configMap = (data, rest = {}) => object("v1", "ConfigMap", { data, ...rest });
+const FINALIZER = '.metadata.finalizers[="example.com/cleanup"]';
+const withFinalizer = (live, finalizers = ["example.com/cleanup"]) =>
+  writtenBy(
+    { ...live, metadata: { ...live.metadata, finalizers } },
+    "widget-operator",
+    JSON.stringify({ "f:metadata": { "f:finalizers": { 'v:"example.com/cleanup"': {} } } }),
+  );
 const withEnv = (...names) => withContainer({ env: names.map((name) => ({ name, value: "1" })) });
 const withSpec = (spec, pod = {}) => deployment({ containers: [{ name: "web", image: "web:1" }], ...pod }, spec);
 const holding = (path) => ({ heldElsewhere: [{ target: {}, path, by: "robot", reason: "it sets this" }] });
@@ -162,6 +170,29 @@ const scenarios = [
     paths: [".spec.template.spec.nodeSelector.disk"],
     plan: ["declined .spec.template.spec.nodeSelector"],
     after: withSpec({}, { nodeSelector: { disk: "hdd" } }),
+  },
+  {
+    story: "a known writer's field is declined",
+    declared: configMap({ a: "1" }),
+    live: withFinalizer(configMap({ a: "2" })),
+    plan: [`declined ${FINALIZER}`, "revert .data.a"],
+    after: withFinalizer(configMap({ a: "1" })),
+  },
+  {
+    story: "a path above a known writer's field does not name it",
+    declared: configMap({ a: "1" }),
+    live: withFinalizer(configMap({ a: "1" })),
+    paths: [".metadata"],
+    plan: [`declined ${FINALIZER}`],
+    after: withFinalizer(configMap({ a: "1" })),
+  },
+  {
+    story: "a known writer's field is taken when --path names it",
+    declared: configMap({ a: "1" }),
+    live: withFinalizer(configMap({ a: "1" })),
+    paths: [FINALIZER],
+    plan: [`remove ${FINALIZER}`],
+    after: withFinalizer(configMap({ a: "1" }), []),
   },
   {
     story: "the caller may skip a field",
