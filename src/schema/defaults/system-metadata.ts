@@ -171,11 +171,13 @@ function isTracking(names: string[], found: RuleContext): boolean {
 }
 
 /** On an object of another group, one that a person added only keeps the object from being deleted. */
-function isTrackingFinalizer({ live, object, owners }: RuleContext): boolean {
+function isTrackingFinalizer(found: RuleContext): boolean {
+  const { live, object } = found;
   const tracking = TRACKING_FINALIZERS.find(({ name }) => typeof live === "string" && name.test(live));
   if (!tracking) return false;
-  const isOwnGroup = tracking.group.test(textAt(object.live, "apiVersion") ?? "");
-  return isOwnGroup || (owners().length > 0 && owners().every(({ manager }) => manager.endsWith("-controller")));
+  if (tracking.group.test(textAt(object.live, "apiVersion") ?? "")) return true;
+  const owners = found.owners();
+  return owners.length > 0 && owners.every(({ manager }) => manager.endsWith("-controller"));
 }
 
 /** Helm and Argo CD track by two labels that people use too, and overwrite a declared value. */
