@@ -429,6 +429,9 @@ spec:
                       by:
                         description: For held, who operates the field.
                         type: string
+                      origin:
+                        description: For held, where the hold is written, if not in the policy.
+                        type: string
                       suspicious:
                         description: For held, true with no live value or with an unlisted writer.
                         type: boolean

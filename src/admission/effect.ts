@@ -40,9 +40,10 @@ export function effectOf(request: AdmissionRequest, indexed: IndexedDeclaration,
   return drifts(fixed, scaled(declaration.object, oldObject), scaled(declaration.object, object), now);
 }
 
-/** A Scale leaves out a zero. */
+/** A Scale leaves out a zero. Its `managedFields` name the writer of the replicas, for a hold by writer. */
 function scaled(declared: KubeObject, scale: KubeObject): KubeObject {
-  return { ...declared, spec: { ...objectAt(declared.spec), replicas: dig(scale, "spec", "replicas") ?? 0 } };
+  const metadata = { ...declared.metadata, managedFields: scale.metadata.managedFields };
+  return { ...declared, metadata, spec: { ...objectAt(declared.spec), replicas: dig(scale, "spec", "replicas") ?? 0 } };
 }
 
 function drifts(

@@ -5,6 +5,9 @@ export const API_VERSION = `${GROUP}/${VERSION}`;
 /** A new value of this annotation on a DriftPolicy asks for a check now. */
 export const REQUESTED_AT = `${GROUP}/requested-at`;
 
+/** On a declared object: a YAML list of holds for it. */
+export const HELD_ELSEWHERE = `${GROUP}/held-elsewhere`;
+
 /** The ownership marker: a label whose value is the name of the stack that an object belongs to. */
 export const STACK_LABEL = `${GROUP}/stack`;
 

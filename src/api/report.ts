@@ -86,6 +86,7 @@ export const findingSchema = z.object({
     ),
   message: z.string().optional().describe("More about the finding, for people."),
   by: z.string().optional().describe("For held, who operates the field."),
+  origin: z.string().optional().describe("For held, where the hold is written, if not in the policy."),
   suspicious: z.boolean().optional().describe("For held, true with no live value or with an unlisted writer."),
   acceptedBy: z.string().optional().describe("For accepted, who accepted the value."),
   expiresAt: timestamp.optional().describe("For accepted, when the baseline entry expires."),

@@ -114,7 +114,7 @@ test.each([
   [hold(".spec.replica"), "invalid-path", 'in a Deployment, .spec has no field "replica"; the nearest is "replicas"'],
   [hold(".spec.template.spec.containers.image"), "invalid-path", "is a list; choose its items with [name=...] or [*]"],
   [hold('.spec.template.spec.containers[nme="web"]'), "invalid-path", 'no field "nme"; the nearest is "name"'],
-  [hold(".metadata.annotations.example.com/*"), "invalid-path", "give one name, or [*] for all"],
+  [accept(".metadata.annotations.example.com/*", { value: "a" }), "invalid-path", "give one name, or [*] for all"],
   [hold(".spec.template.metadata.labels.example\\.com/team"), "invalid-path", "its dots need no escaping"],
   [hold(".spec[", { target: { kind: "Job" } }), "invalid-path", "expected a key"],
   [hold(".spec.replicas", { target: { kind: "Job" } }), "no-target", "no declared object"],

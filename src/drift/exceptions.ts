@@ -2,9 +2,10 @@ import type { KubeObject, ObjectId } from "../api/object.ts";
 import type { BaselineEntry, HeldEntry, MaskEntry, PolicySpec, SeverityEntry } from "../api/policy.ts";
 import type { UnusedException } from "../api/report.ts";
 import type { Target } from "../api/target.ts";
-import { checkPath } from "../schema/check-path.ts";
+import { type CheckedPath, checkPath } from "../schema/check-path.ts";
 import type { Pattern } from "../fieldpath/path.ts";
 import { ANY, type Shape } from "../schema/shape.ts";
+import type { DeclaredHold } from "./declared-holds.ts";
 import { entriesFor, readMask } from "./mask/paths.ts";
 import { maskText } from "./mask/text.ts";
 import { isTarget } from "./target.ts";
@@ -26,6 +27,8 @@ export interface Applicable<E> {
 
 export interface ObjectExceptions {
   held: Applicable<HeldEntry>[];
+  /** The holds that the declaration brings. They have no outcome, since they are no entries of the policy. */
+  declaredHeld?: Applicable<DeclaredHold>[];
   baseline: Applicable<BaselineEntry>[];
   severities?: Applicable<SeverityEntry>[];
   /** The outcomes that need no comparison: of the entries that cannot apply to the object, and of masks. */
@@ -34,23 +37,30 @@ export interface ObjectExceptions {
   mask?: MaskEntry[];
 }
 
+interface TargetObject {
+  id: ObjectId;
+  declared: KubeObject;
+  shape?: Shape;
+  holds?: readonly DeclaredHold[];
+}
+
 /** The entries whose target is this object, with their paths read against its shape. */
 export function exceptionsFor(
   policy: Exceptions,
-  { id, declared, shape = ANY.shape }: { id: ObjectId; declared: KubeObject; shape?: Shape },
+  { id, declared, shape = ANY.shape, holds = [] }: TargetObject,
   now: Date,
 ): ObjectExceptions {
   const refused: Outcome[] = [];
-  const read = <E extends HeldEntry | BaselineEntry>(entries: E[] = [], refuse?: Refusal<E>) =>
+  const read = <E extends HeldEntry | BaselineEntry>(entries: E[] = [], wildcards: boolean, refuse?: Refusal<E>) =>
     entries.flatMap((entry) => {
       if (!isTarget(entry.target, id, declared)) return [];
-      const checked = checkPath(entry.path, shape);
+      const checked = readPath(entry.path, shape, wildcards);
       const refusal =
         "pattern" in checked ? refuse?.(entry, checked.pattern) : invalid(`in a ${id.kind}, ${checked.problem}`);
       if (refusal) refused.push({ entry, ...refusal });
       return "pattern" in checked && !refusal ? [{ entry, pattern: checked.pattern }] : [];
     });
-  const baseline = read(policy.baseline, (entry, pattern) => {
+  const baseline = read(policy.baseline, false, (entry, pattern) => {
     if (pattern.some(({ type }) => type === "any"))
       return invalid("a baseline accepts one value, so it cannot use [*]");
     return expiryOf(entry) <= now.getTime() ? { result: "expired", detail: entry.expiresAt } : undefined;
@@ -61,13 +71,22 @@ export function exceptionsFor(
   }
   const severities = (policy.severities ?? []).flatMap((entry) => {
     if (!isTarget(entry.target, id, declared)) return [];
-    const checked = entry.path === undefined ? { pattern: [] } : checkPath(entry.path, shape);
+    const checked = readPath(entry.path, shape, false);
     refused.push(
       "pattern" in checked ? { entry, result: "used" } : { entry, ...invalid(`in a ${id.kind}, ${checked.problem}`) },
     );
     return "pattern" in checked ? [{ entry, pattern: checked.pattern }] : [];
   });
-  return { severities, held: read(policy.heldElsewhere), baseline, refused, mask: policy.mask };
+  const declaredHeld = holds.flatMap((entry) => {
+    const checked = readPath(entry.path, shape, true);
+    return "pattern" in checked ? [{ entry, pattern: checked.pattern }] : [];
+  });
+  return { severities, held: read(policy.heldElsewhere, true), declaredHeld, baseline, refused, mask: policy.mask };
+}
+
+/** An entry without a path is for the whole object. */
+function readPath(path: string | undefined, shape: Shape, wildcards: boolean): CheckedPath {
+  return path === undefined ? { pattern: [] } : checkPath(path, shape, { wildcards });
 }
 
 type Refusal<E> = (entry: E, pattern: Pattern) => Omit<Outcome, "entry"> | undefined;
@@ -90,7 +109,7 @@ const MESSAGES: Record<Outcome["result"], (detail?: string) => string> = {
     "a masked part of the live value is not the declared one, so it cannot be accepted; hold the field instead",
   unobserved: () => "its target was not seen",
   expired: (time) => `it expired at ${time}`,
-  "no-match": () => "it matches no difference",
+  "no-match": (detail) => detail ?? "it matches no difference",
   "invalid-path": (problem) => `its path is not valid: ${problem}`,
   excluded: () => "the policy excludes its target",
   "no-target": () => "its target matches no declared object",
@@ -111,7 +130,7 @@ export function unusedExceptions(
   return (["heldElsewhere", "baseline", "exclude", "mask", "severities"] as const).flatMap((type) =>
     (policy[type] ?? []).flatMap((entry: ExceptionEntry, index) => {
       const path = "path" in entry ? entry.path : undefined;
-      const { result, detail } = best.get(entry) ?? withoutTarget(path, sourceFailed);
+      const { result, detail } = best.get(entry) ?? withoutTarget(path, type === "heldElsewhere", sourceFailed);
       // A mask or a severity that matches nothing is not reported as unused: it may be for an orphan, or for a future value.
       if (result === "used" || ((type === "mask" || type === "severities") && result !== "invalid-path")) return [];
       const reason = result === "excluded" ? "unobserved" : result;
@@ -120,9 +139,9 @@ export function unusedExceptions(
   );
 }
 
-function withoutTarget(path: string | undefined, sourceFailed: boolean): Omit<Outcome, "entry"> {
+function withoutTarget(path: string | undefined, wildcards: boolean, sourceFailed: boolean): Omit<Outcome, "entry"> {
   // The source that failed may be the one that declares the target.
   if (sourceFailed) return { result: "unobserved" };
-  const checked = path === undefined ? undefined : checkPath(path, ANY.shape);
-  return checked && "problem" in checked ? invalid(checked.problem) : { result: "no-target" };
+  const checked = readPath(path, ANY.shape, wildcards);
+  return "problem" in checked ? invalid(checked.problem) : { result: "no-target" };
 }

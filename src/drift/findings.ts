@@ -1,5 +1,5 @@
 import { isSecret, type KubeObject, type ObjectId } from "../api/object.ts";
-import type { BaselineEntry, HeldEntry, PolicySpec } from "../api/policy.ts";
+import type { BaselineEntry, PolicySpec } from "../api/policy.ts";
 import type { Finding } from "../api/report.ts";
 import { type ManagedFields, managedFieldsOf, ownersOf } from "../fieldpath/owners.ts";
 import type { Path } from "../fieldpath/path.ts";
@@ -11,6 +11,7 @@ import { baselineOf, type BaselineMatch } from "./baseline.ts";
 import { compare, type Difference, isUnknownField } from "./compare.ts";
 import type { ObjectExceptions, Outcome } from "./exceptions.ts";
 import { type Trace, traceOf } from "./history/trace.ts";
+import { heldFields } from "./holds.ts";
 import type { Autoscaler } from "./known-writers/autoscaler.ts";
 import { explainerOf, withKnownWriter } from "./known-writers/match.ts";
 import type { Subject } from "./kubernetes-own.ts";
@@ -19,8 +20,7 @@ import { maskPlaceSteps } from "./mask/place.ts";
 import { substitutionMaskOf } from "./mask/substituted.ts";
 import type { Substitution } from "./mask/substitution.ts";
 import { maskKey } from "./mask/value.ts";
-import { pairsFromRoot, nameOf, ownedPathOf, type Pair, pathOf, placeOf, rootPair } from "./pair.ts";
-import { resolvePattern } from "./resolve-pattern.ts";
+import { nameOf, ownedPathOf, type Pair, pathOf, rootPair } from "./pair.ts";
 import { withStringDataMerged } from "./secret.ts";
 import { rateFields } from "./severity/rate.ts";
 import { isData, ownerPathAliases } from "./owner-path-aliases.ts";
@@ -65,10 +65,11 @@ export function* findDriftSteps(inspection: Inspection, traced = false): Steps<O
   const { subject, fields, outcomes } = yield* inspectSteps(inspection);
   const { id, notCompared: message } = inspection;
   const gaps: Finding[] = message ? [{ category: "unobserved", ...id, reason: "no-credentials", message }] : [];
+  const mayHold = inspection.holdKnown !== undefined || holdsOf(inspection.exceptions).length > 0;
   return {
     findings: [...fields.map(({ finding }) => finding), ...gaps],
     outcomes,
-    ...(traced && { trace: yield* traceOf(inspection, fields, subject.root.masks) }),
+    ...(traced && { trace: yield* traceOf({ ...inspection, mayHold }, fields, subject) }),
   };
 }
 
@@ -87,41 +88,29 @@ function* inspectSteps(inspection: Inspection): Steps<{ subject: Subject; fields
   );
 
   yield;
-  const outcomes = [...exceptions.refused];
-  const held = new Map<string, Field>();
-  const differing = new Set(exceptions.held.length > 0 ? differences.flatMap(placesOf) : []);
-  for (const { entry, pattern } of exceptions.held) {
-    yield;
-    const pairs = resolvePattern(subject.root, pattern);
-    outcomes.push({ entry, result: pairs.length > 0 ? "used" : "no-match" });
-    for (const pair of pairs) {
-      const place = placeOf(pair);
-      if (held.has(place)) continue;
-      const finding = yield* heldFinding(id, subject, pair, entry);
-      // A default is no difference, nor is a Secret's value unless the policy compares those.
-      if (!differing.has(place)) delete finding.maskedDiffers;
-      held.set(place, { finding, pair });
-    }
-  }
+  const held = yield* heldFields(id, subject, differences, holdsOf(exceptions));
 
   const baseline = baselineOf(subject, exceptions.baseline);
   const explainer = explainerOf(subject, live, inspection.autoscalers);
   const fields: Field[] = [];
   for (const difference of differences) {
     yield;
-    if (held.size > 0 && isHeld(difference, held)) continue;
+    if (held.covers(difference)) continue;
     const finding = withBaseline(yield* driftFinding(id, subject, difference), baseline.rule(difference));
     const { row, difference: rest } = explainer(difference);
     const named = withKnownWriter(finding, row, inspection.holdKnown);
     fields.push({ finding: named, pair: rest.pair, ...(named.category !== "held" && { difference: rest }) });
   }
   yield* rateFields(subject.root, fields, exceptions.severities);
-  return { subject, fields: [...fields, ...held.values()], outcomes: [...outcomes, ...baseline.outcomes] };
+  return {
+    subject,
+    fields: [...fields, ...held.fields],
+    outcomes: [...exceptions.refused, ...held.outcomes, ...baseline.outcomes],
+  };
 }
 
-/** The ids of the differing field, of its ancestors, and of whatever differs inside it. */
-function placesOf({ pair, within = [] }: Difference): string[] {
-  return [...pairsFromRoot(pair).map(placeOf), ...within.flatMap(placesOf)];
+function holdsOf({ held, declaredHeld = [] }: ObjectExceptions) {
+  return [...held, ...declaredHeld];
 }
 
 function withBaseline(finding: Finding, match: BaselineMatch): Finding {
@@ -136,12 +125,6 @@ function subjectOf(root: Pair, live: KubeObject): Subject {
     return ownersOf(managed, path, ...ownerPathAliases(live, path));
   };
   return { root, ownersAt };
-}
-
-/** An atomic value is held when all that differs inside it is. */
-function isHeld({ pair, within }: Difference, held: ReadonlyMap<string, Field>): boolean {
-  if (pairsFromRoot(pair).some((above) => held.has(placeOf(above)))) return true;
-  return within?.every((inner) => isHeld(inner, held)) ?? false;
 }
 
 function* driftFinding(id: ObjectId, { ownersAt }: Subject, difference: Difference): Steps<Finding> {
@@ -173,31 +156,6 @@ function explain({ pair, within, defaulted }: Difference): string | undefined {
   }
   if (nameOf(pair) === "deletionTimestamp") return "the object was deleted, and is kept until its finalizers are done";
   return within?.map(explain).find(Boolean);
-}
-
-function* heldFinding(
-  id: ObjectId,
-  { ownersAt }: Subject,
-  pair: Pair,
-  { by, reason, managers }: HeldEntry,
-): Steps<Finding> {
-  const vacant = pair.live === undefined || pair.live === null;
-  const owners = vacant ? [] : ownersAt(ownedPathOf(pair));
-  const unlisted = managers?.length ? owners.filter(({ manager }) => !managers.includes(manager)) : [];
-  const suspicion = vacant
-    ? "the live object has no value here"
-    : unlisted.length > 0 &&
-      `written by ${unlisted.map(({ manager }) => manager).join(", ")}, which managers does not list`;
-  return {
-    category: "held",
-    ...id,
-    ...(yield* maskPlaceSteps(pair)),
-    owners,
-    by,
-    reason,
-    suspicious: !!suspicion,
-    ...(suspicion && { message: suspicion }),
-  };
 }
 
 function acceptedFinding(finding: Finding, { reason, acceptedBy, expiresAt }: BaselineEntry): Finding {

@@ -1,5 +1,6 @@
 import { groupOf, type KubeObject, type ObjectId } from "../api/object.ts";
 import type { LabelSelector, Target } from "../api/target.ts";
+import { fitsWildcard } from "../fieldpath/wildcard.ts";
 import { type Json, objectAt, textAt } from "../json/value.ts";
 
 /** A selector reads the declared labels, so that nobody can silence an object by labelling it in the cluster. */
@@ -13,19 +14,8 @@ export function isTarget(target: Target, id: ObjectId, declared: KubeObject): bo
   );
 }
 
-/** `*` stands for any text. Matching each piece at its first chance is exact, and never backtracks. */
 function fits(wildcard: string | undefined, text: string): boolean {
-  if (wildcard === undefined || wildcard === text) return true;
-  if (!wildcard.includes("*")) return false;
-  const [first = "", ...pieces] = wildcard.split("*");
-  const last = pieces.pop() ?? "";
-  let at = first.length;
-  for (const piece of pieces) {
-    const found = text.indexOf(piece, at);
-    if (found < 0) return false;
-    at = found + piece.length;
-  }
-  return text.startsWith(first) && text.endsWith(last) && at <= text.length - last.length;
+  return wildcard === undefined || wildcard === text || fitsWildcard(wildcard, text);
 }
 
 export function selects({ matchLabels = {}, matchExpressions = [] }: LabelSelector, labels: Json): boolean {

@@ -2,6 +2,7 @@ import { idOf, type KubeObject } from "../api/object.ts";
 import type { PolicySpec } from "../api/policy.ts";
 import type { Finding } from "../api/report.ts";
 import { ValidationError } from "../api/validate.ts";
+import { annotationProblem, declaredHolds } from "../drift/declared-holds.ts";
 import { exceptionsFor } from "../drift/exceptions.ts";
 import { findDrift } from "../drift/findings.ts";
 import { unknownWriters } from "../drift/known-writers/table.ts";
@@ -33,7 +34,10 @@ export function compare(declared: object, live: object, options: CompareOptions 
 
   const id = idOf(sides.live);
   const shape = options.crd ? definedShape(options.crd, sides.live) : offlineShape(sides.live);
-  const exceptions = exceptionsFor(policy, { id, declared: sides.declared, shape }, options.now ?? new Date());
+  const problem = annotationProblem({ object: sides.declared }, shape);
+  if (problem) throw new ValidationError(problem);
+  const holds = declaredHolds({ object: sides.declared });
+  const exceptions = exceptionsFor(policy, { id, declared: sides.declared, shape, holds }, options.now ?? new Date());
   const invalid = exceptions.refused.find(({ result }) => result === "invalid-path");
   if (invalid) throw new ValidationError(`an exception's path is invalid: ${maskText(invalid.detail ?? "")}`);
   return findDrift(

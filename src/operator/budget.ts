@@ -1,3 +1,4 @@
+import { isDrift } from "../api/category.ts";
 import type { Attribute, Changes } from "../api/changes.ts";
 import type { Finding, ReportStatus, SourceStatus } from "../api/report.ts";
 import { compareImportance } from "../drift/summary.ts";
@@ -22,8 +23,16 @@ export function fitReport(report: ReportStatus): ReportStatus {
   return { ...frame, findings, omitted: omitted - findings.length };
 }
 
+/** The rest gets only the room that drift leaves, so that no value of drift is cut to fit a held one. */
 export function fitFindings(all: readonly Finding[], room: number): Finding[] {
   const ranked = all.toSorted(compareImportance);
+  const drift = ranked.filter(isDrift);
+  const kept = fitByCutting(drift, room);
+  if (kept.length < drift.length || drift.length === ranked.length) return kept;
+  return [...kept, ...fitByCutting(ranked.slice(drift.length), room - storedBytes(kept))];
+}
+
+function fitByCutting(ranked: readonly Finding[], room: number): Finding[] {
   let findings: Finding[] = [];
   for (const length of VALUE_LENGTHS) {
     findings = takeWhileFitting(ranked, room, (finding) => cutFinding(finding, length));
@@ -79,6 +88,7 @@ export function cutFinding(finding: Finding, length: number): Finding {
     "message",
     "reason",
     "by",
+    "origin",
     "acceptedBy",
     "name",
     "namespace",

@@ -95,6 +95,7 @@ function exceptionNotes(finding: Finding, formatter: Formatter): Note[] {
     return [
       ...suspicion,
       { text: `held by ${formatter.quote(by)}${finding.knownWriter ? " (a known writer)" : ""}${why}` },
+      ...(finding.origin ? [{ text: `from ${formatter.quote(finding.origin)}` }] : []),
     ];
   }
   if (category !== "accepted") return [];

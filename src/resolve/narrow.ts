@@ -17,12 +17,14 @@ export interface Narrowing {
   paths: readonly string[];
   /** Lets a name stand for every object that it fits. Only for a command that writes to no cluster and no policy. */
   everyMatch?: boolean;
+  /** The paths are those of a hold, where a `*` may stand in a key. */
+  wildcards?: boolean;
 }
 
 /** Keeps the named objects. A path that none of them can have is refused. */
 export async function narrow(
   { report, details, request, cluster }: Comparison,
-  { words, paths, everyMatch }: Narrowing,
+  { words, paths, everyMatch, wildcards }: Narrowing,
   signal: AbortSignal,
 ): Promise<ScanSelection> {
   const all = details();
@@ -36,7 +38,7 @@ export async function narrow(
   const keys = new Set(choices.flatMap(({ matches }) => matches.map(objectKey)));
   const chosen = (id: ObjectId) => words.length === 0 || keys.has(objectKey(id));
   const objects = all.objects.filter(({ id }) => chosen(id));
-  for (const path of paths) requireField(path, objects);
+  for (const path of paths) requireField(path, objects, wildcards);
   return {
     request,
     report,
@@ -68,8 +70,10 @@ async function choose(word: string, known: ObjectId[], discovery: Discovery, sig
   throw new Error(`${word} is neither declared by the sources nor an orphan that was found`);
 }
 
-function requireField(path: string, objects: ScannedObject[]): void {
+function requireField(path: string, objects: ScannedObject[], wildcards = false): void {
   const shapes = new Set(objects.map(({ shape }) => shape ?? ANY.shape));
-  const problems = [...shapes].map((shape) => checkPath(path, shape)).map((it) => "problem" in it && it.problem);
+  const problems = [...shapes]
+    .map((shape) => checkPath(path, shape, { wildcards }))
+    .map((it) => "problem" in it && it.problem);
   if (problems[0] && problems.every(Boolean)) throw new Error(`--path ${path}: ${problems[0]}`);
 }

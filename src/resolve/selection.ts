@@ -29,9 +29,9 @@ export function isWithin(paths: readonly string[], pair: Pair): boolean {
 }
 
 /** The places that the paths stand for in one object. */
-export function placesAt(paths: readonly string[], root: Pair): Pair[] {
+export function placesAt(paths: readonly string[], root: Pair, syntax: { wildcards?: boolean } = {}): Pair[] {
   return paths.flatMap((path) => {
-    const checked = checkPath(path, root.slot.shape);
-    return "pattern" in checked ? resolvePattern(root, checked.pattern) : [];
+    const checked = checkPath(path, root.slot.shape, syntax);
+    return "pattern" in checked ? resolvePattern(root, checked.pattern, syntax) : [];
   });
 }

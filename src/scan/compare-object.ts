@@ -1,5 +1,6 @@
 import type { KubeObject } from "../api/object.ts";
 import type { Finding } from "../api/report.ts";
+import { annotationProblem, declaredHolds } from "../drift/declared-holds.ts";
 import { exceptionsFor } from "../drift/exceptions.ts";
 import { findDriftSteps, type Inspection, inspect, type ObjectFindings } from "../drift/findings.ts";
 import { identityTrace } from "../drift/history/trace.ts";
@@ -24,7 +25,7 @@ export function compareObject(
   observation: Observation,
   shape?: StructShape,
 ): Steps<ObjectFindings> {
-  const [declared, seen] = asObserved(object, observation);
+  const [declared, seen] = asComparable(object, observation, shape);
   const find = () => examine(request, declared, seen, shape);
   if (seen.state !== "present" || !request.comparisons) return find();
   return request.comparisons.recall(seen.object, declared.declaration, shape, find, object.autoscalers);
@@ -51,6 +52,17 @@ export function attribute(
   return [release ? { ...result, findings: result.findings.map((finding) => ({ ...finding, release })) } : result];
 }
 
+/** An object whose own holds cannot be read is unobserved, so that no write touches a field that they were meant for. */
+function asComparable(
+  object: ComparedObject,
+  observation: Observation,
+  shape: StructShape | undefined,
+): [ComparedObject, Observation] {
+  const [declared, seen] = asObserved(object, observation);
+  const message = seen.state === "present" && annotationProblem(declared.declaration, shape);
+  return [declared, message ? { state: "unobserved", reason: "read-failed", message } : seen];
+}
+
 /**
  * Takes the declaration again from the live object, if it is stored there (last-applied). Both sides then come from one
  * read, so an apply since the source was listed does not show as drift.
@@ -66,7 +78,7 @@ function asObserved(declared: ComparedObject, observation: Observation): [Compar
 
 /** The comparison of one object with a live copy of it. Undefined where no field of it is compared. */
 export function inspectLive(request: ScanRequest, object: ScannedObject, live: KubeObject) {
-  const [declared, seen] = asObserved(object, { state: "present", object: live });
+  const [declared, seen] = asComparable(object, { state: "present", object: live }, object.shape);
   if (seen.state !== "present" || declared.declaration.createOnly) return undefined;
   return inspect(inspectionOf(request, declared, live, object.shape));
 }
@@ -78,7 +90,7 @@ function inspectionOf(
   shape = inferShape(live),
 ): Inspection {
   const { object: declared, decryption, substitution } = declaration;
-  const exceptions = exceptionsFor(policy, { id, declared, shape }, now);
+  const exceptions = exceptionsFor(policy, { id, declared, shape, holds: declaredHolds(declaration) }, now);
   const secretValues = policy.compare?.secretValues ?? false;
   const inspection = withoutCiphertext(
     { id, declared, live, shape, exceptions, secretValues, holdKnown: policy.holdKnown, autoscalers, substitution },

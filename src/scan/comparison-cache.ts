@@ -16,7 +16,7 @@ interface CachedComparison {
 }
 
 /** The parts of a declaration that a comparison reads. */
-const INPUTS = ["object", "substitution", "decryption", "createOnly"] as const;
+const INPUTS = ["object", "substitution", "decryption", "createOnly", "holds"] as const;
 
 /**
  * One policy's latest comparisons. Inputs are matched by reference: informers and sources return the same object until

@@ -6,8 +6,8 @@ import { isScalarMap, type Shape, type StructShape, shapeAt, slotUnder } from ".
 
 export type CheckedPath = { pattern: Pattern } | { problem: string };
 
-/** Reads a path from a policy against the shape of its target. */
-export function checkPath(text: string, root: Shape): CheckedPath {
+/** Reads a path from a policy against the shape of its target. Only a hold takes `wildcards` in keys. */
+export function checkPath(text: string, root: Shape, { wildcards = false } = {}): CheckedPath {
   let pattern: Pattern;
   try {
     pattern = parsePath(text, (prefix) => isScalarMap(shapeAt(root, prefix)));
@@ -22,16 +22,16 @@ export function checkPath(text: string, root: Shape): CheckedPath {
     if (!next || problem) return { problem: `${printPath(pattern.slice(0, depth)) || "the object"} ${problem}` };
     shape = next;
   }
-  const problem = impossibleName(pattern);
+  const problem = impossibleName(pattern, wildcards);
   return problem ? { problem } : { pattern };
 }
 
 /** The server allows neither character in the name of a label or an annotation, so these are habits from JSONPath. */
-function impossibleName(pattern: Pattern): string | undefined {
+function impossibleName(pattern: Pattern, wildcards: boolean): string | undefined {
   const [holder, map = "", name = ""] = pattern.slice(-3).map((step) => (step.type === "field" ? step.name : ""));
   if (holder !== "metadata" || !["labels", "annotations"].includes(map)) return undefined;
   const place = printPath(pattern.slice(0, -1));
-  if (name.includes("*")) return `${place} has no name with "*"; give one name, or [*] for all`;
+  if (!wildcards && name.includes("*")) return `${place} has no name with "*"; give one name, or [*] for all`;
   return name.includes("\\") ? `${place} has no name with a backslash; its dots need no escaping` : undefined;
 }
 

@@ -1,4 +1,5 @@
 import type { KubeObject, ObjectId } from "../api/object.ts";
+import type { DeclaredHold } from "../drift/declared-holds.ts";
 import type { Substitution } from "../drift/mask/substitution.ts";
 import type { Unlisted } from "../kube/read/list-kinds.ts";
 import type { Unobserved } from "../kube/read/observation.ts";
@@ -30,6 +31,8 @@ export interface Declaration {
   mayBe?: (id: ObjectId) => boolean;
   /** Images that its deployer may render otherwise. They are compared, and never written. */
   guessedImages?: readonly string[];
+  /** The fields that its deployer leaves to others. One whose path the kind does not have holds nothing. */
+  holds?: readonly DeclaredHold[];
   /** It is created once and then left alone, so only its absence is drift. */
   createOnly?: boolean;
   /** A deploy is in progress, so the operator must not correct the object. */

@@ -412,9 +412,13 @@ spec:
                     type: object
                     required:
                       - target
-                      - path
                       - by
                       - reason
+                    x-kubernetes-validations:
+                      - rule: has(self.path) || has(self.writtenBy)
+                        message: needs path, writtenBy or both
+                      - rule: "!has(self.managers) || !has(self.writtenBy)"
+                        message: give managers or writtenBy, not both
                     properties:
                       target:
                         description: The objects that this entry is for. All given keys must match; {} matches all.
@@ -474,9 +478,16 @@ spec:
                                       items:
                                         type: string
                       path:
-                        description: The field, as a report prints it, with all that is under it. [*] is every item of a list.
+                        description: The field, as a report prints it, with all that is under it. [*] is every item of a list, and * in a key is any text. Required without writtenBy.
                         type: string
                         minLength: 1
+                      writtenBy:
+                        description: Hold only differences, and only those that these field managers alone wrote. * is any text.
+                        type: array
+                        minItems: 1
+                        items:
+                          type: string
+                          minLength: 1
                       by:
                         description: Who operates the field, such as hpa. Shown in the report.
                         type: string
@@ -1842,6 +1853,9 @@ spec:
                       by:
                         description: For held, who operates the field.
                         type: string
+                      origin:
+                        description: For held, where the hold is written, if not in the policy.
+                        type: string
                       suspicious:
                         description: For held, true with no live value or with an unlisted writer.
                         type: boolean
@@ -2644,6 +2658,9 @@ spec:
                         type: string
                       by:
                         description: For held, who operates the field.
+                        type: string
+                      origin:
+                        description: For held, where the hold is written, if not in the policy.
                         type: string
                       suspicious:
                         description: For held, true with no live value or with an unlisted writer.

@@ -10,6 +10,7 @@ import { planAccept } from "../../resolve/exceptions/accept.ts";
 import { type ListChanges, type ListName, listOf, type PolicyStore } from "../../resolve/exceptions/list-changes.ts";
 import { changesIn, type ExceptionStep, proposalOf } from "../../resolve/exceptions/proposal.ts";
 import { planHold } from "../../resolve/exceptions/hold.ts";
+import { planHoldByWriter } from "../../resolve/exceptions/hold-by-writer.ts";
 import { livePolicy } from "../../resolve/exceptions/live-policy.ts";
 import { policyFile } from "../../resolve/exceptions/policy-file.ts";
 import { planBaselinePrune } from "../../resolve/exceptions/prune.ts";
@@ -38,6 +39,7 @@ export interface HoldFlags extends ActionFlags {
   by: string;
   reason: string;
   managers?: string[];
+  writtenBy?: string[];
 }
 
 export async function accept(words: string[], flags: AcceptFlags): Promise<void> {
@@ -68,9 +70,11 @@ export async function accept(words: string[], flags: AcceptFlags): Promise<void>
 }
 
 export async function hold(words: string[], flags: HoldFlags): Promise<void> {
-  const { by, reason, managers } = flags;
-  const options = { holder: { by, reason, ...(managers && { managers }) }, named: words.length > 0 };
-  await editPolicy("heldElsewhere", words, flags, (selection, { signal }) => planHold(selection, options, signal));
+  const { by, reason, managers, writtenBy } = flags;
+  const holder = { ...(writtenBy && { writtenBy }), by, reason, ...(managers && { managers }) };
+  const options = { holder, named: words.length > 0 };
+  const plan = writtenBy ? planHoldByWriter : planHold;
+  await editPolicy("heldElsewhere", words, flags, (selection, { signal }) => plan(selection, options, signal));
 }
 
 type Planner = (selection: ScanSelection, session: Session) => Promise<ExceptionStep[]>;
@@ -93,6 +97,7 @@ async function editPolicy(list: ListName, words: string[], flags: ActionFlags, p
         : await storeOf(flags, session);
     const selection = await selectionOf(words, flags, session, {
       readOnly: true,
+      wildcards: list === "heldElsewhere",
       newPolicyFile: newFile !== undefined,
     });
     const planned = await plan(selection, session);

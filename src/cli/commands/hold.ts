@@ -1,4 +1,4 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import type { HoldFlags } from "../act/edit-policy.ts";
 import { nonEmpty, appendNames } from "../flags/global.ts";
 import { addObjectFlags, addPathFlag, addWriteFlags } from "../flags/write.ts";
@@ -11,7 +11,15 @@ export function holdCommand(): Command {
   addPathFlag(addObjectFlags(command))
     .requiredOption("--by <holder>", "who manages the fields, such as hpa", nonEmpty)
     .requiredOption("--reason <text>", "why they manage the fields", nonEmpty)
-    .option("--managers <names>", "the field managers that may write them, comma-separated; default: any", appendNames);
+    .option("--managers <names>", "the field managers that may write them, comma-separated; default: any", appendNames)
+    .addOption(
+      new Option(
+        "--written-by <names>",
+        "hold only what these field managers alone wrote, comma-separated; * is any text",
+      )
+        .argParser(appendNames)
+        .conflicts("managers"),
+    );
   addWriteFlags(command).action(async () => {
     await (await import("../act/edit-policy.ts")).hold(command.args, command.optsWithGlobals<HoldFlags>());
   });
@@ -19,6 +27,10 @@ export function holdCommand(): Command {
     [
       "The autoscaler owns the replicas",
       "$0 hold Deployment/web --path .spec.replicas --by hpa --reason 'scales with load' --policy shop",
+    ],
+    [
+      "Whatever a platform writes, in every object",
+      "$0 hold --written-by rancher --by rancher --reason bookkeeping --policy shop",
     ],
     [
       "All that has drifted in one object",

@@ -8,6 +8,8 @@ import { type CompareOptions, compareNow } from "./comparison.ts";
 export interface SelectOptions extends CompareOptions {
   /** An ambiguous name selects every object that it fits. Only for a command that writes to no cluster or policy. */
   everyMatch?: boolean;
+  /** A `*` may stand in a key of `--path`. */
+  wildcards?: boolean;
 }
 
 /** The comparison of `diff`, narrowed to the objects that `words` name. It throws if a source failed. */
@@ -22,5 +24,6 @@ export async function selectionOf(
   const errors = report.sources.flatMap(({ error }) => error ?? []);
   if (errors.length > 0) throw new Error(["a source failed, so nothing is done:", ...errors].join("\n"));
   warnOfInvalidPaths(report);
-  return narrow(comparison, { words, paths: flags.path ?? [], everyMatch: options.everyMatch }, session.signal);
+  const { everyMatch, wildcards } = options;
+  return narrow(comparison, { words, paths: flags.path ?? [], everyMatch, wildcards }, session.signal);
 }

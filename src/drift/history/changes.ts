@@ -4,7 +4,7 @@ import type { Finding } from "../../api/report.ts";
 import type { ObjectRecord, Snapshot } from "../../api/snapshot.ts";
 import { equal } from "../../json/value.ts";
 import { differsInMaskedPart, maskedWriteTime } from "../mask/differs.ts";
-import { recordKey } from "./snapshot.ts";
+import { isQuietHold, recordKey } from "./snapshot.ts";
 
 /** A snapshot, indexed by object key. */
 interface IndexedSnapshot {
@@ -71,6 +71,7 @@ function changedFields(key: string, before: IndexedSnapshot, after: IndexedSnaps
   const [olds, news] = [before.fields.get(key), after.fields.get(key)];
   return [...new Set([...(news?.keys() ?? []), ...(olds?.keys() ?? [])])].flatMap((name): Attribute[] => {
     const [old, now] = [olds?.get(name), news?.get(name)];
+    if ([old, now].every((side) => !side || isQuietHold(side)) || (old?.suspicious && now?.suspicious)) return [];
     const maskedDiffers = (old && now && maskedPartChanged(old, now, looksSame)) || undefined;
     if (old && now ? !maskedDiffers && isSame(old, now) : !(old ? after : before).allFindings) return [];
     const finding = old && now ? "changed" : old ? "ended" : "appeared";

@@ -2,7 +2,7 @@ import type { Artifact } from "../../api/changes.ts";
 import { hasFailedSource } from "../../api/failed-source.ts";
 import { REDACTED } from "../../api/names.ts";
 import { objectKey } from "../../api/object.ts";
-import type { ReportStatus } from "../../api/report.ts";
+import type { Finding, ReportStatus } from "../../api/report.ts";
 import { type ObjectRecord, SNAPSHOT_VERSION, type Snapshot } from "../../api/snapshot.ts";
 import { canonicalJson } from "../../json/text.ts";
 import { maskedWriteTime } from "../mask/differs.ts";
@@ -45,26 +45,34 @@ export function snapshotOf(report: ReportStatus, seen: ObservedState, previous: 
 
 /**
  * Equal for two checks with the same result. A source's revision is no part of it, nor is the wording of a failure:
- * both can change while nothing in the cluster does.
+ * both can change while nothing in the cluster does. Nor is a held value, which moves by design.
  */
 export function fingerprintOf(report: ReportStatus, seen: ObservedState): string {
   const { verdict, sources, findings, omitted, summary } = report;
+  const notable = findings.filter((finding) => !isQuietHold(finding));
+  const omittedHolds = summary.held - summary.suspicious - (findings.length - notable.length);
   const lines = [
     verdict,
-    ...(omitted > 0 ? [canonicalJson(summary)] : []),
+    ...(omitted > omittedHolds ? [canonicalJson({ ...summary, held: undefined })] : []),
     ...sources.flatMap(({ type, name, error }) => (error === undefined ? [] : `failed ${type} ${name}`)),
     ...seen.artifacts.map(({ name, revision }) => `release ${name} ${revision}`),
     ...seen.objects.map((each) => [objectKey(each), each.status, each.uid, each.generation, each.digest].join(" ")),
-    ...findings.map((each) =>
+    ...notable.map((each) =>
       canonicalJson({
         ...each,
         message: undefined,
         written: maskedWriteTime(each),
         owners: each.owners?.map(({ manager }) => manager),
+        ...(each.category === "held" && { live: undefined, maskedDiffers: undefined, written: undefined }),
       }),
     ),
   ];
   return shortDigest(lines.sort().join("\n"));
+}
+
+/** A hold by writer has a finding only while the value differs, so not even its coming and going is a change. */
+export function isQuietHold({ category, suspicious }: Finding): boolean {
+  return category === "held" && !suspicious;
 }
 
 function withUnseen(report: ReportStatus, current: ObjectRecord[], previous: ObjectRecord[]) {

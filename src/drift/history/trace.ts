@@ -5,9 +5,9 @@ import type { KubeObject } from "../../api/object.ts";
 import type { Finding } from "../../api/report.ts";
 import type { ObjectRecord } from "../../api/snapshot.ts";
 import { canonicalJson } from "../../json/text.ts";
-import { entriesOf, isObject, type Json, listAt, member, objectAt, textAt } from "../../json/value.ts";
+import { entriesOf, equal, isObject, type Json, listAt, member, objectAt, textAt } from "../../json/value.ts";
 import type { StructShape } from "../../schema/shape.ts";
-import type { Masks } from "../mask/paths.ts";
+import { defaultsFor, type Subject } from "../kubernetes-own.ts";
 import { maskPlaceSteps } from "../mask/place.ts";
 import type { Marks, Substitution } from "../mask/substitution.ts";
 import { type Pair, rootPair } from "../pair.ts";
@@ -15,7 +15,14 @@ import { type Pair, rootPair } from "../pair.ts";
 /** What history keeps of a live object. */
 export type Trace = Pick<ObjectRecord, "uid" | "generation" | "digest">;
 
-type Compared = { live: KubeObject; shape: StructShape; substitution?: Substitution };
+interface Compared {
+  live: KubeObject;
+  shape: StructShape;
+  substitution?: Substitution;
+  /** Whether any hold applies to the object. A held value that moves raises the generation, so that is left out. */
+  mayHold: boolean;
+}
+
 type Fields = readonly { finding: Finding; pair: Pair }[];
 
 const LEFT_OUT_ANNOTATIONS = new Set([
@@ -32,12 +39,21 @@ export function identityTrace(live: KubeObject): Trace {
 }
 
 /** The digest covers only what a finding would show, so it cannot be used to test guesses at a secret. */
-export function* traceOf({ live, shape, substitution }: Compared, fields: Fields, masks?: Masks): Steps<Trace> {
-  const content = unmarked(contentOf(asShown(live, fields)), substitution?.marks) ?? null;
+export function* traceOf(
+  { live, shape, substitution, mayHold }: Compared,
+  fields: Fields,
+  subject: Subject,
+): Steps<Trace> {
+  const { masks } = subject.root;
+  const content = unmarked(contentOf(asShown(live, fields, subject, mayHold)), substitution?.marks) ?? null;
   const root = { ...rootPair(shape, {}, {}), masks, substitution: substitution && { values: substitution.values } };
   const { live: masked = null } = yield* maskPlaceSteps({ ...root, declared: undefined, live: content });
   yield;
-  return { ...identityTrace(live), digest: shortDigest(canonicalJson(masked)) };
+  return {
+    ...identityTrace(live),
+    ...(mayHold && { generation: undefined }),
+    digest: shortDigest(canonicalJson(masked)),
+  };
 }
 
 export function shortDigest(text: string): string {
@@ -57,21 +73,40 @@ function contentOf(live: Json): Json {
   return { ...objectAt(live), metadata, status: undefined };
 }
 
-/** The live object with each finding's masked value, which also hides what only the declared side marks as secret. */
-function asShown(live: KubeObject, fields: Fields): Json {
+/**
+ * The live object with each finding's masked value, which also hides what only the declared side marks as secret. A
+ * held place has its declared or default value instead, so that the digest stays the same while it moves.
+ */
+function asShown(live: KubeObject, fields: Fields, subject: Subject, mayHold: boolean): Json {
   const shown = new Map<Json | undefined, Map<string, Json | undefined>>();
-  for (const { finding, pair } of fields) {
-    const { parent, element } = pair;
-    if (!finding.masked || finding.live === undefined || !parent) continue;
-    const key = element?.type === "field" ? element.name : String(listAt(parent.live).indexOf(pair.live ?? null));
-    shown.set(parent.live, (shown.get(parent.live) ?? new Map<string, Json>()).set(key, finding.live));
-  }
-  const copy = (value: Json): Json => {
-    const at = (key: string, item: Json) => shown.get(value)?.get(key) ?? copy(item);
-    if (Array.isArray(value)) return value.map((item, index) => at(String(index), item));
-    return isObject(value) ? Object.fromEntries(entriesOf(value).map(([key, item]) => [key, at(key, item)])) : value;
+  const show = ({ parent, element, live: value }: Pair, instead: Json | undefined) => {
+    if (!parent) return;
+    const key = element?.type === "field" ? element.name : String(positionOf(parent, element, value));
+    shown.set(parent.live, (shown.get(parent.live) ?? new Map<string, Json>()).set(key, instead));
   };
-  return shown.size > 0 ? copy(live) : live;
+  // The digest leaves these out, and they can be most of the object.
+  shown.set(live, new Map([["status", undefined]])).set(live.metadata, new Map([["managedFields", undefined]]));
+  for (const { finding, pair } of fields) {
+    if (finding.category === "held") show(pair, finding.declared ?? defaultsFor(subject, pair)[0]);
+    else if (finding.masked && finding.live !== undefined) show(pair, finding.live);
+  }
+  // A map or a list may exist only to contain a held value.
+  const isLeftOver = (value: Json) => mayHold && (equal(value, {}) || equal(value, []));
+  const copy = (value: Json): Json => {
+    if (typeof value !== "object" || value === null) return value;
+    const instead = shown.get(value);
+    const all = new Map<string, Json | undefined>(Object.entries(value));
+    for (const [key, item] of all) if (item !== undefined && !instead?.has(key)) all.set(key, copy(item));
+    for (const [key, item] of instead ?? []) all.set(key, item);
+    const kept = [...all].filter((entry): entry is [string, Json] => entry[1] !== undefined);
+    if (Array.isArray(value)) return kept.map(([, item]) => item);
+    return Object.fromEntries(kept.filter(([, item]) => !isLeftOver(item)));
+  };
+  return mayHold || fields.some(({ finding }) => finding.masked) ? copy(live) : live;
+}
+
+function positionOf(list: Pair, element: Pair["element"], item: Json | undefined): number {
+  return element?.type === "index" ? element.index : listAt(list.live).indexOf(item ?? null);
 }
 
 /**

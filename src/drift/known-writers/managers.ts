@@ -1,4 +1,5 @@
 // Sorts field managers by their names. A client chooses its own name, so this is a claim and not a proof.
+import type { Owner } from "../../fieldpath/owners.ts";
 import { isNamed, type Row } from "./row.ts";
 
 /** What people and their scripts write with: command lines, consoles, browsers and bare client libraries. */
@@ -10,6 +11,13 @@ const PERSONAL_TOOLS = [
 ];
 
 const DEPLOYERS = /^(?:helm|(?:helm|kustomize|argocd|argocd-application)-controller|fleetagent|kubedrift)$/;
+
+/** Whether it writes whole manifests. Any controller may use server-side apply, so the operation does not tell. */
+export function isDeployer({ manager, operation, subresource }: Owner): boolean {
+  if (subresource) return false;
+  if (manager === "kubectl") return operation === "Apply";
+  return DEPLOYERS.test(manager) || /^kubectl-(?:client-side-apply|last-applied|create)$|^kubedrift\W/.test(manager);
+}
 
 export function isWrittenBy({ managers: expected, unowned, recognizable }: Row, managers: readonly string[]): boolean {
   if (managers.length === 0) return expected === "webhook" || unowned === true;

@@ -1,3 +1,4 @@
+import { isDrift } from "../../api/category.ts";
 import type { Snapshot } from "../../api/snapshot.ts";
 import { ageKey, agesOf } from "../../drift/history/ages.ts";
 import { fitChanges, fitFindings, fitSources, takeWhileFitting } from "../budget.ts";
@@ -30,12 +31,15 @@ export function fitSnapshot(snapshot: Snapshot): Snapshot {
   };
 }
 
-/** The oldest ages are kept first, since losing one of them would be the largest error. */
+/** The ages of drift are kept first, and the oldest among them, since losing one of them would be the largest error. */
 function fitAges({ findings }: Snapshot, kept: ReadonlySet<string>): Pick<Snapshot, "ages" | "omittedAges"> {
   const left = findings.filter((finding) => !kept.has(ageKey(finding)));
   const ages: Snapshot["ages"] = [];
   let [room, omitted] = [AGE_BYTES, left.length];
-  for (const { since, findings: keys } of agesOf(left).sort((a, b) => (a.since < b.since ? -1 : 1))) {
+  const groups = [left.filter(isDrift), left.filter((finding) => !isDrift(finding))].flatMap((part) =>
+    agesOf(part).sort((a, b) => (a.since < b.since ? -1 : 1)),
+  );
+  for (const { since, findings: keys } of groups) {
     const taken = keys.slice(0, Math.max(0, Math.floor((room - BYTES_A_GROUP) / BYTES_AN_AGE)));
     if (taken.length === 0) break;
     ages.push({ since, findings: taken });

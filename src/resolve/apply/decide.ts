@@ -7,6 +7,7 @@ import type { Subject } from "../../drift/kubernetes-own.ts";
 import { fieldPair, type Pair, pathOf } from "../../drift/pair.ts";
 import { type JsonObject, textAt } from "../../json/value.ts";
 import type { Observation } from "../../kube/read/observation.ts";
+import { isUnread } from "../../drift/sops.ts";
 import { inspectLive } from "../../scan/compare-object.ts";
 import type { ScannedObject } from "../../scan/details.ts";
 import { isHook } from "../hook.ts";
@@ -66,6 +67,8 @@ function markerOf({ metadata }: KubeObject): string | undefined {
 function update(options: DecideOptions, object: ScannedObject, live: KubeObject): Decision {
   if (live.metadata.deletionTimestamp) return only("declined", "it is being deleted; apply again when it is gone");
   const inspection = inspectLive(options.request, object, live);
+  const unread = inspection ? undefined : object.findings.find(isUnread);
+  if (unread) return only(actionForUnread(unread.reason), unread.message);
   if (!inspection) return only("left", "its source does not update it once it exists");
   const { subject, fields } = inspection;
   const stack = options.request.policy.ownership?.stack;

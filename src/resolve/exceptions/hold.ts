@@ -3,6 +3,7 @@ import { REDACTED } from "../../api/names.ts";
 import type { HeldEntry } from "../../api/policy.ts";
 import { pairsFromRoot, placeOf } from "../../drift/pair.ts";
 import { printPath } from "../../fieldpath/print.ts";
+import { withStarsEscaped } from "../../fieldpath/wildcard.ts";
 import { equal } from "../../json/value.ts";
 import { checkPath } from "../../schema/check-path.ts";
 import { placesAt, type ScanSelection } from "../selection.ts";
@@ -10,10 +11,12 @@ import type { ExceptionStep, ExceptionEntry } from "./proposal.ts";
 import { fieldsAfter, ownEntries, type ComparedObject, planObjects } from "./plan-objects.ts";
 
 export interface HoldOptions {
-  holder: Pick<HeldEntry, "by" | "reason" | "managers">;
+  holder: Omit<HeldEntry, "target" | "path">;
   /** Whether the objects were named. A path is then held even where it has no value yet. */
   named: boolean;
 }
+
+const WILDCARDS = { wildcards: true };
 
 const MASKED = "a part of the path is masked; hold the list or the map that it is in, with --path";
 
@@ -42,22 +45,32 @@ export async function planHold(
 }
 
 function applies(path: string, { root }: ComparedObject, { named }: HoldOptions): boolean {
-  if (named) return "pattern" in checkPath(path, root.slot.shape);
-  return placesAt([path], root).some(({ declared, live }) => (declared ?? live) !== undefined);
+  if (named) return "pattern" in checkPath(path, root.slot.shape, WILDCARDS);
+  return placesAt([path], root, WILDCARDS).some(({ declared, live }) => (declared ?? live) !== undefined);
 }
 
-function driftedPaths({ fields }: ComparedObject): string[] {
+/** A `*` in a key, as in a host name, is escaped, so that the entry holds that field alone. */
+function driftedPaths({ fields, root }: ComparedObject): string[] {
   const drifted = fields.filter(({ finding }) => !isExcepted(finding));
-  return drifted.flatMap(({ finding }) => finding.path ?? []);
+  return drifted
+    .flatMap(({ finding }) => finding.path ?? [])
+    .map((path) => {
+      const checked = checkPath(path, root.slot.shape);
+      return "pattern" in checked ? printPath(withStarsEscaped(checked.pattern)) : path;
+    });
 }
 
 /** As a report prints it, so that two spellings of a path are one entry. */
 function canonicalPath(path: string, { root }: ComparedObject): string {
-  const checked = checkPath(path, root.slot.shape);
+  const checked = checkPath(path, root.slot.shape, WILDCARDS);
   return "pattern" in checked ? printPath(checked.pattern) : path;
 }
 
-function itemOf(selection: ScanSelection, compared: ComparedObject, entry: HeldEntry): ExceptionEntry {
+function itemOf(
+  selection: ScanSelection,
+  compared: ComparedObject,
+  entry: HeldEntry & { path: string },
+): ExceptionEntry {
   const { path } = entry;
   const drift = compared.fields.find(({ finding }) => finding.path === path)?.finding;
   if (path.includes(REDACTED) || selection.mask.message(path) !== path) {
@@ -66,7 +79,7 @@ function itemOf(selection: ScanSelection, compared: ComparedObject, entry: HeldE
   const old = ownEntries(selection, "heldElsewhere", compared).find((it) => canonicalPath(it.path, compared) === path);
   if (old && equal({ ...old, target: entry.target, path }, entry)) return { action: "unchanged", finding: drift };
 
-  const pairs = placesAt([path], compared.root);
+  const pairs = placesAt([path], compared.root, WILDCARDS);
   const held = new Map(compared.fields.filter((it) => !it.difference).map((it) => [placeOf(it.pair), it.finding]));
   const holders = pairs.map((pair) => pairsFromRoot(pair).flatMap((above) => held.get(placeOf(above)) ?? [])[0]);
   if (!old && holders[0] && holders.every(Boolean)) {

@@ -57,8 +57,9 @@ export function editOf({ original, changes }: ListChanges, current: readonly Exc
   return edit;
 }
 
-function isSamePlace(a: Exception, b: Exception | undefined): boolean {
-  return a.path === b?.path && equal(a.target, b.target);
+export function isSamePlace(a: Exception, b: Exception | undefined): boolean {
+  const writersOf = (entry: Exception) => ("writtenBy" in entry ? entry.writtenBy?.toSorted() : undefined);
+  return b !== undefined && a.path === b.path && equal(a.target, b.target) && equal(writersOf(a), writersOf(b));
 }
 
 export function edited<T>(items: readonly T[], { replaced, removed, added }: ListEdit): (T | Exception)[] {

@@ -85,16 +85,19 @@ function whyUntargetable(selection: ScanSelection, { id }: ScannedObject): strin
   return "a * in a target is a wildcard, so no entry can name this object alone; write one by hand";
 }
 
-/** The entries that are about this object alone. One that may serve another object too is never replaced. */
+/** The entries that are about a path of this object alone. One that may serve another object too is never replaced. */
 export function ownEntries(
   { request, report }: ScanSelection,
   list: ListName,
   { object }: ComparedObject,
-): Exception[] {
+): (Exception & { path: string })[] {
   const { id, declaration } = object;
   const isNameShared = () =>
     report.findings.some((it) => it.kind === id.kind && it.name === id.name && objectKey(it) !== objectKey(id));
-  return listOf(request.policy, list).filter(({ target }) => {
+  const byPath = listOf(request.policy, list).filter(
+    (entry): entry is Exception & { path: string } => entry.path !== undefined && !("writtenBy" in entry),
+  );
+  return byPath.filter(({ target }) => {
     if (target.name !== id.name || target.kind?.toLowerCase() !== id.kind.toLowerCase()) return false;
     if (target.selector || !isTarget(target, id, declaration.object)) return false;
     if (target.namespace === id.namespace && target.group === groupOf(id.apiVersion)) return true;

@@ -16,8 +16,9 @@ export interface ExceptionStep {
 
 const CONFLICT = "somebody else wrote an entry for this place meanwhile, and theirs stays; run the command again";
 
+/** One change can hold the fields of many objects. */
 export function changesIn(planned: readonly ExceptionStep[]): ListChange[] {
-  return planned.flatMap(({ items }) => items.flatMap(({ change }) => change ?? []));
+  return [...new Set(planned.flatMap(({ items }) => items.flatMap(({ change }) => change ?? [])))];
 }
 
 /** All changes are one write, so they are made together or not at all. */
