@@ -939,6 +939,14 @@ spec:
                                 minLength: 1
                                 maxLength: 253
                                 pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
+                          minSeverity:
+                            description: "The lowest severity of drift that this receiver is told of. Default: low, which is all drift."
+                            type: string
+                            enum:
+                              - critical
+                              - high
+                              - medium
+                              - low
                           signingSecretRef:
                             description: A Secret whose key signingKey signs each body with HMAC-SHA256.
                             type: object
@@ -952,7 +960,7 @@ spec:
                                 maxLength: 253
                                 pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
                           minGap:
-                            description: "The minimum time from one notice to the next about changed findings. A start or an end is sent at once. Default: 1m."
+                            description: "The minimum time from one notice to the next about changed findings, and how long drift that keeps coming back must stay away to end. A start or new critical drift does not wait for it. Default: 1m."
                             type: string
                             maxLength: 32
                             pattern: "^(?:([0-9]{1,6}(?:[.][0-9]+)?)(ms|s|m|h|d))+$"
@@ -981,8 +989,16 @@ spec:
                                 minLength: 1
                                 maxLength: 253
                                 pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
+                          minSeverity:
+                            description: "The lowest severity of drift that this receiver is told of. Default: low, which is all drift."
+                            type: string
+                            enum:
+                              - critical
+                              - high
+                              - medium
+                              - low
                           minGap:
-                            description: "The minimum time from one notice to the next about changed findings. A start or an end is sent at once. Default: 1m."
+                            description: "The minimum time from one notice to the next about changed findings, and how long drift that keeps coming back must stay away to end. A start or new critical drift does not wait for it. Default: 1m."
                             type: string
                             maxLength: 32
                             pattern: "^(?:([0-9]{1,6}(?:[.][0-9]+)?)(ms|s|m|h|d))+$"
@@ -1011,6 +1027,14 @@ spec:
                                 minLength: 1
                                 maxLength: 253
                                 pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
+                          minSeverity:
+                            description: "The lowest severity of drift that this receiver is told of. Default: low, which is all drift."
+                            type: string
+                            enum:
+                              - critical
+                              - high
+                              - medium
+                              - low
                       github:
                         description: Keep one GitHub issue open while there is drift.
                         type: object
@@ -1042,6 +1066,14 @@ spec:
                             minLength: 1
                             maxLength: 2048
                             pattern: "^https?:\\/\\/[^\\s/]\\S*$"
+                          minSeverity:
+                            description: "The lowest severity of drift that this receiver is told of. Default: low, which is all drift."
+                            type: string
+                            enum:
+                              - critical
+                              - high
+                              - medium
+                              - low
             status:
               description: The outcome of the latest check. The findings are in the DriftReport of the same name.
               type: object
@@ -1234,6 +1266,17 @@ spec:
                     members:
                       description: A digest of each finding, unless there are too many, so that a partial read is not mistaken for a change.
                       type: string
+                    severity:
+                      description: The highest severity of the findings.
+                      type: string
+                      enum:
+                        - critical
+                        - high
+                        - medium
+                        - low
+                    ratings:
+                      description: A digest of each critical or high finding with its risk, so that drift that gets worse is a change.
+                      type: string
                 unusedExceptions:
                   description: Entries of the policy that had no effect.
                   type: array
@@ -1316,6 +1359,94 @@ spec:
                           members:
                             description: A digest of each finding, unless there are too many, so that a partial read is not mistaken for a change.
                             type: string
+                          severity:
+                            description: The highest severity of the findings.
+                            type: string
+                            enum:
+                              - critical
+                              - high
+                              - medium
+                              - low
+                          ratings:
+                            description: A digest of each critical or high finding with its risk, so that drift that gets worse is a change.
+                            type: string
+                      told:
+                        description: That drift, as the receiver last heard of it.
+                        type: object
+                        required:
+                          - since
+                          - fingerprint
+                        properties:
+                          since:
+                            description: When a check first saw it.
+                            type: string
+                            format: date-time
+                          fingerprint:
+                            description: A digest of which objects and fields drifted, without any value.
+                            type: string
+                          members:
+                            description: A digest of each finding, unless there are too many, so that a partial read is not mistaken for a change.
+                            type: string
+                          severity:
+                            description: The highest severity of the findings.
+                            type: string
+                            enum:
+                              - critical
+                              - high
+                              - medium
+                              - low
+                          ratings:
+                            description: A digest of each critical or high finding with its risk, so that drift that gets worse is a change.
+                            type: string
+                      flapping:
+                        description: True when that drift began within minGap of the previous end.
+                        type: boolean
+                      ending:
+                        description: An end that is sent once the drift has stayed away for minGap.
+                        type: object
+                        required:
+                          - event
+                          - key
+                          - since
+                          - at
+                        properties:
+                          event:
+                            description: started, changed, ended, or refresh for a channel that needs the notice repeated.
+                            type: string
+                            enum:
+                              - started
+                              - changed
+                              - ended
+                              - refresh
+                          key:
+                            description: The idempotency key, which is the same for every attempt.
+                            type: string
+                          since:
+                            description: When this drift began.
+                            type: string
+                            format: date-time
+                          at:
+                            description: When the event was seen.
+                            type: string
+                            format: date-time
+                          fingerprint:
+                            description: A digest of the set of findings, without any value.
+                            type: string
+                          severity:
+                            description: The highest severity of the findings.
+                            type: string
+                            enum:
+                              - critical
+                              - high
+                              - medium
+                              - low
+                          cause:
+                            description: For ended, whether a check was Clean, the policy was deleted, or only lesser drift remains.
+                            type: string
+                            enum:
+                              - clean
+                              - deleted
+                              - below-min-severity
                       delivered:
                         description: The last notice that the receiver accepted.
                         type: object
@@ -1347,12 +1478,21 @@ spec:
                           fingerprint:
                             description: A digest of the set of findings, without any value.
                             type: string
+                          severity:
+                            description: The highest severity of the findings.
+                            type: string
+                            enum:
+                              - critical
+                              - high
+                              - medium
+                              - low
                           cause:
-                            description: For ended, whether a check was Clean or the policy was deleted.
+                            description: For ended, whether a check was Clean, the policy was deleted, or only lesser drift remains.
                             type: string
                             enum:
                               - clean
                               - deleted
+                              - below-min-severity
                       deliveredAt:
                         description: When the receiver accepted it.
                         type: string
@@ -1390,12 +1530,21 @@ spec:
                             fingerprint:
                               description: A digest of the set of findings, without any value.
                               type: string
+                            severity:
+                              description: The highest severity of the findings.
+                              type: string
+                              enum:
+                                - critical
+                                - high
+                                - medium
+                                - low
                             cause:
-                              description: For ended, whether a check was Clean or the policy was deleted.
+                              description: For ended, whether a check was Clean, the policy was deleted, or only lesser drift remains.
                               type: string
                               enum:
                                 - clean
                                 - deleted
+                                - below-min-severity
                       attempts:
                         description: How many attempts in a row have failed.
                         type: integer

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { freePort } from "../hack/cluster/port.ts";
 import { spawnTethered, terminate } from "../hack/cluster/process.ts";
@@ -13,7 +14,10 @@ const MINUTE = 60_000;
 
 /** The real one, alone and on loopback, under a path prefix, until the test ends. */
 async function startAlertmanager() {
-  const directory = tempDir({ "config.yaml": "route: {receiver: nobody}\nreceivers: [{name: nobody}]\n" });
+  const manual = readFileSync(new URL("../docs/alertmanager.md", import.meta.url), "utf8");
+  const routing = /^route:\n([^`]*)/m.exec(manual)[1];
+  const config = `receivers: [{name: nobody}, {name: pager}]\nroute:\n  receiver: nobody\n${routing}`;
+  const directory = tempDir({ "config.yaml": config });
   const [program, address] = [await tool("alertmanager"), `127.0.0.1:${await freePort()}`];
   const url = `http://${address}/alerting`;
   const child = spawnTethered(program, [
@@ -65,6 +69,45 @@ test("an alert keeps its identity and its start, lives 15 minutes from each refr
     message: "Alertmanager answered 404",
     permanent: true,
   });
+});
+
+test("critical or high drift adds an alert that a silence of the released labels covers, and none goes stale", async () => {
+  const { url, firing } = await startAlertmanager();
+  const line = lineTo(alertmanager, { url });
+  const tell = (event, severity) => line.tell(event, [{ ...scaled, severity, risk: "a risk" }], { severity });
+  const severities = async () => (await firing()).map(({ labels }) => labels.drift_severity ?? "none").sort();
+  await line.tell("started");
+  const [released] = await firing();
+  const silence = {
+    matchers: Object.entries(released.labels).map(([name, value]) => ({ name, value, isRegex: false })),
+    startsAt: line.since,
+    endsAt: new Date(Date.now() + 60 * MINUTE).toISOString(),
+    createdBy: "test",
+    comment: "known",
+  };
+  const headers = { "content-type": "application/json" };
+  await fetch(`${url}/api/v2/silences`, { method: "POST", headers, body: JSON.stringify(silence) });
+
+  await tell("refresh", "critical");
+  expect(await severities()).toEqual(["critical", "none"]);
+  for (const { labels, status, receivers, annotations } of await firing()) {
+    expect(status.silencedBy).toHaveLength(1);
+    expect(receivers).toMatchObject([{ name: labels.drift_severity ? "pager" : "nobody" }]);
+    expect(annotations.description).toBe("changed Deployment shop/web .spec.replicas (kubectl) [critical: a risk]");
+  }
+  const inhibited = async () => (await firing()).filter(({ status }) => status.inhibitedBy.length > 0);
+  await expect.poll(inhibited).toMatchObject([{ fingerprint: released.fingerprint }]);
+  line.skew = 5 * MINUTE;
+  await tell("changed", "high");
+  expect(await severities()).toEqual(["high", "none"]);
+  await tell("changed", "low");
+  expect(await firing()).toMatchObject([
+    { fingerprint: released.fingerprint, startsAt: released.startsAt, annotations: { drift_severity: "low" } },
+  ]);
+  await tell("changed", "critical");
+  expect(await severities()).toEqual(["critical", "none"]);
+  await line.tell("ended");
+  expect(await firing()).toEqual([]);
 });
 
 test("the operator fires an alert, refreshes it while Incomplete after a restart, and resolves it", async () => {

@@ -84,6 +84,45 @@ test("a receiver hears once of the start, a change and the end, across a restart
     .toEqual([`Drift started: ${namespace}/app`, `Drift ended: ${namespace}/app`]);
 });
 
+test("a widened role leads the notice and the Event at once, behind ten labels that were announced", async () => {
+  const { namespace, server, policy, bodies, events, start, settled } = await setUp();
+  const rules = [{ apiGroups: [""], resources: ["pods"], verbs: ["get"] }];
+  const role = { apiVersion: "rbac.authorization.k8s.io/v1", kind: "Role", metadata: { name: "reader" }, rules };
+  const labels = Object.fromEntries(Array.from({ length: 10 }, (_, n) => [`label-${n}`, "x"]));
+  const labelled = { ...role, metadata: { ...role.metadata, labels } };
+  await apply(labelled, ["-n", namespace]);
+  await start();
+  const notify = [
+    { slack: { url: `${server.url}/slack`, minGap: "1h" } },
+    { webhook: { url: `${server.url}/pager`, minSeverity: "critical" } },
+  ];
+  await policy.apply({ sources: [{ inline: manifests(role) }], notify });
+  await expect.poll(() => bodies("/slack")).toHaveLength(1);
+  await settled();
+  expect(events("/pager")).toEqual([]);
+
+  const everything = { apiGroups: ["*"], resources: ["*"], verbs: ["*"] };
+  await apply({ ...labelled, rules: [...rules, everything] }, ["-n", namespace]);
+  await expect.poll(() => bodies("/slack")).toHaveLength(2);
+  await expect.poll(() => events("/pager")).toEqual(["started"]);
+  const [{ newFindings, report }] = bodies("/pager");
+  const [{ risk }] = report.findings;
+  expect({ newFindings, ...report }).toMatchObject({ newFindings: 1, severity: "critical", severities: { low: 10 } });
+  expect(risk).toMatch(/^grants /);
+  const { text, blocks } = bodies("/slack")[1];
+  expect(text).toBe(`Drift changed: ${namespace}/app (critical)`);
+  expect(blocks[0].elements[2].elements[0].text).toContain(
+    `New: Role ${namespace}/reader (changed)\ncritical: ${risk}\n.rules\nadds 1 item: [{apiGroups: ["*"]`,
+  );
+  const changed = ["get", "events", "-n", namespace, "--field-selector=reason=DriftChanged"];
+  await expect
+    .poll(async () => (await kubectl([...changed, "-o", "jsonpath={.items[*].message}"])).split("; ")[0])
+    .toContain(`(critical: ${risk})`);
+
+  await apply(labelled, ["-n", namespace]);
+  await expect.poll(() => bodies("/pager").at(-1)).toMatchObject({ event: "ended", cause: "below-min-severity" });
+});
+
 test("a failed start keeps its key across a crash and comes before its end; a silent receiver holds up nothing", async () => {
   let status = 503;
   const { namespace, server, policy, bodies, events, entries, start, set } = await setUp(

@@ -2,12 +2,19 @@ import { z } from "zod";
 import { DURATION_PATTERN } from "./duration.ts";
 import { episodeSchema } from "./episode.ts";
 import { count, exactlyOne, filled, secretRef, timestamp } from "./fields.ts";
+import { SEVERITIES } from "./severity.ts";
 
 const httpUrl = filled.max(2048).regex(/^https?:\/\/[^\s/]\S*$/, "must be an http or https URL");
+
+const minSeverity = z
+  .enum(SEVERITIES)
+  .optional()
+  .describe("The lowest severity of drift that this receiver is told of. Default: low, which is all drift.");
 
 const endpoint = (what: string) => ({
   url: httpUrl.optional().describe(`${what} Whoever reads the policy sees it; if it is a credential, use secretRef.`),
   secretRef: secretRef.optional().describe("In place of url, a Secret that has it under the key url."),
+  minSeverity,
 });
 
 const minGap = z
@@ -16,7 +23,8 @@ const minGap = z
   .regex(new RegExp(DURATION_PATTERN), "must be a duration, such as 30s, 10m or 1h30m")
   .optional()
   .describe(
-    "The minimum time from one notice to the next about changed findings. A start or an end is sent at once. Default: 1m.",
+    "The minimum time from one notice to the next about changed findings, and how long drift that keeps coming back " +
+      "must stay away to end. A start or new critical drift does not wait for it. Default: 1m.",
   );
 
 const ADDRESS_KEYS = ["url", "secretRef"];
@@ -52,6 +60,7 @@ const githubSchema = z.strictObject({
   apiUrl: httpUrl
     .optional()
     .describe("For GitHub Enterprise, such as https://github.example.com/api/v3. Default: https://api.github.com."),
+  minSeverity,
 });
 
 const channels = z.strictObject({
@@ -76,10 +85,11 @@ const noticeSchema = z.object({
   since: timestamp.describe("When this drift began."),
   at: timestamp.describe("When the event was seen."),
   fingerprint: z.string().optional().describe("A digest of the set of findings, without any value."),
+  severity: z.enum(SEVERITIES).optional().describe("The highest severity of the findings."),
   cause: z
-    .enum(["clean", "deleted"])
+    .enum(["clean", "deleted", "below-min-severity"])
     .optional()
-    .describe("For ended, whether a check was Clean or the policy was deleted."),
+    .describe("For ended, whether a check was Clean, the policy was deleted, or only lesser drift remains."),
 });
 
 const memorySchema = z
@@ -96,6 +106,9 @@ export const notificationsSchema = z
       index: count.describe("The entry's position in spec.notify, from 0."),
       id: z.string().describe("Identifies the entry, also after spec.notify is reordered."),
       episode: episodeSchema.optional().describe("The drift that no Clean check has ended yet."),
+      told: episodeSchema.optional().describe("That drift, as the receiver last heard of it."),
+      flapping: z.boolean().optional().describe("True when that drift began within minGap of the previous end."),
+      ending: noticeSchema.optional().describe("An end that is sent once the drift has stayed away for minGap."),
       delivered: noticeSchema.optional().describe("The last notice that the receiver accepted."),
       deliveredAt: timestamp.optional().describe("When the receiver accepted it."),
       pending: z.array(noticeSchema).optional().describe("The notices still to be delivered, oldest first."),

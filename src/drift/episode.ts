@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { driftCount, isDrift } from "../api/category.ts";
 import type { Episode } from "../api/episode.ts";
 import type { Finding, ReportStatus } from "../api/report.ts";
+import { compareSeverity, isAtLeast } from "../api/severity.ts";
 import { equal } from "../json/value.ts";
 import { findingIdentity } from "./summary.ts";
 
@@ -16,41 +17,91 @@ export interface EpisodeStep {
 
 type CheckResult = Pick<ReportStatus, "verdict" | "complete" | "checkedAt" | "findings" | "summary">;
 
+interface Found extends Pick<Episode, "severity"> {
+  /** A digest of which objects and fields drifted. */
+  places: string;
+  members: string[] | undefined;
+  ratings: string[];
+}
+
 const MEMBER_LENGTH = 8;
 const MAX_MEMBERS = 256;
 
 /**
- * A digest of which objects and fields drifted, and their categories. It leaves out values, so that a value that keeps
- * changing causes no new notice.
+ * The next state of an episode after a check. Only Clean ends it, since drift that was not observed may remain.
+ * It changes with the objects and fields that drifted, their categories, and what is critical or high. Values are
+ * left out, so that a value that keeps changing causes no new notice.
  */
-function fingerprintOf({ findings, summary }: Pick<CheckResult, "findings" | "summary">): string {
-  return fingerprint(membersOf(findings), driftCount(summary));
-}
-
-/** The next state of an episode after a check. Only Clean ends it, since drift that was not observed may remain. */
 export function advance(known: Episode | undefined, report: CheckResult): EpisodeStep {
   if (report.verdict === "Clean") return known ? { transition: "ended" } : {};
   if (report.verdict === "Incomplete") return { episode: known };
-  const members = membersOf(report.findings);
-  const seen = { since: known?.since ?? report.checkedAt, fingerprint: fingerprintOf(report), members: pack(members) };
-  if (!known) return { transition: "started", episode: seen };
-  const episode = report.complete ? seen : widened(known, members);
-  return episode.fingerprint === known.fingerprint ? { episode: known } : { transition: "changed", episode };
+  const drift = report.findings.filter(isDrift);
+  const members = drift.map(memberDigest).sort();
+  const found: Found = {
+    places: fingerprint(members, driftCount(report.summary)),
+    members,
+    ratings: drift.flatMap((finding) => ratingDigest(finding) ?? []),
+    severity: drift.map(({ severity }) => severity).sort(compareSeverity)[0],
+  };
+  if (!known) return { transition: "started", episode: episodeOf(report.checkedAt, found) };
+  const all = report.complete ? found : widened(known, found);
+  const episode = episodeOf(known.since, all);
+  // An episode of an earlier release has no ratings. It gains them, and keeps its fingerprint until the drift changes.
+  const sameRatings = (known.ratings ?? episode.ratings) === episode.ratings;
+  const same = sameRatings && [episode.fingerprint, all.places].includes(known.fingerprint);
+  return same ? { episode: { ...episode, fingerprint: known.fingerprint } } : { transition: "changed", episode };
 }
 
-/** An incomplete check can only add findings. If there were too many to store, wait for a complete check. */
-function widened(known: Episode, seen: string[]): Episode {
-  const before = known.members?.match(new RegExp(`.{${MEMBER_LENGTH}}`, "g"));
-  if (!before || seen.every((member) => before.includes(member))) return known;
-  const members = [...new Set([...before, ...seen])].sort();
-  return { since: known.since, fingerprint: fingerprint(members, members.length), members: pack(members) };
+/**
+ * Whether a finding is not in the episode, or has since become critical or high, or has another risk. Where the
+ * episode has too many findings to list, those that were first seen after `knownAt` are new.
+ */
+export function isNewSince(known: Episode | undefined, knownAt?: string): (finding: Finding) => boolean {
+  const [members, ratings] = [known?.members, known?.ratings].map((packed) => new Set(unpack(packed)));
+  const hasAllRatings = known?.ratings !== undefined && known.ratings.length < MAX_MEMBERS * MEMBER_LENGTH;
+  return (finding) => {
+    const rating = ratingDigest(finding);
+    if (rating && !ratings?.has(rating) && hasAllRatings) return true;
+    if (known?.members !== undefined) return !members?.has(memberDigest(finding));
+    return knownAt === undefined || Date.parse(finding.since ?? "") > Date.parse(knownAt);
+  };
 }
 
-function membersOf(findings: readonly Finding[]): string[] {
-  return findings
-    .filter(isDrift)
-    .map((finding) => sha256(memberOf(finding)).toString("base64url").slice(0, MEMBER_LENGTH))
-    .sort();
+export function hasNewCritical(episode: Episode, known: Episode | undefined): boolean {
+  const before = new Set(unpack(known?.ratings));
+  return unpack(episode.ratings).some((rating) => rating.startsWith("c") && !before.has(rating));
+}
+
+function episodeOf(since: string, { places, members, ratings, severity }: Found): Episode {
+  const packed = [...new Set(ratings)].sort().slice(0, MAX_MEMBERS).join("");
+  const rated = packed ? sha256(places + packed).toString("hex", 0, 16) : places;
+  return { since, fingerprint: rated, members: members && pack(members), severity, ratings: packed };
+}
+
+/** An incomplete check can only add findings. If there were too many to store, only critical and high ones count. */
+function widened(known: Episode, found: Found): Found {
+  const before = unpack(known.members);
+  const added = found.members?.filter((member) => !before.includes(member)) ?? [];
+  const members = known.members === undefined ? undefined : [...before, ...added].sort();
+  const ratings = new Set([...unpack(known.ratings), ...found.ratings]);
+  const grew = added.length > 0 || (known.ratings !== undefined && ratings.size > unpack(known.ratings).length);
+  return {
+    places: members && grew ? fingerprint(members, members.length) : known.fingerprint,
+    members,
+    ratings: [...ratings],
+    severity: known.severity && compareSeverity(known.severity, found.severity) < 0 ? known.severity : found.severity,
+  };
+}
+
+function memberDigest(finding: Finding): string {
+  return digest(memberOf(finding));
+}
+
+/** Begins with the severity's initial, so that the critical ones sort first. */
+function ratingDigest(finding: Finding): string | undefined {
+  const { severity, risk = "" } = finding;
+  if (!severity || !isAtLeast(severity, "high")) return undefined;
+  return severity.charAt(0) + digest(`${findingIdentity(finding)} ${risk}`).slice(1);
 }
 
 /** A masked part that starts to differ beside a visible change counts as a change, since nothing else would show it. */
@@ -66,6 +117,14 @@ function fingerprint(members: string[], count: number): string {
 
 function pack(members: string[]): string | undefined {
   return members.length <= MAX_MEMBERS ? members.join("") : undefined;
+}
+
+function unpack(packed = ""): string[] {
+  return packed.match(new RegExp(`.{${MEMBER_LENGTH}}`, "g")) ?? [];
+}
+
+function digest(text: string): string {
+  return sha256(text).toString("base64url").slice(0, MEMBER_LENGTH);
 }
 
 function sha256(text: string): Buffer {

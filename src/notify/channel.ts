@@ -1,6 +1,7 @@
 import { parseDuration } from "../api/duration.ts";
 import type { ChannelMemory, NoticeRecord } from "../api/notify.ts";
-import type { ReportStatus } from "../api/report.ts";
+import type { Finding, ReportStatus } from "../api/report.ts";
+import type { Severity } from "../api/severity.ts";
 import type { HttpAnswer, HttpRequest } from "../net/request.ts";
 
 /** A channel gets its notices one at a time and in order, each at least once. */
@@ -8,6 +9,10 @@ export interface Notice extends Omit<NoticeRecord, "fingerprint"> {
   policy: { namespace: string; name: string; uid: string };
   /** Masked. Drifted for every event but `ended`, unless a restart lost that report and the drift has since ended. */
   report: ReportStatus;
+  /** The channel's. The report is whole, and so may have lesser drift. */
+  minSeverity?: Severity;
+  /** For `changed`: whether the receiver has yet to hear of this finding, or of its present risk. */
+  isNew?: (finding: Finding) => boolean;
 }
 
 /** Everything that a channel may use during a delivery. */

@@ -1,12 +1,13 @@
 // What an issue and its comments say. Text from a cluster is only ever in a code span or a fence.
 import { createHash } from "node:crypto";
 import { isDrift } from "../api/category.ts";
-import type { Finding, ReportStatus } from "../api/report.ts";
+import type { Finding } from "../api/report.ts";
 import { conclusion } from "../render/conclusion.ts";
 import { cutValues } from "../render/cut.ts";
 import { reportMarkdown } from "../render/markdown.ts";
 import { counted, markdownFormatter as formatter } from "../render/formatter.ts";
 import type { Notice } from "./channel.ts";
+import { driftOf, severityTally } from "./content.ts";
 
 /** GitHub refuses a body of more than 65,536 characters, and a title of more than 256. */
 const MAX_REPORT = 60_000;
@@ -17,6 +18,7 @@ const MAX_VALUE = 4000;
 const ENDINGS = {
   clean: "The drift is gone: the policy was Clean",
   deleted: "The drift may remain, but is no longer watched: the policy was deleted",
+  "below-min-severity": "Only drift below the `minSeverity` of this channel remained",
 };
 
 export function digestOf(...parts: string[]): string {
@@ -46,11 +48,14 @@ export function issueTitle({ policy }: Notice): string {
 }
 
 export function issueBody(notice: Notice): string {
+  const { minSeverity = "low" } = notice;
+  const tally = severityTally(notice.report);
   const { namespace, name } = notice.policy;
   return [
     driftMarker(notice),
     `The DriftPolicy ${formatter.quote(`${namespace}/${name}`)} found drift ${formatter.when(notice.since)}.`,
-    fittedReport(notice.report).trimEnd(),
+    ...(tally ? [tally + (minSeverity === "low" ? "" : ` Drift below ${minSeverity} is not listed.`)] : []),
+    fittedReport(notice).trimEnd(),
     "---",
     `${formatter.quote(`kubedrift show ${name} -n ${namespace}`)} prints the current report. ` +
       "kubedrift rewrites this text when the findings change, and closes the issue when the policy is Clean. " +
@@ -66,9 +71,11 @@ export function duplicateComment(notice: Notice): string {
   return `${noticeMarker(notice)}\n\nAnother open issue follows the drift of this policy.`;
 }
 
-/** Whole findings are left out, drift last: to cut the text could leave a code span open. */
-function fittedReport(report: ReportStatus): string {
-  const ranked = report.findings.toSorted((a, b) => Number(isDrift(b)) - Number(isDrift(a)));
+/** Whole findings are left out, the worst and latest drift last: to cut the text could leave a code span open. */
+function fittedReport(notice: Notice): string {
+  const { report } = notice;
+  // The body depends on the report alone, so that a repeated delivery does not reopen a closed issue.
+  const ranked = [...driftOf({ ...notice, isNew: undefined }), ...report.findings.filter((each) => !isDrift(each))];
   // Each finding takes at least twenty characters.
   const findings = ranked.slice(0, MAX_REPORT / 20).map(withoutLargeValues);
   for (let kept = findings.length; kept > 0; kept = Math.floor(kept * 0.75)) {

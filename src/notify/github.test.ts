@@ -223,3 +223,19 @@ test("the longest name and a report of any size fit, and the issue says what is 
   await line.tell("changed", [{ ...scaled, path: "p".repeat(70_000) }]);
   expect(hub.issues[0].body).toContain("The details do not fit");
 });
+
+test("the issue has severity and risk, lists nothing below minSeverity, and says so when only that remains", async () => {
+  const { hub, line } = await scene();
+  const findings = [
+    { ...scaled, severity: "low" },
+    { ...image, severity: "high", risk: "runs another image" },
+  ];
+  const report = reportOf(findings, { severities: { critical: 0, high: 1, medium: 0, low: 1 } });
+  await line.tell("started", [], { report, minSeverity: "high" });
+  const { body } = hub.issues[0];
+  expect(body).toContain("By severity: 1 high, 1 low. Drift below high is not listed.");
+  expect(body).toContain("high severity: `runs another image`");
+  expect(body).not.toContain(".spec.replicas");
+  await line.tell("ended", [scaled], { cause: "below-min-severity" });
+  expect(hub.issues[0]).toMatchObject({ state: "closed", state_reason: "not_planned" });
+});

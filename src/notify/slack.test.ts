@@ -43,3 +43,64 @@ test("a long value is shown at its difference", () => {
   const message = messageOf("a", 1, { report: { ...report, findings } });
   expect(leaves(message)[2].text).toMatch(/declared "….*old.*…", live "….*new.*…"/);
 });
+
+const label = (n) => ({ category: "undeclared", kind: "Role", name: "a", path: `.l${n}`, live: "x", severity: "low" });
+const labels = Array.from({ length: 10 }, (_, n) => label(n));
+const rule = { apiGroups: [""], resources: ["pods"], verbs: ["get"] };
+const widened = {
+  ...label(0),
+  category: "changed",
+  path: ".rules",
+  declared: [rule],
+  live: [rule, { apiGroups: ["*"], resources: ["*"], verbs: ["*"] }],
+  severity: "critical",
+  risk: "grants everything",
+};
+
+function shown(findings, notice = {}) {
+  const summary = { changed: findings.length, undeclared: 0, absent: 0, missing: 0, orphan: 0 };
+  const report = { verdict: "Drifted", complete: true, sources: [], summary, findings };
+  return leaves(messageOf("a", 1, { report, ...notice }))
+    .slice(2)
+    .map(({ text }) => text);
+}
+
+test("the worst finding leads, with its risk and what was added, and held findings take no place", () => {
+  const texts = shown([...labels.map((each) => ({ ...each, category: "held" })), ...labels, widened]);
+  expect(texts[0].split("\n")).toEqual([
+    "Role a (changed)",
+    "critical: grants everything",
+    ".rules",
+    'adds 1 item: [{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]',
+  ]);
+  expect(texts.join()).not.toContain("held");
+});
+
+test("new findings lead, but do not push out the worst", () => {
+  const texts = shown([widened, ...labels], { event: "changed", isNew: (finding) => finding !== widened });
+  expect(texts[0]).toMatch(/^New: Role a/);
+  expect(texts[9]).toMatch(/^Role a \(changed\)\ncritical/);
+});
+
+test("drift below minSeverity is counted, not listed", () => {
+  expect(shown([...labels, widened], { minSeverity: "high" })).toEqual([
+    expect.stringContaining(".rules"),
+    expect.stringContaining("And 10 more findings."),
+  ]);
+});
+
+test.each([
+  [undefined, { value: "1", name: "DEBUG" }, 'live {name: DEBUG, value: "1"}'],
+  [{ cpu: "100m" }, undefined, "declared {cpu: 100m}, live (unset)"],
+  [["a"], ["b"], "declared [a], live [b]"],
+  [undefined, "x".repeat(500), `live ${"x".repeat(159)}…`],
+  [widened.live, [widened.live[1]], 'removes 1 item: [{apiGroups: [""], resources: [pods], verbs: [get]}]'],
+])("values are shown: %#", (declared, live, text) => {
+  expect(shown([{ ...label(0), declared, live }])[0].split("\n")[3]).toBe(text);
+});
+
+test("drift that falls below minSeverity does not read as clean", () => {
+  const text = JSON.stringify(messageOf("a", 1, { event: "ended", cause: "below-min-severity" }));
+  expect(text).toContain("Only lesser drift remains");
+  expect(text).not.toMatch(/clean|ended|deleted/i);
+});

@@ -2,6 +2,7 @@ import { createHmac } from "node:crypto";
 import type { WebhookSpec } from "../api/notify.ts";
 import { stringifyJson } from "../json/text.ts";
 import { type Channel, expectSuccess, gapOf, type Notice, urlOf } from "./channel.ts";
+import { driftOf } from "./content.ts";
 
 export const webhook: Channel<WebhookSpec> = {
   gapMs: gapOf,
@@ -19,10 +20,14 @@ export const webhook: Channel<WebhookSpec> = {
 };
 
 /** Receivers depend on these keys: a new one may be added, and any other change needs a new version. */
-function payloadOf({ event, cause, key, policy, since, at, report }: Notice) {
-  const { verdict, complete, checkedAt, summary, findings, omitted } = report;
-  const seen = { verdict, complete, checkedAt, summary, findings, omitted };
-  return { version: 1, event, cause, idempotencyKey: key, policy, since, at, report: seen };
+function payloadOf(notice: Notice) {
+  const { event, cause, key, policy, since, at, report, isNew } = notice;
+  const { verdict, complete, checkedAt, summary, severity, severities, omitted } = report;
+  const leading = driftOf(notice);
+  const findings = [...new Set([...leading, ...report.findings])];
+  const newFindings = event === "ended" ? 0 : leading.filter(isNew ?? (() => true)).length;
+  const seen = { verdict, complete, checkedAt, summary, severity, severities, findings, omitted };
+  return { version: 1, event, cause, idempotencyKey: key, policy, since, at, newFindings, report: seen };
 }
 
 /** The time of the attempt is signed too, so that a receiver can refuse a replay. */

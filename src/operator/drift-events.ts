@@ -1,17 +1,19 @@
-import { driftCount, isDrift } from "../api/category.ts";
+import { driftCount } from "../api/category.ts";
 import type { Episode } from "../api/episode.ts";
 import type { KubeObject } from "../api/object.ts";
 import type { Finding, ReportStatus } from "../api/report.ts";
-import { advance, type Transition } from "../drift/episode.ts";
+import { advance, isNewSince, type Transition } from "../drift/episode.ts";
 import { maskedRemark } from "../drift/mask/differs.ts";
-import { cutText } from "../render/lines.ts";
+import { describeSeverity, firstAndWorst, newAndWorstFirst } from "../render/leading.ts";
+import { cutText, MESSAGE_LENGTH } from "../render/lines.ts";
 import { describePlace, writersOf } from "./enforce/conditions.ts";
 import type { EventRecorder, EventInput } from "../engine/event-recorder.ts";
 
-/** This many findings of this length fit in an Event's message, with the count of the rest. */
+/** Two findings of these lengths always fit in an Event's message, with the count of the rest. */
 const NAMED = 3;
 const PLACE_LENGTH = 190;
 const WRITERS_LENGTH = 60;
+const SEVERITY_LENGTH = 140;
 
 /** Records an Event on the policy if its drift has started, changed or ended, and returns the episode as it is now. */
 export function recordDriftEvent(
@@ -29,19 +31,23 @@ function eventFor(transition: Transition, report: ReportStatus, before: Episode 
   if (transition === "ended") {
     return { type: "Normal", reason: "DriftEnded", message: `The drift that began at ${before?.since} is gone.` };
   }
-  const named = report.findings
-    .filter(isDrift)
-    .sort((a, b) => (b.since ?? "").localeCompare(a.since ?? ""))
-    .slice(0, NAMED);
-  const rest = driftCount(report.summary) - named.length;
-  const parts = [...named.map(describeDrift), ...(rest > 0 ? [`and ${rest} more`] : [])];
-  const message = `${parts.join("; ")}${report.complete ? "" : "; the check was incomplete"}`;
+  const drift = newAndWorstFirst(report.findings, isNewSince(before));
+  const full = messageOf(firstAndWorst(drift, NAMED), report);
+  const message = full.length <= MESSAGE_LENGTH ? full : messageOf(firstAndWorst(drift, NAMED - 1), report);
   return { type: "Warning", reason: transition === "started" ? "DriftStarted" : "DriftChanged", message };
+}
+
+function messageOf(named: Finding[], { summary, complete }: ReportStatus): string {
+  const rest = driftCount(summary) - named.length;
+  const parts = [...named.map(describeDrift), ...(rest > 0 ? [`and ${rest} more`] : [])];
+  return `${parts.join("; ")}${complete ? "" : "; the check was incomplete"}`;
 }
 
 function describeDrift(finding: Finding): string {
   const writers = cutText(writersOf(finding), WRITERS_LENGTH);
   const text = `${cutText(describePlace(finding), PLACE_LENGTH)}: ${finding.category}${maskedRemark(finding)}`;
+  const severity = finding.severity === "medium" && !finding.risk ? undefined : describeSeverity(finding);
+  const rating = severity ? ` (${cutText(severity, SEVERITY_LENGTH)})` : "";
   // Whoever writes an object chooses its keys and its manager's name, and a terminal shows the message.
-  return (writers ? `${text}, written by ${writers}` : text).replace(/\p{Cc}/gu, " ");
+  return `${text}${writers && `, written by ${writers}`}${rating}`.replace(/\p{Cc}/gu, " ");
 }

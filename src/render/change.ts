@@ -1,11 +1,13 @@
 import { REDACTED } from "../api/names.ts";
 import { entriesOf, isObject, type Json } from "../json/value.ts";
 import { type DiffLine, diffLines } from "./line-diff.ts";
+import { cutText } from "./lines.ts";
 import { isBlock, yamlLines, yamlScalar } from "./yaml.ts";
 
 export type { DiffLine };
 
 const MAX_INLINE = 64;
+const MAX_BRIEF = 160;
 
 /** The value as one short line, if it has such a form. */
 export function inlineValue(value: Json): string | undefined {
@@ -19,6 +21,11 @@ export function compactValue(value: Json): string | undefined {
   if (!isBlock(value)) return inlineValue(value);
   const text = flow(inKeyOrder(value));
   return text.length <= MAX_INLINE ? text : undefined;
+}
+
+/** Any value on one line, cut to `length`. */
+export function briefValue(value: Json, length = MAX_BRIEF): string {
+  return cutText(isBlock(value) ? flow(inKeyOrder(value)) : oneLine(value), length);
 }
 
 function flow(value: Json): string {

@@ -43,7 +43,8 @@ test.each([
   [{ value: "debug", name: "LOG_LEVEL" }, "{name: LOG_LEVEL, value: debug}"],
   [{ name: "DB_PASSWORD", value: "[REDACTED]" }, "{name: DB_PASSWORD, value: [REDACTED]}"],
   [["a, b", "1", 1, "x\u001b\n"], '["a, b", "1", 1, "x\\u001b\\n"]'],
-  [{ name: "NOTE", value: "x".repeat(64) }, "(long; see -o yaml)"],
+  [{ name: "NOTE", value: "x".repeat(64) }, `{name: NOTE, value: ${"x".repeat(64)}}`],
+  [{ name: "NOTE", value: "x".repeat(500) }, `{name: NOTE, value: ${"x".repeat(139)}…`],
 ])("the added value %j reads %s", (after, text) => {
   const drifted = [
     { apiVersion: "v1", kind: "Pod", name: "web", attributes: [{ name: ".a", finding: "appeared", after }] },

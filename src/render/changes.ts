@@ -4,7 +4,7 @@ import { describeObject, objectKey } from "../api/object.ts";
 import type { Finding } from "../api/report.ts";
 import { maskedRemark } from "../drift/mask/differs.ts";
 import { equal, type Json } from "../json/value.ts";
-import { compactValue, diffValues } from "./change.ts";
+import { briefValue, compactValue, diffValues } from "./change.ts";
 import type { Remark } from "./finding.ts";
 import { counted, type Formatter } from "./formatter.ts";
 
@@ -48,8 +48,7 @@ function attributeLines(
   findings: ComparedFindings,
 ): string[] {
   const { attributes } = object;
-  const value = (side: Json | undefined) =>
-    side === undefined ? "(unset)" : formatter.quote(compactValue(side) ?? "(long; see -o yaml)");
+  const value = (side: Json | undefined) => (side === undefined ? "(unset)" : formatter.quote(briefValue(side)));
   const hasFields = attributes.some(({ finding }) => finding);
   return attributes.flatMap(({ name, finding, before, after, truncated, maskedDiffers }) => {
     if (name === "digest") return hasFields ? [] : "content changed";

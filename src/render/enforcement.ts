@@ -1,6 +1,6 @@
 import { describeObject } from "../api/object.ts";
 import type { Correction, Enforcement, Finding, Uncorrected } from "../api/report.ts";
-import { inlineValue } from "./change.ts";
+import { briefValue } from "./change.ts";
 import type { Note } from "./finding.ts";
 import { describeOwners, type Formatter } from "./formatter.ts";
 
@@ -23,7 +23,7 @@ export function enforcementRemarks(enforcement: Enforcement | undefined, formatt
 function corrected(entry: Correction, formatter: Formatter): Note & { details: string[] } {
   const { at, count, live, owners = [] } = entry;
   const action = entry.reset ? "reset to its default" : entry.action;
-  const value = live === undefined ? undefined : inlineValue(live);
+  const value = live === undefined ? undefined : briefValue(live);
   const before = [
     value && `was ${formatter.quote(value)}`,
     owners.length > 0 && `written by ${describeOwners(owners, formatter)}`,

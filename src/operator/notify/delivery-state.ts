@@ -4,49 +4,75 @@ import type { NoticeRecord, NotificationStatus } from "../../api/notify.ts";
 import type { ReportStatus } from "../../api/report.ts";
 import { toRfc3339 } from "../../api/time.ts";
 import { type Backoff, backoffMs } from "../../async/backoff.ts";
-import { advance } from "../../drift/episode.ts";
+import { advance, hasNewCritical } from "../../drift/episode.ts";
 import type { DeliveryError } from "../../notify/channel.ts";
+import type { Route } from "./routes.ts";
+import { atSeverity } from "./threshold.ts";
 
 /** One channel's delivered and pending notices. All of it is in the policy's status. */
 export type DeliveryState = Omit<NotificationStatus, "type" | "index" | "id">;
 
 /** Drift that flaps while a receiver is down must not fill the status. */
 const MAX_PENDING = 10;
+/** New critical drift waits no longer than this, which is enough to gather a burst into one notice. */
+const CRITICAL_GAP_MS = 5000;
 const RETRY: Backoff = { firstMs: 1000, maxMs: 5 * 60_000 };
 const PERMANENT_RETRY_MS = 30 * 60_000;
 /** A receiver cannot silence its channel for longer than this. */
 const LONGEST_RETRY_AFTER_MS = 6 * 3_600_000;
 
-/** A start or an end is pending at once. A change becomes pending through `withChange`, after the channel's gap. */
-export function afterCheck(state: DeliveryState, report: ReportStatus): DeliveryState {
+/**
+ * A start is pending at once, and so is an end, unless the drift flaps: then it is `ending`, and drift that returns
+ * within the gap cancels it. A change becomes pending through `withChange`, after the channel's gap.
+ */
+export function afterCheck(
+  state: DeliveryState,
+  whole: ReportStatus,
+  { gapMs, minSeverity }: Pick<Route, "gapMs" | "minSeverity">,
+): DeliveryState {
+  const report = atSeverity(whole, minSeverity);
   const { transition, episode } = advance(state.episode, report);
-  if (transition === "ended") return withEnd(state, "clean", report.checkedAt);
-  if (transition !== "started" || !episode) return { ...state, episode };
+  if (transition === "ended" && state.episode) {
+    const end = endOf(state.episode, whole.verdict === "Clean" ? "clean" : "below-min-severity", report.checkedAt);
+    if (!state.flapping) return withEnd(state, end);
+    return state.ending?.cause === end.cause ? state : { ...state, ending: end };
+  }
+  if (report.verdict !== "Drifted" || !episode) return state;
+  if (transition !== "started") {
+    // An earlier release did not record what the receiver was told.
+    const told = state.told ?? (episode.fingerprint === state.delivered?.fingerprint ? episode : undefined);
+    return { ...state, episode, told, ending: undefined };
+  }
   // A channel can be added in mid-drift.
   const [since = episode.since] = report.findings
     .flatMap((finding) => (isDrift(finding) && finding.since) || [])
     .sort();
   const start = notice("started", { ...episode, since }, report.checkedAt);
-  return { ...state, episode: { ...episode, since }, pending: bounded([...(state.pending ?? []), start]) };
+  const last = state.pending?.at(-1) ?? state.delivered;
+  const flapping = gapMs > 0 && last?.event === "ended" && Date.parse(start.at) - Date.parse(last.at) < gapMs;
+  const pending = bounded([...(state.pending ?? []), start]);
+  return { ...state, episode: { ...episode, since }, flapping: flapping || undefined, pending };
+}
+
+export function afterDeletion(state: DeliveryState, at: string): DeliveryState {
+  return state.episode ? withEnd(state, state.ending ?? endOf(state.episode, "deleted", at)) : state;
 }
 
 /** An end replaces a pending change, but never a pending start. */
-export function withEnd(state: DeliveryState, cause: NoticeRecord["cause"], at: string): DeliveryState {
-  const { episode, pending = [] } = state;
-  if (!episode) return state;
-  const end = { ...notice("ended", { since: episode.since }, at), cause };
-  const kept = pending.filter(({ event }) => event !== "changed");
-  return { ...state, episode: undefined, pending: bounded([...kept, end]) };
+export function withEnd(state: DeliveryState, end: NoticeRecord): DeliveryState {
+  const kept = (state.pending ?? []).filter(({ event }) => event !== "changed");
+  return { ...state, episode: undefined, flapping: undefined, ending: undefined, pending: bounded([...kept, end]) };
 }
 
 /** When a notice of change is due. Undefined if the receiver already has the present findings. */
 export function changeDueAt(
-  { episode, delivered, deliveredAt, pending }: DeliveryState,
+  { episode, told, delivered, deliveredAt, pending }: DeliveryState,
   gapMs: number,
 ): number | undefined {
   if (!episode || pending || episode.fingerprint === delivered?.fingerprint) return undefined;
+  const gap = hasNewCritical(episode, told) ? Math.min(gapMs, CRITICAL_GAP_MS) : gapMs;
   // `deliveredAt` is in whole seconds, and the gap is a minimum.
-  return gapMs > 0 && deliveredAt ? Date.parse(deliveredAt) + 1000 + gapMs : 0;
+  return gap > 0 && deliveredAt ? Date.parse(deliveredAt) + 1000 + gap : 0;
 }
 
 export function withChange(state: DeliveryState, now: number): DeliveryState {
@@ -54,11 +80,17 @@ export function withChange(state: DeliveryState, now: number): DeliveryState {
 }
 
 /** A successful refresh changes nothing, so an alert that keeps firing costs no status writes. */
-export function afterSuccess(state: DeliveryState, sent: NoticeRecord, now: number): DeliveryState {
+export function afterSuccess(
+  state: DeliveryState,
+  sent: NoticeRecord,
+  report: ReportStatus,
+  now: number,
+): DeliveryState {
   const recovered = { ...state, attempts: undefined, error: undefined, retryAt: undefined };
   if (sent.event === "refresh") return recovered;
-  const pending = state.pending?.filter(({ key }) => key !== sent.key);
-  return { ...recovered, delivered: sent, deliveredAt: toRfc3339(now), pending: pending?.length ? pending : undefined };
+  const rest = state.pending?.filter(({ key }) => key !== sent.key);
+  const told = sent.event === "ended" ? undefined : advance(state.told, report).episode;
+  return { ...recovered, told, delivered: sent, deliveredAt: toRfc3339(now), pending: rest?.length ? rest : undefined };
 }
 
 /** A channel that needs refreshes is retried within its refresh period, unless Retry-After says otherwise. */
@@ -76,10 +108,14 @@ export function afterFailure(
 
 export function notice(
   event: NoticeRecord["event"],
-  { since, fingerprint }: Pick<NoticeRecord, "since" | "fingerprint">,
+  { since, fingerprint, severity }: Pick<NoticeRecord, "since" | "fingerprint" | "severity">,
   at: string,
 ): NoticeRecord {
-  return { event, key: randomUUID(), since, at, fingerprint };
+  return { event, key: randomUUID(), since, at, fingerprint, severity };
+}
+
+function endOf({ since }: Pick<NoticeRecord, "since">, cause: NoticeRecord["cause"], at: string): NoticeRecord {
+  return { ...notice("ended", { since }, at), cause };
 }
 
 /** Leaves out the oldest whole episode behind the first notice, which the receiver may already have. */

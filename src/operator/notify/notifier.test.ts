@@ -17,9 +17,15 @@ afterEach(() => void vi.useRealTimers());
 
 const wait = (ms = 0) => vi.advanceTimersByTimeAsync(ms);
 const events = () => deliver.mock.calls.map(([, { event }]) => event);
-const hook = (name = "a") => ({ webhook: { url: `https://${name}.test` } });
+const hook = (name = "a", rest = {}) => ({ webhook: { url: `https://${name}.test`, ...rest } });
+const lastNotice = () => deliver.mock.lastCall[1];
+const newPaths = () =>
+  lastNotice()
+    .report.findings.filter(lastNotice().isNew)
+    .map(({ path }) => path);
 const alerts = { alertmanager: { url: "https://a.test" } };
 
+/** A path may be followed by its severity and risk: "a critical widens". */
 function reportOf(paths: string[], complete = true) {
   const checkedAt = new Date().toISOString();
   const object = { category: "changed", apiVersion: "v1", kind: "ConfigMap", name: "a" };
@@ -30,7 +36,10 @@ function reportOf(paths: string[], complete = true) {
     complete,
     checkedAt,
     summary,
-    findings: paths.map((path) => ({ ...object, path, since: checkedAt })),
+    findings: paths.map((text) => {
+      const [path, severity, risk] = text.split(" ");
+      return { ...object, path, severity, risk, since: checkedAt };
+    }),
   };
 }
 
@@ -153,7 +162,7 @@ test("a change of the spec retries at once, and a restart does not", async () =>
 });
 
 test("flapping while the receiver is down keeps a short queue, in which starts and ends alternate", async () => {
-  const { check, entry } = scene(hook());
+  const { check, entry } = scene(alerts);
   deliver.mockRejectedValueOnce(new DeliveryError("down"));
   for (let i = 0; i < 100; i++) await check(i % 2 ? [] : ["a"]);
   const owed = Array.from({ length: 5 }, () => ["started", "ended"]).flat();
@@ -215,4 +224,107 @@ test.each([
   dispose();
   await wait(3_600_000);
   expect(events()).toEqual(["started", ...Array(attempts).fill("ended")]);
+});
+
+test.each(["a", "a critical"])(
+  "eight flaps of %j make four notices, the last once it has stayed away",
+  async (path) => {
+    const { check, restart, reconcile } = scene(hook());
+    for (let flap = 0; flap < 8; flap++) {
+      await check([path]);
+      await wait(10_000);
+      await check([]);
+      await wait(10_000);
+    }
+    restart();
+    await reconcile();
+    await check([], false);
+    await wait(49_000);
+    expect(events()).toEqual(["started", "ended", "started"]);
+    await wait(1000);
+    expect(events()).toEqual(["started", "ended", "started", "ended"]);
+    expect(lastNotice()).toMatchObject({ cause: "clean", report: { verdict: "Clean" } });
+    await wait(60_000);
+    for (const paths of [[path], []]) await check(paths);
+    expect(events().slice(4)).toEqual(["started", "ended"]);
+  },
+);
+
+test("a policy that is deleted while its end waits sends that end", async () => {
+  const { check, world, dispose } = scene(hook());
+  for (const paths of [["a"], [], ["a"], []]) await check(paths);
+  world.deleted = true;
+  dispose();
+  await wait();
+  expect(events()).toEqual(["started", "ended", "started", "ended"]);
+  expect(lastNotice().cause).toBe("clean");
+});
+
+test.each([
+  ["a new critical finding", ["a"], ["a", "b critical"], true],
+  ["a finding that becomes critical", ["a critical", "b"], ["a critical", "b critical"], true],
+  ["another risk at a critical path", ["a", "b critical reads"], ["a", "b critical writes"], true],
+  ["a finding that becomes critical in a partial read", ["a", "b"], ["b critical"], false],
+])("%s is announced as new without waiting for the gap", async (_, before, after, complete) => {
+  const { check, restart } = scene(hook());
+  await check(before);
+  restart();
+  await check(after, complete);
+  await wait(6000);
+  expect(events()).toEqual(["started", "changed"]);
+  expect(newPaths()).toEqual(["b"]);
+  await check(after, complete);
+  await wait(600_000);
+  expect(events()).toHaveLength(2);
+});
+
+test("other drift waits for the gap, also beside critical drift that was announced", async () => {
+  const { check } = scene(hook());
+  await check(["a critical", "b"]);
+  await check(["a critical", "b high", "c low"]);
+  await wait(59_000);
+  expect(events()).toEqual(["started"]);
+  await wait(2000);
+  expect(newPaths()).toEqual(["b", "c"]);
+});
+
+test("among more findings than an episode lists, the one seen since the last notice is new", async () => {
+  const { reconcile } = scene(hook());
+  const report = reportOf(Array.from({ length: 300 }, (_, n) => `p${n}`));
+  await reconcile({ state: "checked", report });
+  await wait(61_000);
+  const later = reportOf(["b low"]);
+  const findings = [...report.findings, ...later.findings];
+  await reconcile({ state: "checked", report: { ...later, findings, summary: { ...later.summary, changed: 301 } } });
+  expect(newPaths()).toEqual(["b"]);
+});
+
+test("a channel hears only of drift at its minSeverity: when it rises to it, and when it is seen below it", async () => {
+  const { check } = scene(hook("a", { minSeverity: "high" }));
+  for (const paths of [["a low"], [], ["a medium"]]) await check(paths);
+  expect(events()).toEqual([]);
+  await check(["a high"]);
+  await check(["a high", "b low"]);
+  await check(["b low"], false);
+  await wait(600_000);
+  expect(events()).toEqual(["started"]);
+  await check(["a medium", "b low"]);
+  expect(lastNotice()).toMatchObject({ event: "ended", cause: "below-min-severity", report: { verdict: "Drifted" } });
+  await check([]);
+  await wait(600_000);
+  expect(events()).toEqual(["started", "ended"]);
+});
+
+test("drift that an earlier release announced gains its severity without a notice, and can then get worse", async () => {
+  const { check, restart, entry } = scene(alerts);
+  await check(["a", "b"]);
+  delete entry().told;
+  delete entry().episode.ratings;
+  restart();
+  await check(["a critical", "b"]);
+  await check(["a critical", "b"]);
+  expect(events()).toEqual(["started", "refresh"]);
+  expect(lastNotice().severity).toBe("critical");
+  await check(["a critical", "b high"]);
+  expect(newPaths()).toEqual(["b"]);
 });

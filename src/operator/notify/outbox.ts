@@ -1,6 +1,7 @@
 import type { ChannelMemory, NoticeRecord, NotificationStatus } from "../../api/notify.ts";
 import type { ReportStatus } from "../../api/report.ts";
 import { toRfc3339 } from "../../api/time.ts";
+import { isNewSince } from "../../drift/episode.ts";
 import { equal } from "../../json/value.ts";
 import { DeliveryError, type Notice } from "../../notify/channel.ts";
 import type { Clock } from "../../async/clock.ts";
@@ -8,6 +9,7 @@ import { safeMessage } from "../../engine/log.ts";
 import type { DeliveryAccess } from "./delivery.ts";
 import {
   afterCheck,
+  afterDeletion,
   afterFailure,
   afterSuccess,
   changeDueAt,
@@ -17,6 +19,7 @@ import {
   withEnd,
 } from "./delivery-state.ts";
 import type { Route } from "./routes.ts";
+import { atSeverity } from "./threshold.ts";
 
 export interface OutboxDeps {
   policy: Notice["policy"];
@@ -67,12 +70,12 @@ export class Outbox {
   /** Keeps a report that pending notices of an earlier run may need, and queues nothing. */
   remember(report: ReportStatus): void {
     this.#latest = report;
-    if (report.verdict === "Drifted") this.#lastDrifted = report;
+    if (atSeverity(report, this.route.minSeverity).verdict === "Drifted") this.#lastDrifted = report;
   }
 
   update(report: ReportStatus): void {
     this.remember(report);
-    this.#setState(afterCheck(this.#state, report));
+    this.#setState(afterCheck(this.#state, report, this.route));
     if (this.idle) this.#lastDrifted = undefined;
   }
 
@@ -103,7 +106,7 @@ export class Outbox {
     this.#onClosed = onClosed;
     this.#mode = "closing";
     this.#setState({
-      ...withEnd(this.#state, "deleted", toRfc3339(this.#deps.clock.now())),
+      ...afterDeletion(this.#state, toRfc3339(this.#deps.clock.now())),
       attempts: 0,
       retryAt: undefined,
     });
@@ -112,7 +115,7 @@ export class Outbox {
 
   #setState(state: DeliveryState): void {
     this.#state = state;
-    const entries = (state.pending ?? []).flatMap(({ key, event }) => {
+    const entries = [...(state.pending ?? []), ...(state.ending ? [state.ending] : [])].flatMap(({ key, event }) => {
       const report = this.#reports.get(key) ?? this.#reportFor(event);
       return report ? [[key, report] as const] : [];
     });
@@ -134,23 +137,25 @@ export class Outbox {
   }
 
   #task(): { at: number; run(): void } | undefined {
-    const { pending: [first] = [], episode, retryAt } = this.#state;
+    const { pending: [first] = [], episode, ending, retryAt } = this.#state;
     const { gapMs, refreshMs = Infinity } = this.route;
     const allowedAt = retryAt ? Date.parse(retryAt) : 0;
     if (first) {
       const free = this.#mode === "closing" || this.#stored.has(first.key);
       return free ? { at: allowedAt, run: () => void this.#send(first) } : undefined;
     }
+    if (ending) return { at: Date.parse(ending.at) + gapMs, run: () => this.#queue(withEnd(this.#state, ending)) };
     if (!episode || this.#mode !== "running") return undefined;
     const changeAt = changeDueAt(this.#state, gapMs);
-    if (changeAt !== undefined) return { at: changeAt, run: () => this.#announceChange() };
+    if (changeAt !== undefined)
+      return { at: changeAt, run: () => this.#queue(withChange(this.#state, this.#deps.clock.now())) };
     if (refreshMs === Infinity) return undefined;
     const refresh = () => void this.#send(notice("refresh", episode, toRfc3339(this.#deps.clock.now())));
     return { at: Math.max(allowedAt, this.#lastSuccess + refreshMs), run: refresh };
   }
 
-  #announceChange(): void {
-    this.#setState(withChange(this.#state, this.#deps.clock.now()));
+  #queue(state: DeliveryState): void {
+    this.#setState(state);
     this.#deps.statusChanged(false);
   }
 
@@ -164,10 +169,12 @@ export class Outbox {
       this.#state = { ...this.#state, memory: Object.keys(memory).length > 0 ? memory : undefined };
     };
     const delivery = { ...this.#deps.access(signal), memory: before.memory ?? {}, remember, now: () => clock.now() };
+    const { minSeverity } = this.route;
+    const isNew = record.event === "changed" ? isNewSince(before.told, before.delivered?.at) : undefined;
     try {
-      await this.route.deliver({ ...record, policy, report }, delivery);
+      await this.route.deliver({ ...record, policy, report, minSeverity, isNew }, delivery);
       this.#lastSuccess = clock.now();
-      this.#setState(afterSuccess(this.#state, record, clock.now()));
+      this.#setState(afterSuccess(this.#state, record, atSeverity(report, minSeverity), clock.now()));
       this.#deps.attempted(this.route, record);
     } catch (thrown) {
       if (!signal.aborted) this.#fail(record, thrown);

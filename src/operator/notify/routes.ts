@@ -1,4 +1,5 @@
 import { CHANNEL_TYPES, type ChannelType, type NotifyEntry } from "../../api/notify.ts";
+import type { Severity } from "../../api/severity.ts";
 import { shortDigest } from "../../drift/history/trace.ts";
 import type { Delivery, Notice } from "../../notify/channel.ts";
 import { channels } from "../../notify/channels.ts";
@@ -9,6 +10,7 @@ export interface Route {
   index: number;
   id: string;
   gapMs: number;
+  minSeverity?: Severity;
   refreshMs?: number;
   deliver(notice: Notice, delivery: Delivery): Promise<void>;
 }
@@ -30,6 +32,7 @@ function bind<Type extends ChannelType>(type: Type, spec: Specs[Type]): Omit<Rou
   return {
     type,
     gapMs: channel.gapMs?.(spec) ?? 0,
+    minSeverity: spec.minSeverity,
     refreshMs: channel.refreshMs,
     deliver: (notice, delivery) => channel.deliver(spec, notice, delivery),
   };
