@@ -121,10 +121,18 @@ test("the commands that are offered work in a shell, and markup stays text", asy
   await paste(page, await resolve(page, "/stray"), "adopt");
   await paste(page, await resolve(page, "/retired"), "prune");
   expect(await kubectl(["get", "configmaps", "-n", namespace, "-o", "name"])).not.toContain("retired");
-  await paste(page, await resolve(page, "? .metadata.labels.tier"), "hold");
+  const tier = await resolve(page, "? .metadata.labels.tier");
+  await tier.getByRole("textbox", { name: "Reason" }).fill(" ");
+  await expect
+    .poll(textOf(tier.locator(".unfilled")))
+    .toBe("Fill in Reason to get the command. | Fill in Reason and Held by to get the command.");
+  expect(await tier.getByRole("button", { name: /^Copy/ }).count()).toBe(1);
+  await tier.getByRole("textbox", { name: "Reason" }).fill("tiers move");
+  await tier.getByRole("textbox", { name: "Held by" }).fill("billing");
+  await paste(page, tier, "hold");
   expect((await policy.get("driftpolicy")).spec).toMatchObject({
     baseline: [{ path: ".metadata.annotations.note", value: markup, reason }],
-    heldElsewhere: [{ path: ".metadata.labels.tier" }],
+    heldElsewhere: [{ path: ".metadata.labels.tier", by: "billing", reason: "tiers move" }],
   });
   const [reverted] = (await getJson(["rc/app", "configmap/gone", "-n", namespace])).items;
   expect(reverted.spec.template.spec.containers[0].env).toEqual([{ name: variable, value: "declared" }]);
@@ -154,6 +162,8 @@ test("a policy for another cluster offers only what is written at home, and Enfo
   const finding = await resolve(page, ".data.colour");
   await expect.poll(textOf(finding.locator(".verb"))).toBe("Accept | Hold");
   await expect.poll(textOf(finding)).toContain("--policy-file");
+  await finding.getByRole("textbox", { name: "Reason" }).fill("repainted");
+  await finding.getByRole("textbox", { name: "Held by" }).fill("painter");
   await finding.getByRole("button", { name: "Copy the hold command" }).click();
   await expect.poll(textOf(page.getByRole("status"))).toBe("Copied the hold command");
   await paste(page, finding, "accept");

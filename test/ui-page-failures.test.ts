@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { run } from "../hack/cluster/process.ts";
 import { installCrds } from "./support/crds.ts";
-import { apply, freshNamespace } from "./support/kubectl.ts";
+import { apply, freshNamespace, getJson, kubectl } from "./support/kubectl.ts";
 import { startOperator } from "./support/kubedrift.ts";
 import { expectUsable, textOf, useBrowser } from "./support/page.ts";
 import { configMap, manifests, policyIn } from "./support/policy.ts";
@@ -43,6 +44,29 @@ test("the page waits for the CRDs, and marks what it keeps as old when a connect
   await expectUsable(page, "no-crds");
 
   await installCrds(cluster);
+  // Each first policy is created as it is pasted, though the page knows no namespace.
+  const deployer = page.getByRole("combobox", { name: "Deployed with" });
+  await deployer.waitFor();
+  const examples = [];
+  for (const choice of await deployer.getByRole("option").allInnerTexts()) {
+    await deployer.selectOption(choice);
+    for (const blank of (await page.getByRole("textbox").all()).slice(1)) {
+      expect(await page.locator(".command code").count()).toBe(0);
+      await blank.fill((await blank.getAttribute("placeholder")) === "its URL" ? "https://127.0.0.1/it's.git" : "1");
+    }
+    examples.push(await page.locator(".command code").innerText());
+  }
+  expect(await run("sh", ["-ec", examples.join("\n")], { env })).toMatchObject({ code: 0 });
+  expect(
+    (await getJson(["driftpolicies", "-n", "default"], { env })).items.map(({ spec }) => spec.sources),
+  ).toMatchObject([
+    [{ lastApplied: {} }],
+    [{ flux: { kind: "HelmRelease", name: "1" } }],
+    [{ flux: { kind: "Kustomization", name: "1" } }],
+    [{ git: { url: "https://127.0.0.1/it's.git", path: "1" } }],
+    [{ helmRelease: { name: "*" } }],
+  ]);
+  await kubectl(["delete", "driftpolicies", "--all", "-n", "default"], { env });
   await apply(configMap("settings"), ["-n", "default"], { env });
   await policyIn("default", "fine", env).apply({ sources: [{ inline: manifests(configMap("settings")) }] });
   await policyIn("default", "off", env).apply({ sources: [{ inline: manifests(configMap("gone")) }] });

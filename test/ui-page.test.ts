@@ -138,7 +138,8 @@ test("a policy's page sets each kind of finding apart, keeps its place in an upd
     .poll(textOf(section("Held elsewhere")))
     .toMatch(/\.data\.size declared "1" live "9" held by tuner: follows the load/);
   await expect.poll(textOf(section("Accepted"))).toMatch(/\.data\.tier declared gold live silver accepted: cheaper/);
-  await expect.poll(textOf(section("Unobserved"))).toMatch(/Gadget g.*filtered the policy excludes it/);
+  await expect.poll(textOf(section("Excluded"))).toMatch(/Gadget g.*not compared the policy excludes it/);
+  expect(await page.getByRole("main").innerText()).not.toMatch(/not known to be clean|unobserved|owner/i);
   await expect.poll(textOf(page.getByRole("main"))).toMatch(/Unused exceptions \(1\) baseline\[1\]/);
   expect(await page.getByRole("link", { name: "GitHub issue #1" }).getAttribute("href")).toMatch(
     /acme\/shop\/issues\/1$/,
@@ -146,7 +147,7 @@ test("a policy's page sets each kind of finding apart, keeps its place in an upd
 
   const subjects = page.locator(".finding .subject");
   const choose = (name, value) => page.getByRole("combobox", { name }).selectOption(value);
-  await choose("Owner", "night-job");
+  await choose("Writer", "night-job");
   await expect.poll(textOf(subjects)).toBe(".data.colour | .data.conf | .data.size | .data.tier");
   await choose("Category", "held");
   await expect.poll(textOf(subjects)).toBe(".data.size");

@@ -14,6 +14,8 @@ const TYPES = {
 export interface Content {
   type: string;
   body: string;
+  /** 200 unless it is given. */
+  status?: number;
 }
 
 /** By URL path. They are read once, so no request ever names a file. */

@@ -17,14 +17,14 @@ export interface CachedPolicy {
 /** What a row needs. The rest of the spec and metadata can hold secrets, and is dropped as it arrives. */
 export function summarizePolicy(policy: KubeObject): KubeObject {
   const { name, namespace, uid, generation } = policy.metadata;
-  const { observedGeneration, nextCheckAt, verdict, summary } = objectAt(policy, "status");
+  const { observedGeneration, nextCheckAt, verdict, summary, severity, severities } = objectAt(policy, "status");
   const conditions = listAt(policy, "status", "conditions").filter((each) => textAt(each, "type") === "Ready");
   return {
     apiVersion: policy.apiVersion,
     kind: policy.kind,
     metadata: { name, namespace, uid, generation },
     spec: { suspend: isSuspended(policy) },
-    status: { observedGeneration, nextCheckAt, verdict, summary, conditions },
+    status: { observedGeneration, nextCheckAt, verdict, summary, severity, severities, conditions },
   };
 }
 

@@ -5,7 +5,7 @@ import { ValidationError } from "../api/validate.ts";
 import { ownerUidOf, statusOf } from "../stored/reports.ts";
 import type { ReportFreshness } from "../stored/staleness.ts";
 
-export type StatusSummary = ReportFreshness & Pick<ReportStatus, "verdict" | "summary">;
+export type StatusSummary = ReportFreshness & Pick<ReportStatus, "verdict" | "summary" | "severity" | "severities">;
 
 export interface CachedReport<Status extends StatusSummary = StatusSummary> {
   ownerUid?: string;
@@ -14,12 +14,16 @@ export interface CachedReport<Status extends StatusSummary = StatusSummary> {
   corrupt?: string;
   /** How many findings of drift each field manager owns, most first. */
   writers: [manager: string, findings: number][];
+  /** How many findings of drift have no field manager. */
+  withoutWriter?: number;
 }
 
 export function parseReport(report: KubeObject): CachedReport<ReportStatus> {
   try {
     const status = statusOf(report);
-    return { ownerUid: ownerUidOf(report), status, writers: tally(status?.findings ?? []) };
+    const drift = status?.findings.filter(isDrift) ?? [];
+    const withoutWriter = drift.filter(({ owners }) => !owners?.length).length || undefined;
+    return { ownerUid: ownerUidOf(report), status, writers: tally(drift), withoutWriter };
   } catch (error) {
     if (!(error instanceof ValidationError)) throw error;
     return { corrupt: error.message, writers: [] };
@@ -29,13 +33,16 @@ export function parseReport(report: KubeObject): CachedReport<ReportStatus> {
 export function summarizeReport(report: KubeObject): CachedReport {
   const { status, ...rest } = parseReport(report);
   if (!status) return rest;
-  const { verdict, summary, checkedAt, nextCheckAt, policyGeneration, heartbeat } = status;
-  return { ...rest, status: { verdict, summary, checkedAt, nextCheckAt, policyGeneration, heartbeat } };
+  const { verdict, summary, severity, severities, checkedAt, nextCheckAt, policyGeneration, heartbeat } = status;
+  return {
+    ...rest,
+    status: { verdict, summary, severity, severities, checkedAt, nextCheckAt, policyGeneration, heartbeat },
+  };
 }
 
-function tally(findings: ReportStatus["findings"]): CachedReport["writers"] {
+function tally(drift: ReportStatus["findings"]): CachedReport["writers"] {
   const counts = new Map<string, number>();
-  for (const { owners = [] } of findings.filter(isDrift)) {
+  for (const { owners = [] } of drift) {
     // One manager can own a field twice, as by Apply and by Update.
     for (const manager of new Set(owners.map((owner) => owner.manager))) {
       counts.set(manager, (counts.get(manager) ?? 0) + 1);

@@ -1,10 +1,10 @@
-import type { PolicyListing } from "./policy-index.ts";
-import { rowOf } from "./row.ts";
+// The counts of some policies. The page imports this too, to count those that its filters leave.
 import { hasState, type RowState } from "./row-state.ts";
-import type { Overview, Writer } from "./views.ts";
+import type { Overview, PolicyRow, Writer } from "./views.ts";
 
-export function overviewOf({ pairs }: PolicyListing, now: Date): Omit<Overview, "scope"> {
-  const rows = pairs.map((pair) => rowOf(pair, now));
+export type Counts = Omit<Overview, "scope">;
+
+export function overviewOf(rows: PolicyRow[]): Counts {
   const count = (standing: RowState) => rows.filter((row) => hasState(row, standing)).length;
   return {
     policies: rows.length,
@@ -13,13 +13,13 @@ export function overviewOf({ pairs }: PolicyListing, now: Date): Omit<Overview, 
     incomplete: count("incomplete"),
     notReady: count("notReady"),
     stale: count("stale"),
-    writers: writersOf(pairs),
+    writers: writersOf(rows),
   };
 }
 
-function writersOf(pairs: PolicyListing["pairs"]): Writer[] {
+export function writersOf(rows: PolicyRow[]): Writer[] {
   const writers = new Map<string, Writer>();
-  for (const [manager, findings] of pairs.flatMap(({ report }) => (typeof report === "string" ? [] : report.writers))) {
+  for (const { manager, findings } of rows.flatMap(({ findingsByWriter }) => findingsByWriter)) {
     const before = writers.get(manager) ?? { findings: 0, policies: 0 };
     writers.set(manager, { manager, findings: before.findings + findings, policies: before.policies + 1 });
   }

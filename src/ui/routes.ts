@@ -15,6 +15,7 @@ export interface RouteOptions {
   connection: Connection;
   /** `-n`. */
   namespace?: string;
+  kubectlFlags: PolicyList["kubectlFlags"];
   /** The command line that reaches a policy. */
   invocation: (policy: { namespace: string; name: string; bound: boolean }) => PolicyDetail["invocation"];
 }
@@ -24,7 +25,10 @@ type View = Overview | PolicyList | PolicyDetail | HistoryView | SnapshotView;
 /** The JSON at a path under /api. Rejects with a `RouteError`. */
 export type Routes = (path: string) => Promise<View>;
 
-export function routes({ connection, namespace: only, invocation }: RouteOptions, signal: AbortSignal): Routes {
+export function routes(
+  { connection, namespace: only, kubectlFlags, invocation }: RouteOptions,
+  signal: AbortSignal,
+): Routes {
   const access = { transport: connection.transport, signal };
   const heartbeats = new Heartbeats(access);
   const index = new PolicyIndex(access, heartbeats, { only, home: connection.namespace });
@@ -38,13 +42,10 @@ export function routes({ connection, namespace: only, invocation }: RouteOptions
   });
 
   return async (path) => {
-    if (path === "/api/v1/overview") {
-      const listing = await index.list();
-      return { ...overviewOf(listing, new Date()), scope: scopeOf(listing) };
-    }
-    if (path === "/api/v1/policies") {
+    if (path === "/api/v1/overview" || path === "/api/v1/policies") {
       const [listing, now] = [await index.list(), new Date()];
-      return { items: listing.pairs.map((pair) => rowOf(pair, now)), scope: scopeOf(listing) };
+      const [items, scope] = [listing.pairs.map((pair) => rowOf(pair, now)), scopeOf(listing)];
+      return path === "/api/v1/overview" ? { ...overviewOf(items), scope } : { items, scope, kubectlFlags };
     }
     const [, namespace, name, history, snapshot] = POLICY_ROUTE.exec(path) ?? [];
     if (namespace === undefined || name === undefined) {

@@ -1,5 +1,5 @@
 import { conditionOf, type KubeObject } from "../api/object.ts";
-import { summarySchema, verdictSchema } from "../api/report.ts";
+import { severityFields, summarySchema, verdictSchema } from "../api/report.ts";
 import { dig, textAt } from "../json/value.ts";
 import { type Heartbeats, type HeartbeatState, heartbeatWarning } from "../stored/heartbeat.ts";
 import { isSuspended, operatorDown, type StoredReport, staleness } from "../stored/staleness.ts";
@@ -16,7 +16,7 @@ export interface PolicyAndReport {
   heartbeat?: HeartbeatState;
 }
 
-type RowResult = Pick<PolicyRow, "verdict" | "summary" | "checkedAt" | "stale">;
+type RowResult = Pick<PolicyRow, "verdict" | "summary" | "severity" | "severities" | "checkedAt" | "stale">;
 
 export function rowOf(pair: PolicyAndReport, now: Date): PolicyRow {
   const { namespace, name, policy, report } = pair;
@@ -35,6 +35,8 @@ export function rowOf(pair: PolicyAndReport, now: Date): PolicyRow {
     operatorDown: stale.find((reason) => reason === operatorDown(pair)),
     notReady,
     writers: cached?.writers.map(([manager]) => manager) ?? [],
+    findingsByWriter: cached?.writers.map(([manager, findings]) => ({ manager, findings })) ?? [],
+    withoutWriter: cached?.withoutWriter,
   };
 }
 
@@ -57,17 +59,20 @@ function fromReport(
 ): RowResult {
   const { ownerUid, status } = report ?? {};
   const stale = staleness({ namespace, name, policy, ownerUid, status, heartbeat }, now);
-  return { verdict: status?.verdict, summary: status?.summary, checkedAt: status?.checkedAt, stale };
+  const { verdict, summary, severity, severities, checkedAt } = status ?? {};
+  return { verdict, summary, severity, severities, checkedAt, stale };
 }
 
 /** A policy's status repeats the verdict, but not when it was reached. */
 function fromPolicy(policy: KubeObject): RowResult {
   const verdict = verdictSchema.safeParse(dig(policy, "status", "verdict")).data;
   const summary = summarySchema.safeParse(dig(policy, "status", "summary")).data;
+  const severity = severityFields.severity.safeParse(dig(policy, "status", "severity")).data;
+  const severities = severityFields.severities.safeParse(dig(policy, "status", "severities")).data;
   const reason = verdict
     ? "you may not read its report, so the verdict in the policy's status may be overdue"
     : "the policy has no verdict yet (is the operator running, and watching this namespace?)";
-  return { verdict, summary, stale: [isSuspended(policy) ? "the policy is suspended" : reason] };
+  return { verdict, summary, severity, severities, stale: [isSuspended(policy) ? "the policy is suspended" : reason] };
 }
 
 function notReadyMessage(policy: PolicyAndReport["policy"]): string | undefined {

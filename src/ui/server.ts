@@ -10,7 +10,7 @@ import { RouteError } from "./route-error.ts";
 import { type RouteOptions, type Routes, routes } from "./routes.ts";
 import type { ErrorView } from "./views.ts";
 
-const PAGE_URL = /^\/(?:policies\/[^/]+\/[^/]+\/?)?$/;
+const PAGE_URL = /^\/(?:policies(?:\/[^/]+){0,2}\/?)?$/;
 
 export interface UiOptions extends RouteOptions {
   listen: { host: string; port: number };
@@ -56,10 +56,13 @@ export async function serveUi(options: UiOptions, signal: AbortSignal): Promise<
 async function contentFor(request: IncomingMessage, api: Routes, assets: Map<string, Content>): Promise<Content> {
   const [path = ""] = (request.url ?? "").split("?");
   const isPage = PAGE_URL.test(path);
-  admit(request, isPage);
+  // A browser that is sent to an unknown address gets the page, which says so.
+  const isUnknownPage =
+    !isPage && !path.startsWith("/api/") && !assets.has(path) && /\btext\/html\b/.test(request.headers.accept ?? "");
+  admit(request, isPage || isUnknownPage);
   if (path.startsWith("/api/")) return json(await api(path));
-  const asset = assets.get(isPage ? INDEX : path);
-  if (asset) return asset;
+  const asset = assets.get(isPage || isUnknownPage ? INDEX : path);
+  if (asset) return isUnknownPage ? { ...asset, status: 404 } : asset;
   throw new RouteError("not-found", "there is no such page; try / or /policies/NAMESPACE/NAME");
 }
 
@@ -70,7 +73,7 @@ function json(view: object): Content {
 function send({ headers }: IncomingMessage, response: ServerResponse, content: Content): void {
   const etag = `"${createHash("sha256").update(content.body).digest("base64url")}"`;
   const known = headers["if-none-match"]?.split(",").some((tag) => tag.trim().replace(/^W\//, "") === etag);
-  write(response.setHeader("etag", etag), known ? 304 : 200, content);
+  write(response.setHeader("etag", etag), content.status ?? (known ? 304 : 200), content);
 }
 
 function fail(response: ServerResponse, { status, reason, message }: RouteError): void {

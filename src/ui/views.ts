@@ -58,7 +58,7 @@ export interface Overview {
   scope: Scope;
 }
 
-export interface PolicyRow {
+export interface PolicyRow extends Pick<ReportStatus, "severity" | "severities"> {
   namespace: string;
   name: string;
   /** Which of the overview's counts it is in. */
@@ -75,12 +75,18 @@ export interface PolicyRow {
   operatorDown?: string;
   /** The field managers of its drift, most findings first. */
   writers: string[];
+  /** The same, each with its count. */
+  findingsByWriter: Pick<Writer, "manager" | "findings">[];
+  /** Findings of drift with no writer on record, such as a missing object. Unset when there are none. */
+  withoutWriter?: number;
 }
 
 /** `/api/v1/policies`, by namespace and name. */
 export interface PolicyList {
   items: PolicyRow[];
   scope: Scope;
+  /** The flags by which kubectl reaches this cluster. */
+  kubectlFlags: string[];
 }
 
 /** The part of a policy that can hold no secret. */

@@ -5,7 +5,7 @@ import { beforeAll, expect, onTestFinished } from "vitest";
 import { launchBrowser } from "../../hack/browser/launch.ts";
 
 const DESKTOP = { width: 1240, height: 720 };
-const PHONE = { width: 360, height: 720 };
+export const PHONE = { width: 360, height: 720 };
 
 /**
  * A browser for this file, and the function that opens a page in it until the test ends. The test then fails on any
@@ -18,8 +18,12 @@ export function useBrowser() {
     browser = await launchBrowser();
     return () => browser.close();
   });
-  return async (url: string, { failing }: { failing?: RegExp } = {}) => {
-    const context = await browser.newContext({ viewport: DESKTOP, permissions: ["clipboard-read", "clipboard-write"] });
+  return async (url: string, { failing, timezoneId }: { failing?: RegExp; timezoneId?: string } = {}) => {
+    const context = await browser.newContext({
+      viewport: DESKTOP,
+      timezoneId,
+      permissions: ["clipboard-read", "clipboard-write"],
+    });
     const page = await context.newPage();
     page.setDefaultTimeout(45_000);
     const problems: string[] = [];

@@ -47,6 +47,7 @@ async function serve(flags: UiFlags): Promise<void> {
     listen: flags.listen,
     // The main module is the executable, wherever a link to it was installed.
     assetDirectory: join(require.main?.path ?? ".", "page"),
+    kubectlFlags: invocationOf({ kubeconfig: flags.kubeconfig, as: flags.as, context: connection.context }).words,
     invocation: ({ namespace, name, bound }) => {
       // The current context can change while the page is open. But --context also skips a policy's context check.
       const context = bound ? flags.context : connection.context;

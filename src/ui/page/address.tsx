@@ -28,6 +28,19 @@ export function policyIn(path: string): PolicyName | undefined {
   return namespace && name ? { namespace: decoded(namespace), name: decoded(name) } : undefined;
 }
 
+/** The overview's address, for a path that stops before a policy's name. */
+function overviewFor(path: string): string | undefined {
+  const match = /^\/policies(?:\/([^/]+))?\/?$/.exec(path);
+  return match ? withParams(match[1] ? { namespace: decoded(match[1]) } : {}).replace(path, "/") : undefined;
+}
+
+/** Rewrites an address that has another spelling: a part of a policy's path, or `owner`, the earlier key for `writer`. */
+export function normalizeAddress(): void {
+  if (param("owner")) history.replaceState(null, "", withParams({ writer: param("owner"), owner: undefined }));
+  const overview = overviewFor(location.pathname);
+  if (overview) history.replaceState(null, "", overview);
+}
+
 function decoded(segment: string): string {
   try {
     return decodeURIComponent(segment);

@@ -1,3 +1,4 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { escapeLines } from "../../render/controls.ts";
 import type { PolicyRow } from "../views.ts";
 import { Link } from "./address.tsx";
@@ -24,6 +25,7 @@ const FAILURE_TEXTS: Record<Failure["reason"], { title: string; advice: string }
   stopped: { title: "No connection to kubedrift ui", advice: "Start it again, on the same address." },
   late: { title: "No answer yet", advice: "The cluster may be slow, or out of reach." },
   "not-found": { title: "Not found", advice: "It may have been deleted, or the link may be for another cluster." },
+  "no-page": { title: "No such page", advice: "Check the link." },
   unreadable: { title: "This snapshot cannot be read", advice: "Choose another one." },
   refused: { title: "The request was refused", advice: "Open the address that kubedrift ui printed." },
   internal: { title: "kubedrift ui failed", advice: "Its terminal may say more." },
@@ -44,7 +46,8 @@ export function ErrorPage({ failure }: { failure: Failure }) {
           line.startsWith("kubedrift ") ? <code class="command">{line}</code> : <p class="sentence">{line}</p>,
         )}
       <p class="muted">
-        {advice} This page keeps trying. {location.pathname !== "/" && <Link href="/">See all policies</Link>}
+        {advice} {failure.reason !== "no-page" && "This page keeps trying. "}
+        {location.pathname !== "/" && <Link href="/">See all policies</Link>}
       </p>
     </section>
   );
@@ -53,8 +56,19 @@ export function ErrorPage({ failure }: { failure: Failure }) {
 /** Above a view whose data can no longer be confirmed. */
 export function ConnectionLost({ failure, since }: { failure: Failure; since?: Date }) {
   const { title, advice } = FAILURE_TEXTS[failure.reason];
+  const banner = useRef<HTMLDivElement>(null);
+  // Whatever else sticks to the top, or is scrolled into view, stops below the banner.
+  useLayoutEffect(() => {
+    const { style } = document.documentElement;
+    const observer = new ResizeObserver(() => style.setProperty("--pinned", `${banner.current?.offsetHeight ?? 0}px`));
+    if (banner.current) observer.observe(banner.current);
+    return () => {
+      observer.disconnect();
+      style.removeProperty("--pinned");
+    };
+  }, []);
   return (
-    <div class="pinned">
+    <div ref={banner} class="pinned">
       <Notice tone="bad" title={`${title}. What you see is old${since ? `: from ${fullTime(since)}` : ""}.`}>
         {advice} This page keeps trying.
         <details>

@@ -16,7 +16,7 @@ interface FrameProps {
   polled: Polled<unknown>;
   /** The policies that the view is about. */
   rows?: PolicyRow[];
-  children: ComponentChildren;
+  children?: ComponentChildren;
 }
 
 let isFirstView = true;

@@ -1,6 +1,7 @@
 import { render } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { onAddressChange, policyIn } from "./address.tsx";
+import { normalizeAddress, onAddressChange, policyIn } from "./address.tsx";
+import { Frame } from "./frame.tsx";
 import { OverviewPage } from "./overview/overview.tsx";
 import { PolicyPage } from "./policy/policy.tsx";
 import { applyTheme, storedTheme } from "./theme.tsx";
@@ -9,9 +10,16 @@ function App() {
   const [, setAddress] = useState(location.href);
   useEffect(() => onAddressChange(() => setAddress(location.href)), []);
   const policy = policyIn(location.pathname);
-  return policy ? <PolicyPage key={location.pathname} {...policy} /> : <OverviewPage />;
+  if (policy) return <PolicyPage key={location.pathname} {...policy} />;
+  return location.pathname === "/" ? <OverviewPage /> : <NoSuchPage />;
 }
 
+function NoSuchPage() {
+  const message = "A policy's address is /policies/NAMESPACE/NAME.";
+  return <Frame subject="No such page" title="" polled={{ failure: { reason: "no-page", message } }} />;
+}
+
+normalizeAddress();
 applyTheme(storedTheme());
 const root = document.getElementById("app");
 if (root) render(<App />, root);

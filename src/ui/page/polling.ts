@@ -11,8 +11,11 @@ const GRACE_MS = 1000;
 const LONGEST_WAIT_MS = 90_000;
 
 export interface Failure {
-  /** `stopped`: the process that serves this page is not there. `late`: it, or the cluster, has not answered yet. */
-  reason: ErrorReason | "stopped" | "late";
+  /**
+   * `stopped`: the process that serves this page is not there. `late`: it, or the cluster, has not answered yet.
+   * `no-page`: the address is not one of the page's.
+   */
+  reason: ErrorReason | "stopped" | "late" | "no-page";
   message: string;
 }
 

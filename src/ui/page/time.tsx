@@ -1,9 +1,13 @@
 import { escapeControls } from "../../render/controls.ts";
 import { terminalFormatter, type Formatter } from "../../render/formatter.ts";
 
-const FULL = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
-const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
-const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+// Always UTC, as are the times inside the cluster's values and messages, which the page shows as they are.
+const inUtc = (options: Intl.DateTimeFormatOptions) =>
+  new Intl.DateTimeFormat(undefined, { ...options, timeZone: "UTC", hourCycle: "h23" });
+
+const FULL = inUtc({ dateStyle: "medium", timeStyle: "long" });
+const DAY = inUtc({ month: "short", day: "numeric" });
+const CLOCK = inUtc({ timeStyle: "medium" });
 
 const formatted = (format: Intl.DateTimeFormat) => (time: string | Date) => {
   const date = new Date(time);
@@ -19,7 +23,7 @@ export const relativeTimeFormatter = (): Formatter => terminalFormatter(new Date
 /** For snapshots. */
 export const absoluteTimeFormatter: Formatter = {
   quote: escapeControls,
-  when: (time) => `${dayOf(time)}, ${clockOf(time)}`,
+  when: (time) => `${dayOf(time)}, ${clockOf(time)} UTC`,
 };
 
 export function When({ time }: { time: string }) {

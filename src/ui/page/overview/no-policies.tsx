@@ -1,32 +1,93 @@
+import { useState } from "preact/hooks";
 import { shellLine } from "../../../resolve/advice.ts";
-import type { Scope } from "../../views.ts";
-import { Command } from "../parts/command.tsx";
+import type { PolicyList } from "../../views.ts";
+import { type Blank, CommandOrBlanks, useBlanks } from "../parts/blanks.tsx";
 import { Icon } from "../parts/icon.tsx";
 
-const where = ({ namespaces, context }: Scope) => [
-  "-n",
-  namespaces?.[0] ?? "NAMESPACE",
-  ...(context ? ["--context", context] : []),
+interface Deployer {
+  label: string;
+  /** The policy's name. */
+  name: string;
+  blanks: Blank[];
+  /** Takes the blanks' values as YAML scalars. */
+  source: (...values: string[]) => string;
+}
+
+const flux = (kind: string): Deployer => ({
+  label: `Flux ${kind}`,
+  name: `flux-${kind.toLowerCase()}`,
+  blanks: [{ label: `Name of the ${kind}`, placeholder: "in that namespace" }],
+  source: (name) => `flux: { kind: ${kind}, name: ${name} }`,
+});
+
+const DEPLOYERS: [Deployer, ...Deployer[]] = [
+  { label: "Helm", name: "releases", blanks: [], source: () => 'helmRelease: { name: "*" }' },
+  {
+    label: "kubectl apply, or Argo CD",
+    name: "applied",
+    blanks: [],
+    // A policy may not list every kind, and would then never be Clean.
+    source: () =>
+      "lastApplied:\n        kinds: [deployments, statefulsets, daemonsets, cronjobs, services, ingresses, configmaps]",
+  },
+  flux("Kustomization"),
+  flux("HelmRelease"),
+  {
+    label: "Manifests in Git",
+    name: "git",
+    blanks: [
+      { label: "Repository", placeholder: "its URL" },
+      { label: "Path", placeholder: "a directory, or . for all" },
+    ],
+    source: (url, path) => `git: { url: ${url}, path: ${path} }`,
+  },
 ];
 
-const example = (scope: Scope) => `kubectl apply ${shellLine(where(scope))} -f - <<'YAML'
+const example = (
+  flags: string[],
+  name: string,
+  source: string,
+) => `${shellLine(["kubectl", "apply", ...flags])} -f - <<'YAML'
 apiVersion: kubedrift.dev/v1alpha1
 kind: DriftPolicy
-metadata: { name: releases }
+metadata: { name: ${name} }
 spec:
-  sources: [{ helmRelease: { name: "*" } }]
+  holdKnown: {}
+  sources:
+    - ${source}
 YAML`;
 
-export function NoPolicies({ scope }: { scope: Scope }) {
+export function NoPolicies({ scope, kubectlFlags }: PolicyList) {
+  const [{ label, name, blanks, source }, setDeployer] = useState(DEPLOYERS[0]);
+  const { valueOf, field } = useBlanks();
+  const [first] = scope.namespaces ?? [];
+  const place = { label: "Namespace", placeholder: first ?? "that of your context" };
+  const namespace = valueOf(place) || first;
+  const flags = [...(namespace ? ["-n", namespace] : []), ...kubectlFlags];
+  const line = example(flags, name, source(...blanks.map((blank) => JSON.stringify(valueOf(blank)))));
   return (
     <section class="card state">
       <Icon name="undeclared" />
       <h2>No policies yet</h2>
       <p>
-        Nothing is being checked here. A DriftPolicy says what to compare, and the operator writes its report. This one
-        covers the Helm releases of a namespace:
+        Nothing is being checked here. A DriftPolicy says what to compare in a namespace, and the operator writes its
+        report. This command creates one:
       </p>
-      <Command line={example(scope)} label="the example" />
+      <div class="blanks">
+        <label class="field">
+          <span>Deployed with</span>
+          <select
+            value={label}
+            onChange={(event) => setDeployer(DEPLOYERS[event.currentTarget.selectedIndex] ?? DEPLOYERS[0])}
+          >
+            {DEPLOYERS.map((deployer) => (
+              <option key={deployer.label}>{deployer.label}</option>
+            ))}
+          </select>
+        </label>
+        {[place, ...blanks].map(field)}
+      </div>
+      <CommandOrBlanks empty={blanks.filter((blank) => !valueOf(blank))} line={line} label="the example" />
     </section>
   );
 }

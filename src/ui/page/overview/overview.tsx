@@ -1,8 +1,9 @@
 import { useContext } from "preact/hooks";
 import { escapeControls } from "../../../render/controls.ts";
 import { counted } from "../../../render/formatter.ts";
+import { type Counts, overviewOf, writersOf } from "../../overview.ts";
 import type { RowState } from "../../row-state.ts";
-import type { Overview, PolicyList, Writer } from "../../views.ts";
+import type { PolicyList, PolicyRow, Scope } from "../../views.ts";
 import { Link, param, withFilters } from "../address.tsx";
 import { useAnnouncement } from "../announce.ts";
 import { Frame } from "../frame.tsx";
@@ -11,6 +12,7 @@ import { Icon } from "../parts/icon.tsx";
 import { MissingAccessNotices } from "../parts/notice.tsx";
 import { OutOfDate, STATE_LABELS } from "../parts/badges.tsx";
 import { usePolled } from "../polling.ts";
+import { filterRows } from "./filter.ts";
 import { NoPolicies } from "./no-policies.tsx";
 import { PolicyTable } from "./table.tsx";
 
@@ -23,31 +25,27 @@ const MEANINGS: [RowState, string][] = [
 ];
 
 export function OverviewPage() {
-  const overview = usePolled<Overview>("/api/v1/overview");
   const list = usePolled<PolicyList>("/api/v1/policies");
-  const data = overview.data && list.data && { counts: overview.data, rows: list.data.items };
-  const tally = data && MEANINGS.map(([key]) => `${data.counts[key]} ${STATE_LABELS[key].toLowerCase()}`).join(", ");
-  useAnnouncement(tally);
-  const drifted = data?.counts.drifted;
+  const { data } = list;
+  const rows = data?.items ?? [];
+  const counts = overviewOf(filterRows(rows, "verdict"));
+  const tally = MEANINGS.map(([key]) => `${counts[key]} ${STATE_LABELS[key].toLowerCase()}`).join(", ");
+  useAnnouncement(data && (counts.policies < rows.length ? `Filtered: ${tally}` : tally));
+  const drifted = rows.filter(({ standing }) => standing === "drifted").length;
   return (
-    <Frame
-      subject="Policies"
-      title={drifted ? `Policies (${drifted} drifted)` : "Policies"}
-      rows={data?.rows}
-      polled={{ ...(overview.failure ? overview : list), data }}
-    >
+    <Frame subject="Policies" title={drifted ? `Policies (${drifted} drifted)` : "Policies"} rows={rows} polled={list}>
       {data && (
         <>
-          <Heading {...data.counts} />
-          <MissingAccessNotices lacking={data.counts.scope.lacking} />
-          {data.rows.length === 0 ? (
-            <NoPolicies scope={data.counts.scope} />
+          <Heading shown={counts.policies} total={rows.length} scope={data.scope} />
+          <MissingAccessNotices lacking={data.scope.lacking} />
+          {rows.length === 0 ? (
+            <NoPolicies {...data} />
           ) : (
             <>
-              <Tiles counts={data.counts} />
+              <Tiles counts={counts} />
               <div class="columns">
-                <PolicyTable rows={data.rows} />
-                <Writers writers={data.counts.writers} />
+                <PolicyTable rows={rows} />
+                <Writers rows={filterRows(rows, "writer")} />
               </div>
             </>
           )}
@@ -57,7 +55,8 @@ export function OverviewPage() {
   );
 }
 
-function Heading({ policies, scope: { context, server, namespaces } }: Overview) {
+function Heading({ shown, total, scope }: { shown: number; total: number; scope: Scope }) {
+  const { context, server, namespaces } = scope;
   const few = namespaces && namespaces.length > 0 && namespaces.length <= 3;
   const where = few ? namespaces.join(", ") : namespaces ? counted(namespaces.length, "namespace") : "all namespaces";
   return (
@@ -65,7 +64,7 @@ function Heading({ policies, scope: { context, server, namespaces } }: Overview)
       <h1>Policies</h1>
       <p class="facts">
         <span>
-          {policies} in {where}
+          {shown < total ? `Filtered to ${shown} of ${total}` : total} in {where}
         </span>
         {context && <span>Context {escapeControls(context)}</span>}
         <span>{escapeControls(server)}</span>
@@ -74,7 +73,7 @@ function Heading({ policies, scope: { context, server, namespaces } }: Overview)
   );
 }
 
-function Tiles({ counts }: { counts: Overview }) {
+function Tiles({ counts }: { counts: Counts }) {
   const isOld = useContext(OutOfDate);
   return (
     <nav class="tiles" aria-label="Policies by verdict">
@@ -96,12 +95,14 @@ function Tiles({ counts }: { counts: Overview }) {
   );
 }
 
-function Writers({ writers }: { writers: Writer[] }) {
+function Writers({ rows }: { rows: PolicyRow[] }) {
+  const writers = writersOf(rows);
+  const withoutWriter = rows.reduce((sum, row) => sum + (row.withoutWriter ?? 0), 0);
   const most = writers[0]?.findings ?? 1;
   return (
     <section class="card side writers" aria-labelledby="writers">
       <h2 id="writers">Who writes the drift</h2>
-      {writers.length === 0 && <p class="muted">No report that you can read names a writer.</p>}
+      {writers.length === 0 && <p class="muted">No report shown here names a writer.</p>}
       <ShortList items={writers}>
         {({ manager, findings, policies }) => (
           <li key={manager}>
@@ -118,6 +119,7 @@ function Writers({ writers }: { writers: Writer[] }) {
           </li>
         )}
       </ShortList>
+      {withoutWriter > 0 && <p class="muted footnote">{counted(withoutWriter, "finding")} with no writer on record</p>}
     </section>
   );
 }

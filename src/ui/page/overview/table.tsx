@@ -1,14 +1,17 @@
 import type { Summary } from "../../../api/report.ts";
+import { compareSeverity } from "../../../api/severity.ts";
 import { escapeControls } from "../../../render/controls.ts";
 import { counted } from "../../../render/formatter.ts";
-import { hasState, ownStaleness } from "../../row-state.ts";
+import { ownStaleness } from "../../row-state.ts";
 import type { PolicyRow } from "../../views.ts";
 import { Link, param, policyPath, withFilters } from "../address.tsx";
-import { Choice, NoMatch, Search, searchTest } from "../parts/filters.tsx";
+import { Choice, Hidden, Search } from "../parts/filters.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { pageOf, Pager } from "../parts/pager.tsx";
 import { STATE_LABELS, StateBadges } from "../parts/badges.tsx";
+import { SeverityChoice, SeverityLabel } from "../parts/severity.tsx";
 import { When } from "../time.tsx";
+import { FILTER_KEYS, filterRows } from "./filter.ts";
 
 const ROWS_A_PAGE = 50;
 const URGENCY = { drifted: 0, notReady: 1, incomplete: 2, clean: 3 };
@@ -27,6 +30,9 @@ const TALLIED = [
 type Order = (a: PolicyRow, b: PolicyRow) => number;
 const byText = (a: string, b: string) => (a < b ? -1 : a > b ? 1 : 0);
 const byDrift: Order = (a, b) => (b.summary?.drifted ?? 0) - (a.summary?.drifted ?? 0);
+const byVerdict: Order = (a, b) => URGENCY[a.standing] - URGENCY[b.standing];
+const atWorst = ({ severity, severities }: PolicyRow) => (severity && severities?.[severity]) ?? 0;
+const bySeverity: Order = (a, b) => compareSeverity(a.severity, b.severity) || atWorst(b) - atWorst(a);
 
 /** A first click gives `order`, which runs `way`; a second one reverses it. */
 const COLUMNS = [
@@ -36,7 +42,13 @@ const COLUMNS = [
     key: "verdict",
     label: "Verdict",
     way: "descending",
-    order: (a, b) => URGENCY[a.standing] - URGENCY[b.standing] || byDrift(a, b),
+    order: (a, b) => byVerdict(a, b) || byDrift(a, b),
+  },
+  {
+    key: "severity",
+    label: "Severity",
+    way: "descending",
+    order: (a, b) => byVerdict(a, b) || bySeverity(a, b) || byDrift(a, b),
   },
   { key: "drifted", label: "Drifted objects", way: "descending", order: byDrift },
   {
@@ -48,10 +60,12 @@ const COLUMNS = [
 ] as const satisfies { key: string; label: string; way: string; order: Order }[];
 
 export function PolicyTable({ rows }: { rows: PolicyRow[] }) {
-  const sorted = COLUMNS.find(({ key }) => key === param("sort").replace(/^-/, "")) ?? COLUMNS[2];
+  const sorted = COLUMNS.find(({ key }) => key === param("sort").replace(/^-/, "")) ?? COLUMNS[3];
   const reversed = param("sort").startsWith("-");
-  const chosen = filtered(rows).sort((a, b) => (reversed ? sorted.order(b, a) : sorted.order(a, b)));
+  const chosen = filterRows(rows).sort((a, b) => (reversed ? sorted.order(b, a) : sorted.order(a, b)));
   const page = pageOf(chosen, "page", ROWS_A_PAGE);
+  const shown = new Set(chosen);
+  const hidden = rows.filter((row) => !shown.has(row));
   const way = (sorted.way === "ascending") === reversed ? "descending" : "ascending";
   return (
     <section class="card" aria-label="Policies">
@@ -59,8 +73,16 @@ export function PolicyTable({ rows }: { rows: PolicyRow[] }) {
         <Search placeholder="Name" />
         <Choice name="namespace" label="Namespace" options={rows.map(({ namespace }) => namespace)} />
         <Choice name="verdict" label="Verdict" options={STATE_LABELS} />
+        <SeverityChoice />
         <Choice name="writer" label="Writer" options={rows.flatMap(({ writers }) => writers)} />
       </div>
+      <Hidden
+        noun={["policy", "policies"]}
+        keys={FILTER_KEYS}
+        shown={chosen.length}
+        hidden={hidden.length}
+        drift={hidden.filter(({ standing }) => standing === "drifted")}
+      />
       <table class="policies">
         <thead>
           <tr>
@@ -80,25 +102,13 @@ export function PolicyTable({ rows }: { rows: PolicyRow[] }) {
           ))}
         </tbody>
       </table>
-      {chosen.length === 0 && <NoMatch noun="policy" keys={["q", "namespace", "verdict", "writer"]} />}
       <Pager page={page} label="policies" />
     </section>
   );
 }
 
-function filtered(rows: PolicyRow[]): PolicyRow[] {
-  const [namespace, verdict, writer, matches] = [param("namespace"), param("verdict"), param("writer"), searchTest()];
-  return rows.filter(
-    (row) =>
-      (!namespace || row.namespace === namespace) &&
-      (!verdict || hasState(row, verdict)) &&
-      (!writer || row.writers.includes(writer)) &&
-      matches(`${row.namespace}/${row.name}`),
-  );
-}
-
 function Row({ row }: { row: PolicyRow }) {
-  const { namespace, name, standing, summary, checkedAt, notReady } = row;
+  const { namespace, name, standing, summary, severity, checkedAt, notReady } = row;
   const stale = ownStaleness(row);
   const remark = stale.length > 0 ? `Stale: ${stale.join("; ")}` : (notReady ?? (summary && tally(summary)));
   return (
@@ -109,6 +119,13 @@ function Row({ row }: { row: PolicyRow }) {
       <td class="by-namespace">{namespace}</td>
       <td class="by-verdict">
         <StateBadges row={row} />
+      </td>
+      <td class="by-severity">
+        {severity ? (
+          <SeverityLabel severity={severity} count={atWorst(row) || undefined} />
+        ) : (
+          standing === "drifted" && <span class="muted">unrated</span>
+        )}
       </td>
       <td class="by-drifted">
         <span class={summary?.drifted ? "count" : "count muted"}>

@@ -9,13 +9,19 @@ import { type FindingView, viewFinding, wholeObjectText } from "../../../render/
 import type { Formatter } from "../../../render/formatter.ts";
 import { Icon } from "../parts/icon.tsx";
 import { Badge } from "../parts/badges.tsx";
+import { SeverityLabel } from "../parts/severity.tsx";
 import { Offers } from "./offers.tsx";
 import type { Remedies } from "./remedies.ts";
+import { categoryOf } from "./selection.ts";
 import { forThePage } from "./wording.ts";
 
 /** A diff is too slow to redo at every poll, so the ages beside it are updated at this interval. */
 const AGE_STEP_MS = 10_000;
 const LINE_CLASSES = { "-": "before", "+": "after", " ": "same", "@": "aside" };
+
+const NO_WRITER: Partial<Record<Finding["category"], string>> = {
+  missing: "no writer on record: only the API server's audit log can say who deleted an object",
+};
 
 interface FindingProps {
   finding: Finding;
@@ -27,12 +33,16 @@ interface FindingProps {
 export function FindingRow({ finding, checkedAt, formatter, remedies }: FindingProps) {
   const [open, setOpen] = useState(false);
   const view = useMemo(() => viewOf(finding, checkedAt, formatter), [finding, Math.floor(Date.now() / AGE_STEP_MS)]);
-  const { category, path } = finding;
+  const { path, severity, risk } = finding;
+  const category = categoryOf(finding);
   // An open panel stays while there are briefly no commands, so that what was typed into it is kept.
   const offered = isDrift(finding) ? remedies : undefined;
   return (
     <li class={isDrift(finding) ? "finding drift" : "finding"}>
-      <Badge kind={category} word={category} />
+      <span class="labels">
+        <Badge kind={category} word={category} />
+        {severity && <SeverityLabel severity={severity} />}
+      </span>
       {path === undefined ? (
         <span class="subject">{wholeText(finding)}</span>
       ) : (
@@ -45,6 +55,7 @@ export function FindingRow({ finding, checkedAt, formatter, remedies }: FindingP
         </button>
       )}
       <div class="particulars">
+        {risk && <p class={`risk ${severity ?? ""}`}>Risk: {escapeControls(risk)}</p>}
         <Values finding={finding} view={view} />
         {view.notes.map(({ text, loud, lines }) =>
           loud ? (
@@ -63,10 +74,14 @@ export function FindingRow({ finding, checkedAt, formatter, remedies }: FindingP
 
 /** The command leaves out the age of a finding that is new in this check. Here every finding has one. */
 function viewOf(finding: Finding, checkedAt: string, formatter: Formatter): FindingView {
-  return viewFinding({ since: checkedAt, ...finding }, "", formatter);
+  const view = viewFinding({ since: checkedAt, ...finding }, "", formatter);
+  if (finding.owners?.length || finding.category === "unobserved") return view;
+  const notes = view.notes.filter(({ text }) => text !== "no owner recorded");
+  return { ...view, notes: [{ text: NO_WRITER[finding.category] ?? "no writer on record" }, ...notes] };
 }
 
 function wholeText(finding: Finding): string {
+  if (categoryOf(finding) === "excluded") return "not compared";
   return finding.category === "unobserved" ? escapeControls(finding.reason ?? "") : wholeObjectText(finding);
 }
 

@@ -1,23 +1,40 @@
+import { isDrift } from "../../../api/category.ts";
 import { EVERY } from "../../../api/names.ts";
-import { describeObject, objectKey } from "../../../api/object.ts";
-import type { Category, Finding, ReportStatus } from "../../../api/report.ts";
+import { objectKey } from "../../../api/object.ts";
+import type { Finding, ReportStatus } from "../../../api/report.ts";
 import { escapeControls } from "../../../render/controls.ts";
 import { grouped } from "../../../render/outline.ts";
+import { routineHolds } from "../../../render/overview.ts";
 import type { Formatter } from "../../../render/formatter.ts";
-import { param } from "../address.tsx";
-import { Choice, NoMatch, Search, searchTest } from "../parts/filters.tsx";
+import { Choice, Hidden, Search } from "../parts/filters.tsx";
 import { pageOf, Pager } from "../parts/pager.tsx";
+import { SeverityChoice } from "../parts/severity.tsx";
 import { FindingRow } from "./finding.tsx";
 import type { Remedies } from "./remedies.ts";
+import { listsRoutineHolds, RoutineHolds } from "./routine-holds.tsx";
+import { categoryOf, countsOf, FILTER_KEYS, selectFindings, type ShownCategory, writersOf } from "./selection.ts";
 
 const FINDINGS_A_PAGE = 40;
 
-const SECTIONS: { key: string; heading: string; gloss: string; categories: Category[] }[] = [
+interface Section {
+  key: string;
+  heading: string;
+  gloss: string;
+  categories: ShownCategory[];
+}
+
+const SECTIONS: Section[] = [
   { key: "drift", heading: "Drift", gloss: "", categories: ["changed", "undeclared", "absent", "missing"] },
   { key: "orphans", heading: "Orphans", gloss: "drift: live, but in no source", categories: ["orphan"] },
   { key: "unobserved", heading: "Unobserved", gloss: "not seen, so not known to be clean", categories: ["unobserved"] },
   { key: "held", heading: "Held elsewhere", gloss: "not drift: left to another writer", categories: ["held"] },
   { key: "accepted", heading: "Accepted", gloss: "not drift: this exact value is fine", categories: ["accepted"] },
+  {
+    key: "excluded",
+    heading: "Excluded",
+    gloss: "left out on purpose, and no part of the verdict",
+    categories: ["excluded"],
+  },
 ];
 
 interface FindingsProps {
@@ -26,60 +43,71 @@ interface FindingsProps {
   remedies?: Remedies;
 }
 
-const managersOf = ({ owners = [] }: Finding) => owners.map(({ manager }) => manager);
-
 export function Findings(props: FindingsProps) {
-  const { findings, summary, complete, omitted } = props.report;
+  const { findings, complete, omitted } = props.report;
   if (findings.length === 0) {
     const text = complete ? "This check found no difference." : "No findings, but this check did not see everything.";
     return omitted > 0 ? null : <p class="card nothing">{text}</p>;
   }
-  const categories = SECTIONS.flatMap((section) => section.categories).filter((category) => summary[category] > 0);
-  const chosen = filtered(findings);
+  const counts = countsOf(props.report);
+  const categories = SECTIONS.flatMap((section) => section.categories).filter((category) => counts[category] > 0);
+  const chosen = selectFindings(props.report);
+  const shown = new Set(chosen);
+  const hidden = findings.filter((finding) => !shown.has(finding));
+  // An orphan that comes before all other drift brings its section to the top.
+  const leads = (section: Section) => Number(section.key === "orphans" && chosen.find(isDrift)?.category === "orphan");
   return (
     <>
-      <div class="card filters" role="search">
-        <Search placeholder="Object or field" />
-        <Choice
-          name="category"
-          label="Category"
-          options={Object.fromEntries(categories.map((category) => [category, `${category} (${summary[category]})`]))}
+      <div class="card">
+        <div class="filters" role="search">
+          <Search placeholder="Object, field or risk" />
+          <SeverityChoice />
+          <Choice
+            name="category"
+            label="Category"
+            options={Object.fromEntries(categories.map((category) => [category, `${category} (${counts[category]})`]))}
+          />
+          <Choice name="kind" label="Kind" options={findings.map(({ kind }) => kind)} />
+          <Choice name="writer" label="Writer" options={findings.flatMap(writersOf)} />
+          <Choice
+            name="sort"
+            label="Order"
+            unset="Worst first"
+            options={{ newest: "Newest first", object: "By object" }}
+          />
+        </div>
+        <Hidden
+          noun={["finding", "findings"]}
+          keys={FILTER_KEYS}
+          shown={chosen.length}
+          hidden={hidden.length}
+          drift={hidden.filter(isDrift)}
         />
-        <Choice name="kind" label="Kind" options={findings.map(({ kind }) => kind)} />
-        <Choice name="owner" label="Owner" options={findings.flatMap(managersOf)} />
       </div>
-      {chosen.length === 0 && <NoMatch noun="finding" keys={["q", "category", "kind", "owner"]} />}
-      {SECTIONS.map((section) => (
-        <Section key={section.key} section={section} chosen={chosen} {...props} />
+      {SECTIONS.toSorted((a, b) => leads(b) - leads(a)).map((section) => (
+        <FindingSection key={section.key} section={section} chosen={chosen} {...props} />
       ))}
     </>
   );
 }
 
-function filtered(findings: Finding[]): Finding[] {
-  const [category, kind, owner, matches] = [param("category"), param("kind"), param("owner"), searchTest()];
-  return findings.filter(
-    (finding) =>
-      (!category || finding.category === category) &&
-      (!kind || finding.kind === kind) &&
-      (!owner || managersOf(finding).includes(owner)) &&
-      matches(`${describeObject(finding)} ${finding.path ?? ""}`),
-  );
-}
-
-function Section(props: FindingsProps & { section: (typeof SECTIONS)[number]; chosen: Finding[] }) {
+function FindingSection(props: FindingsProps & { section: Section; chosen: Finding[] }) {
   const { section, chosen, report, formatter, remedies } = props;
   const { key, heading, gloss, categories } = section;
-  const findings = chosen.filter(({ category }) => categories.includes(category));
+  const findings = chosen.filter((finding) => categories.includes(categoryOf(finding)));
   if (findings.length === 0) return null;
-  const total = categories.reduce((sum, category) => sum + report.summary[category], 0);
-  const page = pageOf(findings, `${key}-page`, FINDINGS_A_PAGE);
+  const counts = countsOf(report);
+  const total = categories.reduce((sum, category) => sum + counts[category], 0);
+  const routine = routineHolds(key === "held" ? report.findings.filter(({ category }) => category === "held") : []);
+  const listed = listsRoutineHolds() ? findings : findings.filter((finding) => !routine.has(finding));
+  const page = pageOf(listed, `${key}-page`, FINDINGS_A_PAGE);
   return (
     <section class="findings" aria-label={heading}>
       <h2>
         {heading} <span class="tally">{findings.length < total ? `${findings.length} of ${total}` : total}</span>{" "}
         <span class="gloss">{gloss}</span>
       </h2>
+      <RoutineHolds routine={findings.filter((finding) => routine.has(finding))} />
       {grouped(page.items, objectKey).map((group) => (
         <article key={objectKey(group[0])} class="card object">
           <ObjectTitle {...group[0]} />

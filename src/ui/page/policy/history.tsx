@@ -38,7 +38,9 @@ export function History({ polled: { data, failure } }: { polled: Polled<HistoryV
     <section class="card history" aria-labelledby="history">
       <div class="caption">
         <h2 id="history">History</h2>
-        {items.length > 0 && <span class="muted">drifted objects in {counted(items.length, "snapshot")}</span>}
+        {items.length > 0 && (
+          <span class="muted">drifted objects in {counted(items.length, "snapshot")}, times in UTC</span>
+        )}
         {width > 0 && items.length > room && (
           <span class="shifts">
             {shift("Older", end - room, start > 0)}

@@ -1,5 +1,6 @@
 import { useContext } from "preact/hooks";
 import { hasFailedSource } from "../../../api/failed-source.ts";
+import { SEVERITIES } from "../../../api/severity.ts";
 import { conclusion } from "../../../render/conclusion.ts";
 import { escapeControls, escapeLines } from "../../../render/controls.ts";
 import { ownStaleness } from "../../row-state.ts";
@@ -9,6 +10,7 @@ import { useAnnouncement } from "../announce.ts";
 import { Frame } from "../frame.tsx";
 import { MissingAccessNotices, Notice } from "../parts/notice.tsx";
 import { OutOfDate, STATE_LABELS, StateBadges } from "../parts/badges.tsx";
+import { SeverityLabel } from "../parts/severity.tsx";
 import { usePolled } from "../polling.ts";
 import { relativeTimeFormatter, When } from "../time.tsx";
 import { History } from "./history.tsx";
@@ -54,6 +56,10 @@ function Heading({ detail, route, labelled }: { detail: PolicyDetail; route: str
       <div class="title">
         <h1>{name}</h1>
         <StateBadges row={detail} />
+        {SEVERITIES.map((severity) => {
+          const count = detail.severities?.[severity];
+          return count ? <SeverityLabel key={severity} severity={severity} count={count} /> : null;
+        })}
       </div>
       {report && (
         <p class="conclusion">

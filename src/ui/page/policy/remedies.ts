@@ -14,8 +14,8 @@ export interface Offer {
   words: string[];
 }
 
-/** `remarks` say why a command is not offered, or what to know before running one. */
-export type Remedies = (finding: Finding) => { offers: Offer[]; remarks: string[] };
+/** `lead` is advice that comes before any command. `remarks` say why a command is not offered, or what to know before running one. */
+export type Remedies = (finding: Finding) => { lead?: string; offers: Offer[]; remarks: string[] };
 
 const PURPOSES: Record<string, string> = {
   revert: "put it back as declared",
@@ -31,6 +31,11 @@ const CONTROLS = "Its name or path has a control character, which is not safe to
 const REMOTE =
   "This policy observes another cluster, where the command writes only as you: give it the policy with " +
   "--policy-file, and your own context for that cluster with --context.";
+
+/** Undoing a known writer's work can break what depends on it, so those commands come last. */
+const ROUTINE_ORDER = ["hold", "accept", "adopt", "apply", "revert", "prune"];
+
+export const HOW_TO_HOLD_KNOWN = "set holdKnown: {} in the policy's spec";
 
 const amendsPolicy = (verb: string) => verb === "accept" || verb === "hold";
 
@@ -49,10 +54,22 @@ export function remediesIn({ report, policy, stale, invocation }: PolicyDetail):
         return { verb, purpose: PURPOSES[verb] ?? purpose, words: [...invocation.program, ...words], obstacle };
       },
     );
+    const offers = fitting.filter(({ obstacle }) => !obstacle);
     return {
-      offers: fitting.filter(({ obstacle }) => !obstacle),
+      ...(finding.knownWriter ? forRoutine(offers, escapeControls(finding.knownWriter)) : { offers }),
       remarks: [...new Set(fitting.flatMap(({ obstacle }) => obstacle ?? [])), ...cautions(finding)],
     };
+  };
+}
+
+function forRoutine(offers: Offer[], writer: string): { lead: string; offers: Offer[] } {
+  const warned = (offer: Offer) =>
+    offer.verb === "revert" || offer.verb === "prune"
+      ? { ...offer, purpose: `${offer.purpose}, which undoes the work of ${writer}` }
+      : offer;
+  return {
+    lead: `This is a routine write of ${writer}. To hold such writes and still see a person's change, ${HOW_TO_HOLD_KNOWN}.`,
+    offers: offers.map(warned).sort((a, b) => ROUTINE_ORDER.indexOf(a.verb) - ROUTINE_ORDER.indexOf(b.verb)),
   };
 }
 

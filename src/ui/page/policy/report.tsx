@@ -3,12 +3,13 @@ import type { Condition } from "../../../api/policy.ts";
 import type { ReportStatus } from "../../../api/report.ts";
 import { escapeControls, escapeLines } from "../../../render/controls.ts";
 import { outlineReport } from "../../../render/outline.ts";
+import { routineHint } from "../../../render/overview.ts";
 import { counted, type Formatter } from "../../../render/formatter.ts";
 import { ShortList } from "../parts/short-list.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Notice } from "../parts/notice.tsx";
 import { Findings } from "./findings.tsx";
-import type { Remedies } from "./remedies.ts";
+import { HOW_TO_HOLD_KNOWN, type Remedies } from "./remedies.ts";
 import { forThePage } from "./wording.ts";
 
 interface ReportProps {
@@ -23,6 +24,7 @@ interface ReportProps {
 /** A result, present or past. */
 export function Report({ report, formatter, remedies, children }: ReportProps) {
   const failed = report.sources.filter(({ error }) => error !== undefined);
+  const routine = remedies && routineHint(report.summary, HOW_TO_HOLD_KNOWN);
   return (
     <div class="columns">
       <div class="stack">
@@ -42,6 +44,7 @@ export function Report({ report, formatter, remedies, children }: ReportProps) {
           </Notice>
         )}
         <Findings report={report} formatter={formatter} remedies={remedies} />
+        {routine && <p class="card side">{routine}</p>}
         <Remarks report={report} formatter={formatter} />
       </div>
       <div class="stack">
