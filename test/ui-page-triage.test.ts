@@ -62,8 +62,10 @@ test("the worst comes first, routine writes are set aside, and no filter hides t
   await expect.poll(textOf(page.locator(".finding").nth(1))).toMatch(/missing.*no writer on record/);
   const routine = page.locator(".finding", { hasText: "known writer finalizer" });
   await routine.getByRole("button", { name: /^Resolve/ }).click();
-  await expect.poll(textOf(routine.locator(".verb"))).toBe("Hold | Accept | Revert");
-  await expect.poll(textOf(routine)).toMatch(/routine write of finalizer.*holdKnown/);
+  await expect.poll(textOf(routine.locator(".verb:visible"))).toBe("Accept | Hold");
+  await routine.getByText("Undo it anyway").click();
+  await expect.poll(textOf(routine.locator(".command code"))).toMatch(/^kubedrift revert ConfigMap\/e --path /);
+  await expect.poll(textOf(routine)).toMatch(/This write is routine.*holdKnown/);
   await expectUsable(page, "triage-policy");
   await choose("Order", "object");
   await expect.poll(textOf(severities)).toMatch(/^low .* critical$/);
@@ -85,7 +87,16 @@ test("the worst comes first, routine writes are set aside, and no filter hides t
     op: "remove",
     path: `/status/${key}`,
   }));
-  await kubectl(["patch", "driftreport/old", "-n", shop, "--subresource=status", "--type=json", "-p", JSON.stringify(unrated)]);
+  await kubectl([
+    "patch",
+    "driftreport/old",
+    "-n",
+    shop,
+    "--subresource=status",
+    "--type=json",
+    "-p",
+    JSON.stringify(unrated),
+  ]);
   await page.goto(`${url}/?namespace=${shop}&severity=critical`);
   await expect.poll(textOf(page.locator("td.by-severity"))).toBe("1 critical | unrated");
   await page.goto(`${url}/policies/${shop}/old?severity=critical`);

@@ -2,12 +2,12 @@ import { useRef } from "preact/hooks";
 import type { Finding } from "../../../api/report.ts";
 import { shellLine } from "../../../resolve/advice.ts";
 import { CommandOrBlanks, useBlanks } from "../parts/blanks.tsx";
-import type { Remedies } from "./remedies.ts";
+import type { Offer, Remedies } from "./remedies.ts";
 
 /** The words of a command that are for the reader to fill in. */
 const BLANKS = [
   { flag: "--reason", word: "WHY", label: "Reason", placeholder: "why this is fine" },
-  { flag: "--by", word: "WHO", label: "Held by", placeholder: "who manages the field" },
+  { flag: "--by", word: "WHO", label: "Held by", placeholder: "such as hpa" },
 ];
 
 const blankAt = (words: string[], at: number) =>
@@ -29,20 +29,28 @@ export function Offers({ finding, remedies }: { finding: Finding; remedies?: Rem
     const blank = blankAt(words, at);
     return blank ? valueOf(blank) : word;
   };
+  const draw = ({ verb, purpose, words }: Offer) => (
+    <div key={verb}>
+      <strong class="verb">{verb}</strong> <span class="muted">{purpose}</span>
+      <CommandOrBlanks
+        empty={blanksIn(words).filter((blank) => !valueOf(blank))}
+        line={shellLine(words.map(filledIn))}
+        label={`the ${verb} command`}
+      />
+    </div>
+  );
+  const undoing = offers.filter(({ undoesRoutine }) => undoesRoutine);
   return (
     <div class="offers">
       {lead && <p>{lead}</p>}
       {wanted.current.length > 0 && <div class="blanks">{wanted.current.map(field)}</div>}
-      {offers.map(({ verb, purpose, words }) => (
-        <div key={verb}>
-          <strong class="verb">{verb}</strong> <span class="muted">{purpose}</span>
-          <CommandOrBlanks
-            empty={blanksIn(words).filter((blank) => !valueOf(blank))}
-            line={shellLine(words.map(filledIn))}
-            label={`the ${verb} command`}
-          />
-        </div>
-      ))}
+      {offers.filter(({ undoesRoutine }) => !undoesRoutine).map(draw)}
+      {undoing.length > 0 && (
+        <details>
+          <summary>Undo it anyway, which can break what depends on it</summary>
+          {undoing.map(draw)}
+        </details>
+      )}
       {remarks.map((remark) => (
         <p key={remark} class="muted">
           {remark}

@@ -12,6 +12,8 @@ export interface Offer {
   purpose: string;
   /** The whole command. */
   words: string[];
+  /** It undoes a known writer's work, which can break what depends on that, so it is shown only on request. */
+  undoesRoutine?: boolean;
 }
 
 /** `lead` is advice that comes before any command. `remarks` say why a command is not offered, or what to know before running one. */
@@ -31,9 +33,6 @@ const CONTROLS = "Its name or path has a control character, which is not safe to
 const REMOTE =
   "This policy observes another cluster, where the command writes only as you: give it the policy with " +
   "--policy-file, and your own context for that cluster with --context.";
-
-/** Undoing a known writer's work can break what depends on it, so those commands come last. */
-const ROUTINE_ORDER = ["hold", "accept", "adopt", "apply", "revert", "prune"];
 
 export const HOW_TO_HOLD_KNOWN = "set holdKnown: {} in the policy's spec";
 
@@ -63,13 +62,10 @@ export function remediesIn({ report, policy, stale, invocation }: PolicyDetail):
 }
 
 function forRoutine(offers: Offer[], writer: string): { lead: string; offers: Offer[] } {
-  const warned = (offer: Offer) =>
-    offer.verb === "revert" || offer.verb === "prune"
-      ? { ...offer, purpose: `${offer.purpose}, which undoes the work of ${writer}` }
-      : offer;
+  const advice = `To hold such writes and still see a person's change, ${HOW_TO_HOLD_KNOWN}.`;
   return {
-    lead: `This is a routine write of ${writer}. To hold such writes and still see a person's change, ${HOW_TO_HOLD_KNOWN}.`,
-    offers: offers.map(warned).sort((a, b) => ROUTINE_ORDER.indexOf(a.verb) - ROUTINE_ORDER.indexOf(b.verb)),
+    lead: `This write is routine (known writer ${writer}). ${advice}`,
+    offers: offers.map((offer) => ({ ...offer, undoesRoutine: offer.verb === "revert" || offer.verb === "prune" })),
   };
 }
 
