@@ -130,3 +130,9 @@ function digest(text: string): string {
 function sha256(text: string): Buffer {
   return createHash("sha256").update(text).digest();
 }
+
+/** False for every finding if the episode has too many to list. */
+export function isInEpisode(episode: Episode | undefined): (finding: Finding) => boolean {
+  const members = new Set(episode?.members?.match(new RegExp(`.{${MEMBER_LENGTH}}`, "g")));
+  return (finding) => members.has(sha256(memberOf(finding)).toString("base64url").slice(0, MEMBER_LENGTH));
+}

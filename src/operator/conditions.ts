@@ -1,6 +1,7 @@
 import type { Condition, ConditionType, Dependency, PolicySpec, PolicyStatus } from "../api/policy.ts";
 import type { ReportStatus, Summary } from "../api/report.ts";
 import { toRfc3339 } from "../api/time.ts";
+import type { Settled } from "../drift/settle.ts";
 import { lacksAnnotations, NO_ANNOTATION } from "../render/conclusion.ts";
 import { cutText } from "../render/lines.ts";
 import { counted } from "../render/formatter.ts";
@@ -13,6 +14,8 @@ export interface Checked {
   state: "checked";
   spec: PolicySpec;
   report: ReportStatus;
+  /** What Events and notices take in place of the report. */
+  settled: Pick<Settled, "report" | "announced">;
   /** When the next check is due even if nothing changes. */
   dueAt: number;
   enforcing?: ConditionValues;

@@ -4,6 +4,8 @@ import type { KubeObject } from "../api/object.ts";
 import { type PolicySpec, parsePolicySpec, policyStatusSchema } from "../api/policy.ts";
 import type { Finding } from "../api/report.ts";
 import type { Clock } from "../async/clock.ts";
+import { isInEpisode } from "../drift/episode.ts";
+import { type Announced, settle, settleMsOf } from "../drift/settle.ts";
 import { Checker } from "../engine/checker.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { EventRecorder } from "../engine/event-recorder.ts";
@@ -66,6 +68,8 @@ export class PolicyState {
   readonly metrics: PolicyMetrics;
   /** Drift that no Clean check has ended yet. */
   episode: Episode | undefined;
+  /** What Events and notices were last made from. */
+  settled: Checked["settled"] | undefined;
   /** Only once the policy has had `spec.notify`. */
   notifier: Notifier | undefined;
   /** How many invalidations the last result does not cover. */
@@ -93,6 +97,10 @@ export class PolicyState {
     return policy.metadata.uid === this.#uid;
   }
 
+  announced(): Announced {
+    return { findings: this.settled?.announced ?? [], inEpisode: isInEpisode(this.episode) };
+  }
+
   /** Whether the last check looked up a kind of this API group. */
   uses(group: string): boolean {
     return this.#active?.checker.uses(group) ?? false;
@@ -108,13 +116,15 @@ export class PolicyState {
     // A suspended or invalid policy still delivers the notices that it owes.
     if (member(policy.spec, "notify")) this.notifier ??= new Notifier(deps, policy, this.metrics);
     const spec = parsePolicySpec(policy.spec);
+    const report = storedReport(deps.reports, policy);
+    const settled = report && settle(report, settleMsOf(spec), this.announced());
+    this.settled ??= settled;
     if (spec.suspend) {
       this.deactivate();
       return undefined;
     }
 
     const schedule = scheduleOf(policy, spec);
-    const report = storedReport(deps.reports, policy);
     const checker = before?.checker ?? new Checker(deps.engine, this.invalidate);
     const enforces = spec.mode === "Enforce";
     const now = deps.clock.now();
@@ -130,7 +140,7 @@ export class PolicyState {
       enforcer: enforces ? (before?.enforcer ?? new Enforcer(deps, checker, report, this.invalidate)) : undefined,
       lastResult: sameGeneration
         ? undefined
-        : resumedCheck({ policy, spec, report }, schedule, { now, mayEnforce: deps.enforce.allowed }),
+        : resumedCheck({ policy, spec, report, settled }, schedule, { now, mayEnforce: deps.enforce.allowed }),
       findings: before?.findings ?? report?.findings ?? [],
     };
     return this.#active;

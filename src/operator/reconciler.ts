@@ -7,6 +7,7 @@ import { toRfc3339 } from "../api/time.ts";
 import { ValidationError } from "../api/validate.ts";
 import { onAbort } from "../async/abort.ts";
 import { TimeSlice } from "../async/time-slice.ts";
+import { type Announced, settle, settleMsOf } from "../drift/settle.ts";
 import { safeMessage, stackFrames } from "../engine/log.ts";
 import { intervalOf, watchModeOf } from "../engine/policy.ts";
 import { equal } from "../json/value.ts";
@@ -38,7 +39,7 @@ export class Reconciler {
   }
 
   async reconcile(key: string, signal: AbortSignal): Promise<Outcome> {
-    const { policies, reports, dependents, events, clock, log } = this.#deps;
+    const { policies, reports, dependents, clock, log } = this.#deps;
     const policy = policies.get(key);
     const state = this.#stateFor(key, policy);
     if (!policy || !state) {
@@ -51,9 +52,10 @@ export class Reconciler {
         this.#failure(state, error, signal),
       );
       dependents.reportChanged(key, reports.get(key));
-      if (result.state === "checked") state.episode = recordDriftEvent(events, policy, state.episode, result.report);
-      state.metrics.update(result, previousReport, state.episode !== undefined);
-      state.notifier?.update(policy, result, previousReport);
+      this.#announce(state, policy, result, previousReport);
+      const drifted =
+        state.episode !== undefined || (result.state === "checked" && result.report.verdict === "Drifted");
+      state.metrics.update(result, previousReport, drifted);
       await this.#writeStatus(state, policy, result, signal);
       // A notice is sent only once it is in the stored status.
       state.notifier?.sendStored(policies.get(key) ?? policy);
@@ -98,17 +100,27 @@ export class Reconciler {
     const covered = ++state.dirtyCount;
     const began = clock.now();
     try {
-      const checked = await this.#check(active, policy, signal);
+      const checked = await this.#check(active, policy, state.announced(), signal);
       // A check that was not due and found nothing new keeps the old times, and so costs no write.
-      const { report, dueAt } = !isDue && equalIgnoringTimes(last.report, checked.report) ? last : checked;
+      const { report, settled, dueAt } = !isDue && equalIgnoringTimes(last.report, checked.report) ? last : checked;
       await this.#storeReport(active, policy, report, signal);
       active.history.flush(report, active.spec.history, isRequested(policy));
-      active.lastResult = { ...checked, report, dueAt, dependencies: latestRevisions(last, upstream) };
+      active.lastResult = { ...checked, report, settled, dueAt, dependencies: latestRevisions(last, upstream) };
       state.dirtyCount -= covered;
       return { ...active.lastResult, dependenciesValid };
     } finally {
       this.#checkDuration.observe((clock.now() - began) / 1000);
     }
+  }
+
+  /** Records the drift Event and queues notices, both from the settled report. */
+  #announce(state: PolicyState, policy: KubeObject, result: ReconcileResult, stored: ReportStatus | undefined): void {
+    const previous = state.settled?.report ?? stored;
+    if (result.state !== "checked") return state.notifier?.update(policy, result, previous);
+    const { report } = result.settled;
+    state.settled = result.settled;
+    state.episode = recordDriftEvent(this.#deps.events, policy, state.episode, report);
+    state.notifier?.update(policy, { ...result, report }, previous);
   }
 
   #storeReport({ history }: ActivePolicy, policy: KubeObject, report: ReportStatus, signal: AbortSignal) {
@@ -117,33 +129,45 @@ export class Reconciler {
     return writeReport(reports, policy, report, signal);
   }
 
-  /** Compares, adds the changes since the last snapshot, corrects drift, and cuts the report to size. */
-  async #check(active: ActivePolicy, policy: KubeObject, signal: AbortSignal): Promise<Checked> {
+  /** Compares, sets aside what has not settled, adds the changes since the last snapshot, corrects drift, and cuts the report to size. */
+  async #check(active: ActivePolicy, policy: KubeObject, announced: Announced, signal: AbortSignal): Promise<Checked> {
     const { clock } = this.#deps;
     const { spec, generation, schedule, checker, history, enforcer } = active;
     const began = clock.now();
     const [fresh, watch] = [isRequested(policy), watchModeOf(spec)];
     const options = { now: new Date(began), fresh, watch, previous: active.findings };
     const scanned = await checker.check(policy, spec, options, signal);
-    const withChanges = await history.addChanges(scanned.report, scanned.observedState(), fresh);
-    active.findings = withChanges.findings;
+    const seen = scanned.observedState();
+    const found = await history.addAges(scanned.report, seen, fresh);
+    active.findings = found.findings;
+    const settled = settle(found, settleMsOf(spec), announced);
+    const changes = history.changesOf(settled, seen);
     const slice = new TimeSlice();
     if (slice.isOver) await slice.yield(signal);
-    const enforced = await enforcer?.enforce(policy, spec, scanned, signal);
+    const enforced = await enforcer?.enforce(policy, spec, { ...scanned, report: found }, signal);
 
     const baselineExpiry = watch === "nothing" ? undefined : scanned.validUntil?.getTime();
     const nextCheckAt = Math.min(schedule(began), baselineExpiry ?? Infinity);
-    const report = fitReport({
-      ...withChanges,
+    const added = {
+      ...changes,
       nextCheckAt: toRfc3339(nextCheckAt),
       policyGeneration: generation,
       heartbeat: this.#deps.heartbeat.ref,
       ...(enforced && { enforcement: enforced.enforcement }),
-    });
+    };
+    const report = fitReport({ ...found, ...added });
+    const settledReport = settled.report === found ? report : fitReport({ ...settled.report, ...added });
     // After a slow check, the policy waits for at least as long as it took.
     const earliest = clock.now() + (clock.now() - began);
-    const dueAt = Math.max(Math.min(nextCheckAt, enforced?.retryAt ?? Infinity), earliest);
-    return { state: "checked", spec, report, dueAt, enforcing: enforced?.conditions };
+    const dueAt = Math.max(Math.min(nextCheckAt, settled.nextAt, enforced?.retryAt ?? Infinity), earliest);
+    return {
+      state: "checked",
+      spec,
+      report,
+      settled: { report: settledReport, announced: settled.announced },
+      dueAt,
+      enforcing: enforced?.conditions,
+    };
   }
 
   /** The result to put in the status. An abort or a lost race is thrown on, since it says nothing of the policy. */

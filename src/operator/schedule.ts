@@ -2,6 +2,7 @@ import type { KubeObject } from "../api/object.ts";
 import { type PolicySpec, policyStatusSchema } from "../api/policy.ts";
 import type { ReportStatus } from "../api/report.ts";
 import { ValidationError } from "../api/validate.ts";
+import type { Settled } from "../drift/settle.ts";
 import { CronError, parseCron, type Schedule } from "../runtime/cron.ts";
 import { spread, turnOwed } from "../runtime/spread.ts";
 import type { Checked, ConditionValues } from "./conditions.ts";
@@ -13,6 +14,8 @@ interface StoredPolicy {
   policy: KubeObject;
   spec: PolicySpec;
   report: ReportStatus | undefined;
+  /** That report under `spec.settle`. */
+  settled: Settled | undefined;
 }
 
 /** When a policy's next check is due, after one that began at a given time. A bad schedule is a `ValidationError`. */
@@ -33,20 +36,20 @@ export function scheduleOf(policy: KubeObject, { schedule }: PolicySpec): Schedu
  * A policy that watches has to check: only that tells what changed meanwhile, and what to watch.
  */
 export function resumedCheck(
-  { policy, spec, report }: StoredPolicy,
+  { policy, spec, report, settled }: StoredPolicy,
   schedule: Schedule,
   { now, mayEnforce }: { now: number; mayEnforce: boolean },
 ): Checked | undefined {
   if (watchModeOf(spec) !== "nothing") return undefined;
-  if (!report || report.policyGeneration !== policy.metadata.generation) return undefined;
+  if (!report || !settled || report.policyGeneration !== policy.metadata.generation) return undefined;
   const { conditions = [], dependencies = [] } = policyStatusSchema.safeParse(policy.status).data ?? {};
   // A check that failed later left the report as it was.
   if (conditions.some(({ type, status }) => type === "Ready" && status === "False")) return undefined;
   const checkedAt = Date.parse(report.checkedAt);
   const retries = (report.enforcement?.uncorrected ?? []).map(({ retryAt = "" }) => Date.parse(retryAt));
-  const dueAt = Math.min(turnOwed(schedule, checkedAt, now), ...retries.filter((at) => at > checkedAt));
+  const dueAt = Math.min(turnOwed(schedule, checkedAt, now), settled.nextAt, ...retries.filter((at) => at > checkedAt));
   const enforcing = spec.mode === "Enforce" ? enforcingOf(spec, report, mayEnforce) : undefined;
-  return { state: "checked", spec, report, dueAt, enforcing, dependencies };
+  return { state: "checked", spec, report, settled, dueAt, enforcing, dependencies };
 }
 
 function enforcingOf(spec: PolicySpec, report: ReportStatus, allowed: boolean): ConditionValues {

@@ -21,6 +21,7 @@ import type { EventRecorder, EventInput } from "../../engine/event-recorder.ts";
 import { keyOf, type Store } from "../../engine/store.ts";
 import { correct, namespaceBlocker } from "./correct.ts";
 import { CorrectionLog, fieldKey } from "./correction-log.ts";
+import { settleBlocker } from "./settle-blocker.ts";
 import { SourceChanges } from "./source-changes.ts";
 import {
   conflictMessage,
@@ -116,7 +117,7 @@ export class Enforcer {
     const context = { policy, spec, account, signal };
     const seen = check.details();
     this.#pruneLog(seen, check.report);
-    const due = this.#findDue(context, seen);
+    const due = this.#findDue(context, seen, check.report);
     if (due.size > 0) {
       const keys = new Set(due.values());
       const selection = await this.#checker.confirm(policy, spec, keys, new Date(this.#deps.clock.now()), signal);
@@ -137,7 +138,8 @@ export class Enforcer {
   }
 
   /** The fields to correct now, each with the key of its object. This sends no request. */
-  #findDue({ policy }: EnforceContext, seen: ScanDetails): Map<string, string> {
+  #findDue({ policy, spec }: EnforceContext, seen: ScanDetails, report: ReportStatus): Map<string, string> {
+    const unsettled = settleBlocker(spec, report);
     const now = this.#deps.clock.now();
     const due = new Map<string, string>();
     for (const object of seen.objects) {
@@ -146,7 +148,7 @@ export class Enforcer {
       if (!drift.some(isDue)) continue;
       // Fields that must be written together are declined one by one, so they are retried together.
       for (const finding of drift.filter((each) => isDue(each) || this.#corrections.isDeclinedForNow(each))) {
-        const blocker = this.#blocker(object, now);
+        const blocker = this.#blocker(object, now) ?? unsettled(finding);
         if (blocker) this.#corrections.setUncorrected(finding, blocker);
         else due.set(fieldKey(finding), objectKey(object.id));
       }

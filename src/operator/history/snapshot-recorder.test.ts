@@ -52,7 +52,9 @@ function setUp() {
     return async (digest, { history, findings = [], objects = [{ ...id("a"), status: "clean", digest }] } = {}) => {
       const frame = { verdict: "Clean", complete: true, sources: [], provenance: { server: "s", credential: "c" } };
       const scanned = { ...frame, checkedAt: now(), summary: summarize(1, findings), findings, omitted: 0 };
-      const report = await recorder.addChanges(scanned, { objects, artifacts: [] }, false);
+      const seen = { objects, artifacts: [] };
+      const aged = await recorder.addAges(scanned, seen, false);
+      const report = { ...aged, ...recorder.changesOf({ report: aged, waiting: [] }, seen) };
       recorder.noteStoredReport(world.report);
       world.report = report;
       recorder.flush(report, history, false);

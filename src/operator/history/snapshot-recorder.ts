@@ -9,7 +9,9 @@ import type { Clock } from "../../async/clock.ts";
 import { type Rate, TokenBucket } from "../../async/token-bucket.ts";
 import { withAges } from "../../drift/history/ages.ts";
 import { changesBetween } from "../../drift/history/changes.ts";
+import { settledState, withGenerationsOf } from "../../drift/history/settled.ts";
 import { fingerprintOf, type ObservedState, snapshotOf } from "../../drift/history/snapshot.ts";
+import type { Settled } from "../../drift/settle.ts";
 import { safeMessage } from "../../engine/log.ts";
 import { keyOf } from "../../engine/store.ts";
 import { failedWith } from "../../kube/errors.ts";
@@ -62,6 +64,10 @@ export class SnapshotRecorder {
   /** The last result that is stored or being stored, and the newest result. */
   #base: RecordedResult | undefined;
   #head: RecordedResult | undefined;
+  /** Whether the last check had findings that had not settled. */
+  #waited = false;
+  /** A result that differs from an earlier one only in the generations that passing drift raised. */
+  #passed: { fingerprint: string; sameAs: string } | undefined;
   #limits: PolicySpec["history"];
   readonly #rate = new TokenBucket(SNAPSHOT_RATE);
   #failures = 0;
@@ -87,22 +93,33 @@ export class SnapshotRecorder {
     this.#invalidate = invalidate;
   }
 
-  /** The report with its `changes`, or with a warning that says why it has none. It stores nothing. */
-  async addChanges(scanned: ReportStatus, seen: ObservedState, requested: boolean): Promise<ReportStatus> {
+  /** Loads the history if need be, and from it gives each finding that the stored report omitted its `since`. */
+  async addAges(scanned: ReportStatus, seen: ObservedState, requested: boolean): Promise<ReportStatus> {
     if (this.#outdated && this.#state === "idle") this.#unload();
     if (this.#state === "unloaded" && (requested || this.#deps.clock.now() >= this.#reloadAt)) {
       await this.#waitForLoad(scanned, seen, requested);
     }
     const report = this.#restoreAges?.(scanned) ?? scanned;
     this.#restoreAges = undefined;
-    if (this.#state === "idle" || this.#state === "writing") {
-      const fingerprint = fingerprintOf(report, seen);
+    return report;
+  }
+
+  /** The report's `changes`, or a warning that says why it has none. Call after `addAges`. It stores nothing. */
+  changesOf(
+    settled: Pick<Settled, "report" | "waiting">,
+    observed: ObservedState,
+  ): Pick<ReportStatus, "changes" | "warnings"> {
+    const { report } = settled;
+    const seen = settledState(settled, observed, this.#head?.snapshot);
+    if (seen && (this.#state === "idle" || this.#state === "writing")) {
+      const fingerprint = this.#fingerprintOf(report, seen);
       this.#head =
         [this.#head, this.#base].find((result) => result?.fingerprint === fingerprint) ??
         withChangesSince(this.#base, { snapshot: snapshotOf(report, seen, this.#base?.snapshot), fingerprint });
     }
+    this.#waited = settled.waiting.length > 0;
     const warnings = this.#warning ? [...(report.warnings ?? []), this.#warning] : report.warnings;
-    return { ...report, changes: this.#head?.snapshot.changes, warnings };
+    return { changes: this.#head?.snapshot.changes, warnings };
   }
 
   /** Call before a report is replaced. If it has gone back, as when etcd is restored, the snapshots may have too. */
@@ -126,6 +143,14 @@ export class SnapshotRecorder {
   dispose(): void {
     this.#disposed = true;
     this.#cancelTimer?.();
+  }
+
+  #fingerprintOf(report: ReportStatus, seen: ObservedState): string {
+    const [fingerprint, head] = [fingerprintOf(report, seen), this.#head];
+    if (this.#waited && head && fingerprintOf(report, withGenerationsOf(head.snapshot, seen)) === head.fingerprint) {
+      this.#passed = { fingerprint, sameAs: head.fingerprint };
+    }
+    return this.#passed?.fingerprint === fingerprint ? this.#passed.sameAs : fingerprint;
   }
 
   #unload(): void {
