@@ -67,6 +67,12 @@ export function isNewSince(known: Episode | undefined, knownAt?: string): (findi
   };
 }
 
+/** False for every finding if the episode has too many to list. */
+export function isInEpisode(episode: Episode | undefined): (finding: Finding) => boolean {
+  const members = new Set(unpack(episode?.members));
+  return (finding) => members.has(memberDigest(finding));
+}
+
 export function hasNewCritical(episode: Episode, known: Episode | undefined): boolean {
   const before = new Set(unpack(known?.ratings));
   return unpack(episode.ratings).some((rating) => rating.startsWith("c") && !before.has(rating));
@@ -129,10 +135,4 @@ function digest(text: string): string {
 
 function sha256(text: string): Buffer {
   return createHash("sha256").update(text).digest();
-}
-
-/** False for every finding if the episode has too many to list. */
-export function isInEpisode(episode: Episode | undefined): (finding: Finding) => boolean {
-  const members = new Set(episode?.members?.match(new RegExp(`.{${MEMBER_LENGTH}}`, "g")));
-  return (finding) => members.has(sha256(memberOf(finding)).toString("base64url").slice(0, MEMBER_LENGTH));
 }

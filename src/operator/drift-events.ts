@@ -1,4 +1,4 @@
-import { driftCount } from "../api/category.ts";
+import { driftCount, isDrift } from "../api/category.ts";
 import type { Episode } from "../api/episode.ts";
 import type { KubeObject } from "../api/object.ts";
 import type { Finding, ReportStatus } from "../api/report.ts";
@@ -24,7 +24,10 @@ export function recordDriftEvent(
 ): Episode | undefined {
   const { transition, episode } = advance(before, report);
   if (transition) events.record(policy, eventFor(transition, report, before));
-  return episode;
+  // Drift that had to settle was first seen by an earlier check.
+  const [since] =
+    transition === "started" ? report.findings.flatMap((each) => (isDrift(each) && each.since) || []).sort() : [];
+  return episode && since ? { ...episode, since } : episode;
 }
 
 function eventFor(transition: Transition, report: ReportStatus, before: Episode | undefined): EventInput {

@@ -107,7 +107,7 @@ test.each([
   ["an interval", {}],
   ["a schedule", { schedule: "0 6 1 1 *" }],
 ])("under %s, lasting drift is announced on time and once, across restarts", async (_, spec) => {
-  const { cluster, set, after, restart, notices, snapshots } = await setUp(spec);
+  const { cluster, set, after, restart, status, notices, snapshots } = await setUp(spec);
   expect(await set({ a: "2" })).toBe(61);
   restart();
   expect(await after(40)).toBe(21);
@@ -118,6 +118,7 @@ test.each([
   restart();
   await after(1);
   expect([cluster.events, notices()]).toEqual([["DriftStarted"], ["started"]]);
+  expect(status().drift.since).toBe("2026-03-01T00:00:01Z");
 });
 
 test("a flapping field neither delays another nor is carried along with it", async () => {
