@@ -5,7 +5,7 @@ import { tool } from "../hack/cluster/tools.ts";
 import { sharedData, tempDir, tempFile } from "./support/files.ts";
 import { apply, freshNamespace, getJson, kubectl } from "./support/kubectl.ts";
 import { kubedrift, startOperator } from "./support/kubedrift.ts";
-import { manifests, policyIn } from "./support/policy.ts";
+import { configMap, manifests, policyIn } from "./support/policy.ts";
 import { privateCluster } from "./support/private-cluster.ts";
 import { diffReport, listed } from "./support/report.ts";
 import { deployment } from "./support/revert.ts";
@@ -135,4 +135,17 @@ test("a revert of the rest of an atomic value keeps a controller's part", async 
   await patch("kubectl-edit", { spec: { selector: { app: "other" } } });
   await kubedrift(["apply", ...source, "--force-conflicts", "--yes"]);
   expect((await getJson(["service/web", "-n", namespace])).spec.selector).toEqual(selector);
+});
+
+test("adopt --hold-known leaves a known writer's fields out of the manifest", async () => {
+  const namespace = await freshNamespace("known");
+  await apply([configMap("declared"), configMap("stray")], ["-n", namespace]);
+  const metadata = { annotations: { note: "kept" }, finalizers: ["example.com/cleanup"] };
+  const patch = ["patch", "configmap/stray", "-n", namespace, "--field-manager=widget-operator"];
+  await kubectl([...patch, "-p", JSON.stringify({ metadata })]);
+  const adopt = ["adopt", "-f", tempFile("declared.json", manifests(configMap("declared"))), "-n", namespace];
+  const [plain, held] = await Promise.all([kubedrift(adopt), kubedrift([...adopt, "--hold-known"])]);
+  expect(plain.stdout).toContain("example.com/cleanup");
+  expect(held.stdout).toContain("note: kept");
+  expect(held.stdout).not.toContain("example.com/cleanup");
 });

@@ -56,7 +56,7 @@ async function adopt(selection: ScanSelection, { listed }: Orphan, signal: Abort
   if (seen.state === "gone" || seen.object.metadata.deletionTimestamp) return without("left", "it has been deleted");
 
   const { shape = inferShape(seen.object) } = await findShape(cluster.discovery, id.apiVersion, id.kind, signal);
-  const { object: manifest, gaps } = manifestOf(seen.object, shape, mask);
+  const { object: manifest, gaps } = manifestOf(seen.object, shape, mask, selection.request.policy.holdKnown);
   const entries = Object.entries(GAPS).flatMap(([type, { action, message }]) => {
     const paths = gaps.filter((gap) => gap.type === type).map(({ path }) => `  ${path}`);
     return paths.length > 0 ? [{ action, message: ["These values are left out:", ...paths, message].join("\n") }] : [];

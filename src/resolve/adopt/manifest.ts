@@ -1,4 +1,5 @@
 import { isSecret, type KubeObject } from "../../api/object.ts";
+import type { PolicySpec } from "../../api/policy.ts";
 import type { NameMask } from "../../drift/mask/identity.ts";
 import { masksOf } from "../../drift/mask/paths.ts";
 import { maskPlace } from "../../drift/mask/place.ts";
@@ -22,8 +23,13 @@ export interface Manifest {
 }
 
 /** The manifest that a person would have written for a live object. */
-export function manifestOf(live: KubeObject, shape: StructShape, mask: NameMask): Manifest {
-  const minimal = minimalManifest(live, shape);
+export function manifestOf(
+  live: KubeObject,
+  shape: StructShape,
+  mask: NameMask,
+  holdKnown?: PolicySpec["holdKnown"],
+): Manifest {
+  const minimal = minimalManifest(live, shape, holdKnown);
   const gaps: Gap[] = [];
   const note = (pair: Pair, type: Gap["type"]) => gaps.push({ path: mask.message(maskPlace(pair).path), type });
 

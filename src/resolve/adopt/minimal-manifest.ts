@@ -1,6 +1,8 @@
 // A value is left out of the manifest only if comparing the result with the live object finds no drift.
 import type { KubeObject } from "../../api/object.ts";
-import { compare } from "../../drift/compare.ts";
+import type { PolicySpec } from "../../api/policy.ts";
+import { compare, type Difference } from "../../drift/compare.ts";
+import { explainerOf } from "../../drift/known-writers/match.ts";
 import { defaultsFor, isIgnored, isSetByKubernetes, type Subject } from "../../drift/kubernetes-own.ts";
 import { fieldPair, itemPairs, type Pair, rootPair } from "../../drift/pair.ts";
 import { managedFieldsOf, ownersOf } from "../../fieldpath/owners.ts";
@@ -11,10 +13,21 @@ import type { StructShape } from "../../schema/shape.ts";
 /** Gives the whole manifest, with this value at one place. */
 type WithValue = (value: Json) => JsonObject;
 
+interface HeldSubject extends Subject {
+  /** Whether `holdKnown` holds the difference. */
+  isHeld: (difference: Difference) => boolean;
+}
+
 /** The live object without its status, its defaults and whatever else Kubernetes put there. It is not masked. */
-export function minimalManifest(live: KubeObject, shape: StructShape): KubeObject {
+export function minimalManifest(live: KubeObject, shape: StructShape, holdKnown?: PolicySpec["holdKnown"]): KubeObject {
   const { apiVersion, kind, metadata, status: _, ...rest } = live;
-  const subject = subjectOf(live, shape);
+  const compared = subjectOf(live, shape);
+  const explain = explainerOf(compared, live);
+  const isHeld = (difference: Difference) => {
+    const writer = holdKnown && explain(difference).row?.name;
+    return writer !== undefined && !holdKnown?.except?.includes(writer);
+  };
+  const subject = { ...compared, isHeld };
   let manifest: JsonObject = { metadata, ...rest };
   // A default can depend on another field, so repeat until nothing more can be left out.
   for (let before: JsonObject | undefined; !equal(before, manifest); ) {
@@ -33,7 +46,7 @@ export function subjectOf(live: KubeObject, shape: StructShape): Subject {
   return { root: rootPair(shape, live, live), ownersAt: (path: Path) => ownersOf(managed, path) };
 }
 
-function trim(subject: Subject, pair: Pair, withValue: WithValue): Json {
+function trim(subject: HeldSubject, pair: Pair, withValue: WithValue): Json {
   const { declared = null } = pair;
   if (Array.isArray(declared)) return trimItems(subject, pair, declared, withValue);
   if (!isObject(declared)) return declared;
@@ -52,7 +65,7 @@ function trim(subject: Subject, pair: Pair, withValue: WithValue): Json {
   return kept;
 }
 
-function trimItems(subject: Subject, list: Pair, items: Json[], withValue: WithValue): Json[] {
+function trimItems(subject: HeldSubject, list: Pair, items: Json[], withValue: WithValue): Json[] {
   const pairs = new Map(itemPairs(list, () => true).map((pair) => [pair.declared, pair]));
   let kept = items;
   for (const [at, item] of [...items.entries()].reverse()) {
@@ -69,14 +82,15 @@ function trimItems(subject: Subject, list: Pair, items: Json[], withValue: WithV
   return kept;
 }
 
-function isClean({ root, ownersAt }: Subject, declared: JsonObject): boolean {
-  return compare({ ...root, declared }, ownersAt).length === 0;
+function isClean({ root, ownersAt, isHeld }: HeldSubject, declared: JsonObject): boolean {
+  return compare({ ...root, declared }, ownersAt).every(isHeld);
 }
 
 /** A scalar without a default must stay. This avoids most comparisons, and prefers a field to its deprecated alias. */
-function isExplicitScalar(subject: Subject, field: Pair): boolean {
+function isExplicitScalar(subject: HeldSubject, field: Pair): boolean {
   if (!field.declared || typeof field.declared === "object") return false;
   const omitted = { ...field, declared: undefined };
+  if (subject.isHeld({ category: "undeclared", pair: omitted })) return false;
   return (
     !isIgnored(subject, omitted) && !isSetByKubernetes(subject, omitted) && defaultsFor(subject, omitted).length === 0
   );
