@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { output } from "../hack/cluster/process.ts";
 import { tool } from "../hack/cluster/tools.ts";
-import { apply, freshNamespace, kubectl } from "./support/kubectl.ts";
+import { apply, freshNamespace, getJson, kubectl } from "./support/kubectl.ts";
 import { startOperator } from "./support/kubedrift.ts";
 import { configMap, manifests, policyIn } from "./support/policy.ts";
 import { MONITORING, scrape, startPrometheus } from "./support/prometheus.ts";
@@ -24,11 +24,17 @@ test("a real Prometheus follows a policy from drift to deletion, and answers the
   const query = await startPrometheus(operator);
   const of = (name: string, more = "") => query(`kubedrift_${name}{namespace="${namespace}",policy="app"${more}}`);
   const policy = policyIn(namespace);
-  await policy.apply({ sources, interval: "6h", mode: "Enforce" });
+  await policy.apply({ sources, interval: "6h", mode: "Enforce", severities: [{ target: {}, severity: "critical" }] });
   const report = await policy.becomes("Drifted");
 
   await expect.poll(() => of("findings", ',category="changed"')).toEqual([1]);
   expect(await of("findings", ',category="missing"')).toEqual([0]);
+  const critical = () => of("drift_findings", ',severity="critical"');
+  expect([await critical(), await of("drift_findings", ',severity!="critical"')]).toEqual([[1], [0, 0, 0]]);
+  await expect
+    .poll(async () => (await getJson(["driftpolicy/app", "-n", namespace])).status)
+    .toMatchObject({ severity: "critical", severities: { critical: 1, high: 0, medium: 0, low: 0 } });
+  expect((await kubectl(["get", "drift", "-n", namespace])).match(/Drifted +critical/g)).toHaveLength(2);
   expect([await of("drifted"), await of("complete"), await of("suspicious_holds")]).toEqual([[1], [1], [0]]);
   expect(await of("last_successful_check_timestamp_seconds")).toEqual([Date.parse(report.checkedAt) / 1000]);
   expect(await of("next_check_timestamp_seconds")).toEqual([Date.parse(report.nextCheckAt) / 1000]);
@@ -50,12 +56,13 @@ test("a real Prometheus follows a policy from drift to deletion, and answers the
 
   await policy.patch({ spec: { sources: [{ configMap: { name: "nowhere" } }] } });
   await expect.poll(() => of("complete")).toEqual([0]);
-  expect(await of("drifted")).toEqual([1]);
+  expect([await of("drifted"), await critical()]).toEqual([[1], [1]]);
   expect(await of("last_successful_check_timestamp_seconds")).toHaveLength(1);
 
   await policy.patch({ spec: { suspend: true } });
   await expect.poll(() => of("suspended")).toEqual([1]);
   expect([await of("drifted"), await of("findings"), await of("next_check_timestamp_seconds")]).toEqual([[], [], []]);
+  expect(await of("drift_findings")).toEqual([]);
 
   await kubectl(["delete", "driftpolicy", "app", "-n", namespace]);
   await expect.poll(() => query('{policy="app"}')).toEqual([]);

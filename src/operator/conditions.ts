@@ -56,6 +56,8 @@ export function policyStatus(result: ReconcileResult, handled: HandledVersion, b
     lastHandledReconcileAt: (answered ? handled.requestedAt : undefined) ?? before.lastHandledReconcileAt,
     verdict: report?.verdict,
     summary: report?.summary,
+    severity: report?.severity,
+    severities: report?.severities,
     // Under an interval it would cost a write for each check, and the report has it.
     nextCheckAt: checked?.spec.schedule === undefined ? undefined : toRfc3339(checked.dueAt),
     dependencies: checked?.dependencies?.length ? checked.dependencies : undefined,
