@@ -11,6 +11,7 @@ export const CONFLICT = { corrections: 3, windowMs: 3_600_000, window: "an hour"
 const KEPT_MS = 86_400_000;
 const RETRY: Backoff = { firstMs: 5000, maxMs: 15 * 60_000 };
 const VALUE_LENGTH = 256;
+const ROUTINE = "so Enforce leaves it; set holdKnown to hold it, or revert it with --path";
 const REASONS: Uncorrected["reason"][] = ["conflict", "uncorrectable", "failed", "declined", "waiting"];
 
 /** The same for a finding and for its stored entry, whose texts may be cut. */
@@ -60,6 +61,15 @@ export class CorrectionLog {
 
   setUncorrected(finding: Finding, why: Pick<Uncorrected, "reason" | "message" | "retryAt" | "attempts">): void {
     this.#uncorrected.set(fieldKey(finding), { ...storedFields(finding), ...why, message: cutText(why.message) });
+  }
+
+  /** Declines each known writer's field. One that somebody else has written since is due again. */
+  declineKnownWriters(drift: readonly Finding[]): void {
+    this.deleteUncorrected(({ message }) => message.endsWith(ROUTINE));
+    for (const finding of drift.filter(({ knownWriter }) => knownWriter)) {
+      const message = `the known writer ${finding.knownWriter} wrote it, ${ROUTINE}`;
+      this.setUncorrected(finding, { reason: "declined", message });
+    }
   }
 
   /** Schedules a retry with backoff, and returns the number of this attempt. */

@@ -1,4 +1,5 @@
 import { expect, test, vi } from "vitest";
+import { writtenBy } from "../../../test/support/in-memory.ts";
 import { configMap, inlinePolicy, memoryCluster, refusal } from "../../../test/support/memory-cluster.ts";
 import { parsePolicySpec } from "../../api/policy.ts";
 import { Checker } from "../../engine/checker.ts";
@@ -91,4 +92,23 @@ test("a new declaration is left to its deployer for the grace period", async () 
   cluster.advance(30_000);
   await enforce();
   expect(cluster.get("ConfigMap", "added")).toBeDefined();
+});
+
+test("a known writer's field is declined without a write or an Event, until a person writes it", async () => {
+  const { cluster, enforce } = setUp();
+  const live = { ...declared, metadata: { ...declared.metadata, finalizers: ["example.com/cleanup"] } };
+  const fields = JSON.stringify({ "f:metadata": { "f:finalizers": { 'v:"example.com/cleanup"': {} } } });
+  cluster.put(writtenBy(live, "widget-operator", fields));
+  const { enforcement, retryAt } = await enforce();
+  expect(enforcement.uncorrected).toMatchObject([
+    { reason: "declined", message: expect.stringContaining("the known writer finalizer") },
+  ]);
+  expect([cluster.writes(), cluster.events, retryAt]).toEqual([[], [], Infinity]);
+
+  cluster.put(writtenBy(live, "kubectl-edit", fields));
+  cluster.onRequest = ({ method = "GET" }) => {
+    if (method !== "GET") throw refusal(403);
+  };
+  await enforce();
+  expect(cluster.writes()).toMatchObject([{ method: "PATCH" }]);
 });

@@ -133,8 +133,10 @@ export class Enforcer {
     const redeclared = keysOf(changed);
     this.#corrections.resetAttempts((entry) => redeclared.has(objectKey(entry)));
     const unseen = keysOf(seen.objects.filter(({ findings }) => findings[0]?.category === "unobserved"));
-    const drift = new Set(seen.objects.flatMap((object) => driftOf(object, seen)).map(fieldKey));
-    this.#corrections.deleteUncorrected((entry) => !drift.has(fieldKey(entry)) && !unseen.has(objectKey(entry)));
+    const drift = seen.objects.flatMap((object) => driftOf(object, seen));
+    const keys = new Set(drift.map(fieldKey));
+    this.#corrections.deleteUncorrected((entry) => !keys.has(fieldKey(entry)) && !unseen.has(objectKey(entry)));
+    this.#corrections.declineKnownWriters(drift);
   }
 
   /** The fields to correct now, each with the key of its object. This sends no request. */
