@@ -29,7 +29,7 @@ const EDITS = [
 
 const kubectl = (...args: string[]) => output("kubectl", ["-n", "shop", ...args]);
 
-/** Needs kubectl on PATH, the CRDs, and an operator. Each edit gets a snapshot of its own. */
+/** Needs kubectl on PATH, the CRDs, and an operator. Waits for the snapshot of each edit. */
 export async function createExampleDrift(): Promise<void> {
   await kubectl("create", "namespace", "shop");
   await kubectl("apply", "-f", MANIFESTS);
@@ -38,6 +38,8 @@ export async function createExampleDrift(): Promise<void> {
   for (const edit of EDITS) {
     const before = await snapshots();
     await kubectl(...edit);
+    // The replicas are held, and a held value that moves stores no snapshot.
+    if (edit[0] === "scale") continue;
     await waitUntil(`a snapshot follows kubectl ${edit.join(" ")}`, async () => (await snapshots()) !== before);
   }
 }
