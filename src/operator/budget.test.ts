@@ -23,6 +23,15 @@ test("a report that fits is unchanged, however long one value is", () => {
   expect(fitReport(small)).toEqual(small);
 });
 
+test("no value of drift is cut to make room for held findings", () => {
+  const drift = finding("changed", { declared: "x".repeat(100_000), live: "y" });
+  const { findings, omitted } = fitReport(
+    report([...many(3000, () => finding("held", { live: "z".repeat(200) })), drift]),
+  );
+  expect(findings[0]).toEqual(drift);
+  expect(omitted).toBeGreaterThan(0);
+});
+
 test("long values are cut before any finding is left out", () => {
   const long = finding("changed", { declared: "x".repeat(600_000), live: { list: many(9000, String) } });
   const short = finding("accepted", { live: { a: 1 } });
