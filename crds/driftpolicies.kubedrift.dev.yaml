@@ -91,8 +91,8 @@ spec:
                   items:
                     type: object
                     x-kubernetes-validations:
-                      - rule: "(has(self.inline) ? 1 : 0) + (has(self.configMap) ? 1 : 0) + (has(self.secret) ? 1 : 0) + (has(self.helmRelease) ? 1 : 0) + (has(self.git) ? 1 : 0) + (has(self.flux) ? 1 : 0) + (has(self.lastApplied) ? 1 : 0) == 1"
-                        message: a source needs exactly one of inline, configMap, secret, helmRelease, git, flux, lastApplied
+                      - rule: "(has(self.inline) ? 1 : 0) + (has(self.configMap) ? 1 : 0) + (has(self.secret) ? 1 : 0) + (has(self.helmRelease) ? 1 : 0) + (has(self.git) ? 1 : 0) + (has(self.flux) ? 1 : 0) + (has(self.argocd) ? 1 : 0) + (has(self.discover) ? 1 : 0) + (has(self.lastApplied) ? 1 : 0) == 1"
+                        message: a source needs exactly one of inline, configMap, secret, helmRelease, git, flux, argocd, discover, lastApplied
                     properties:
                       inline:
                         description: Manifests as YAML or JSON text.
@@ -199,16 +199,60 @@ spec:
                               - Kustomization
                               - HelmRelease
                           name:
-                            description: The Flux object's name.
+                            description: The Flux object's name; "*" is every one of the namespace.
                             type: string
                             minLength: 1
                             maxLength: 253
-                            pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
+                            pattern: "^(\\*|[a-z0-9]([-a-z0-9.]*[a-z0-9])?)$"
                           namespace:
                             description: "The namespace of the Flux object, which the policy must be allowed to read. Default: its own."
                             type: string
                             maxLength: 63
                             pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                      argocd:
+                        description: What an Argo CD Application deploys.
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: The Application's name; "*" is every one of the namespace.
+                            type: string
+                            minLength: 1
+                            maxLength: 253
+                            pattern: "^(\\*|[a-z0-9]([-a-z0-9.]*[a-z0-9])?)$"
+                          namespace:
+                            description: "The namespace of the Application, which the policy must be allowed to read. Default: its own."
+                            type: string
+                            maxLength: 63
+                            pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                          server:
+                            description: "Read the deployed manifests from Argo CD's API. Default: only what the cluster holds."
+                            type: object
+                            required:
+                              - url
+                              - secretRef
+                            properties:
+                              url:
+                                description: Argo CD's base URL.
+                                type: string
+                                minLength: 1
+                                maxLength: 2048
+                              secretRef:
+                                description: A Secret that has an API token under the key token.
+                                type: object
+                                required:
+                                  - name
+                                properties:
+                                  name:
+                                    description: The Secret's name.
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 253
+                                    pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
+                      discover:
+                        description: "Whatever deployed each object in scope: Flux, Argo CD, Helm or kubectl apply."
+                        type: object
                       lastApplied:
                         description: Each object against its own last-applied-configuration annotation. It cannot see deletions.
                         type: object

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { clusterPolicySpecSchema, clusterPolicyStatusSchema } from "./cluster-policy.ts";
 import type { BuiltIn } from "./generated-types.ts";
 import { entriesOf, isObject, type Json, type JsonObject } from "../json/value.ts";
 import { GROUP, VERSION } from "./names.ts";
@@ -12,6 +13,7 @@ interface Kind {
   plural: string;
   shortName: string;
   description: string;
+  clusterScoped?: boolean;
   fields: Record<string, z.ZodType>;
   columns: BuiltIn<"V1CustomResourceColumnDefinition">[];
 }
@@ -22,6 +24,23 @@ const wide = (shown: ReturnType<typeof column>) => ({ ...shown, priority: 1 });
 const ready = '.status.conditions[?(@.type=="Ready")]';
 
 const KINDS: Kind[] = [
+  {
+    kind: "ClusterDriftPolicy",
+    plural: "clusterdriftpolicies",
+    shortName: "cdpol",
+    description:
+      "Checks every selected namespace. The operator writes a DriftReport in each that has declared objects.",
+    clusterScoped: true,
+    fields: { spec: clusterPolicySpecSchema.optional(), status: clusterPolicyStatusSchema.optional() },
+    columns: [
+      column("Ready", "string", `${ready}.status`),
+      column("Verdict", "string", ".status.verdict"),
+      column("Severity", "string", ".status.severity"),
+      ...["Objects", "Drifted", "Unobserved", "Held", "Accepted"].map(counter),
+      column("Age", "date", ".metadata.creationTimestamp"),
+      column("Status", "string", `${ready}.message`),
+    ],
+  },
   {
     kind: "DriftPolicy",
     plural: "driftpolicies",
@@ -73,14 +92,14 @@ const KINDS: Kind[] = [
 
 export function customResourceDefinitions(): KubeObject[] {
   return KINDS.map(
-    ({ kind, plural, shortName, description, fields, columns }) =>
+    ({ kind, plural, shortName, description, clusterScoped, fields, columns }) =>
       ({
         apiVersion: "apiextensions.k8s.io/v1",
         kind: "CustomResourceDefinition",
         metadata: { name: `${plural}.${GROUP}`, labels: { "app.kubernetes.io/name": "kubedrift" } },
         spec: {
           group: GROUP,
-          scope: "Namespaced",
+          scope: clusterScoped ? "Cluster" : "Namespaced",
           names: {
             kind,
             listKind: `${kind}List`,
@@ -88,7 +107,8 @@ export function customResourceDefinitions(): KubeObject[] {
             singular: kind.toLowerCase(),
             shortNames: [shortName],
             // Snapshots stay out of the category, or they would flood the output of `kubectl get drift`.
-            ...(fields.status && { categories: ["drift"] }),
+            // A cluster-scoped kind would make that command fail for a team that may read only its namespace.
+            ...(fields.status && !clusterScoped && { categories: ["drift"] }),
           },
           versions: [
             {

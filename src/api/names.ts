@@ -8,6 +8,14 @@ export const REQUESTED_AT = `${GROUP}/requested-at`;
 /** On a declared object: a YAML list of holds for it. */
 export const HELD_ELSEWHERE = `${GROUP}/held-elsewhere`;
 
+/** On a DriftReport, the name of the ClusterDriftPolicy that yields it. */
+export const CLUSTER_POLICY_LABEL = `${GROUP}/cluster-policy`;
+
+/** The name of a ClusterDriftPolicy's report in each namespace. */
+export function clusterReportName(policy: string): string {
+  return `cluster.${policy}`;
+}
+
 /** The ownership marker: a label whose value is the name of the stack that an object belongs to. */
 export const STACK_LABEL = `${GROUP}/stack`;
 

@@ -13,11 +13,12 @@ const elsewhere = (what: string) =>
     .optional()
     .describe(`The namespace of ${what}, which the policy must be allowed to read. Default: its own.`);
 
+/** A name, or `*` for all. */
+const nameOrAll = (what: string) =>
+  filled.max(253).regex(/^(\*|[a-z0-9]([-a-z0-9.]*[a-z0-9])?)$/, `must be the name of ${what}, or *`);
+
 const helmReleaseSchema = z.strictObject({
-  name: filled
-    .max(253)
-    .regex(/^(\*|[a-z0-9]([-a-z0-9.]*[a-z0-9])?)$/, "must be the name of a release, or *")
-    .describe('The release\'s name; "*" is every release of the namespace.'),
+  name: nameOrAll("a release").describe('The release\'s name; "*" is every release of the namespace.'),
   namespace: elsewhere("the release"),
 });
 
@@ -34,8 +35,20 @@ const gitSchema = z.strictObject({
 
 const fluxSchema = z.strictObject({
   kind: z.enum(["Kustomization", "HelmRelease"]).describe("Kustomization or HelmRelease."),
-  name: localName("Flux object").describe("The Flux object's name."),
+  name: nameOrAll("a Flux object").describe('The Flux object\'s name; "*" is every one of the namespace.'),
   namespace: elsewhere("the Flux object"),
+});
+
+const argocdSchema = z.strictObject({
+  name: nameOrAll("an Application").describe('The Application\'s name; "*" is every one of the namespace.'),
+  namespace: elsewhere("the Application"),
+  server: z
+    .strictObject({
+      url: filled.max(2048).describe("Argo CD's base URL."),
+      secretRef: secretRef.describe("A Secret that has an API token under the key token."),
+    })
+    .optional()
+    .describe("Read the deployed manifests from Argo CD's API. Default: only what the cluster holds."),
 });
 
 const lastAppliedSchema = z.strictObject({
@@ -50,6 +63,11 @@ const sourceTypes = {
   helmRelease: helmReleaseSchema.optional().describe("The deployed revision of a Helm release."),
   git: gitSchema.optional().describe("Manifests or a kustomization in a Git repository."),
   flux: fluxSchema.optional().describe("What a Flux Kustomization or HelmRelease deploys."),
+  argocd: argocdSchema.optional().describe("What an Argo CD Application deploys."),
+  discover: z
+    .strictObject({})
+    .optional()
+    .describe("Whatever deployed each object in scope: Flux, Argo CD, Helm or kubectl apply."),
   lastApplied: lastAppliedSchema
     .optional()
     .describe("Each object against its own last-applied-configuration annotation. It cannot see deletions."),
@@ -60,3 +78,4 @@ export const sourceSchema = exactlyOne(z.strictObject(sourceTypes), "a source", 
 export type GitSpec = z.infer<typeof gitSchema>;
 export type FluxSpec = z.infer<typeof fluxSchema>;
 export type LastAppliedSpec = z.infer<typeof lastAppliedSchema>;
+export type ArgoCdSpec = z.infer<typeof argocdSchema>;

@@ -5,6 +5,7 @@ import type { Resource } from "./resource.ts";
 const own = (kind: string, plural: string): Resource => ({ apiVersion: API_VERSION, kind, plural, namespaced: true });
 
 export const POLICIES = own("DriftPolicy", "driftpolicies");
+export const CLUSTER_POLICIES: Resource = { ...own("ClusterDriftPolicy", "clusterdriftpolicies"), namespaced: false };
 export const REPORTS = own("DriftReport", "driftreports");
 export const SNAPSHOTS = own("DriftSnapshot", "driftsnapshots");
 
