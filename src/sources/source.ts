@@ -7,12 +7,22 @@ import { errorAt, type Place, SourceError } from "../yaml/place.ts";
 
 export { describePlace, errorAt, type Place, SourceError } from "../yaml/place.ts";
 
+/** What deployed an object. The namespace and name are those of its record: the release, Application or Flux object. */
+export interface Deployer {
+  type: "Kustomization" | "HelmRelease" | "Application" | "Helm" | "kubectl";
+  /** For kubectl, whose records are the objects themselves, the objects' namespace; empty for cluster-scoped ones. */
+  namespace: string;
+  name: string;
+}
+
 export interface Declaration {
   /** Nobody may change it: a parsed source is reused. */
   object: KubeObject;
   place: Place;
   /** Where the object goes if it names no namespace, when the source knows that better than the policy. */
   namespace?: string;
+  /** What deployed it, if it was read from a deployer's record. */
+  deployer?: Deployer;
   /** The Helm release that it belongs to. */
   release?: string;
   /** Its absence is not drift, as for some Helm hooks. */
