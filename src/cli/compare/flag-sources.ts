@@ -23,7 +23,9 @@ export async function flagSources(
   for (const name of helm) {
     sources.push((await import("../../sources/helm/source.ts")).helmSource({ name, namespace }, scope));
   }
-  for (const spec of flux) sources.push((await import("../../sources/flux/source.ts")).fluxSource(spec, scope));
+  for (const spec of flux) {
+    sources.push((await import("../../sources/flux/source.ts")).fluxSource(spec, scope, flags));
+  }
   if (flags.lastApplied) {
     sources.push((await import("../../sources/last-applied.ts")).lastAppliedSource({ namespace, ...filter }, scope));
   }

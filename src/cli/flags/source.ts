@@ -32,7 +32,11 @@ export function addSourceFlags(command: Command): Command {
     .option("-R, --recursive", "also read the subdirectories of each -f")
     .option("-k, --kustomize <dir>", "a directory with a kustomization; repeatable", append)
     .option("--helm <release>", "the deployed revision of a Helm release, or '*' for all; repeatable", append)
-    .option("--flux <kind/name>", "what a Flux Kustomization or HelmRelease deploys; repeatable", appendFluxObject)
+    .option(
+      "--flux <kind/name>",
+      "what a Flux Kustomization or HelmRelease deploys, or KIND/'*' for all; repeatable",
+      appendFluxObject,
+    )
     .option("--last-applied", "each object against its own last-applied-configuration annotation")
     .option(
       "--policy <name>",
@@ -67,14 +71,14 @@ export function namesPolicy({ policy, policyFile }: SourceFlags): boolean {
 
 /** The checks that need no request to the cluster. */
 export function checkSourceFlags(flags: SourceFlags & GlobalFlags): void {
-  const { filename, helm, lastApplied, policyFile } = flags;
+  const { filename, helm, flux, lastApplied, policyFile } = flags;
   if (!namesSource(flags) && !namesPolicy(flags)) {
     throw new Error(
       "nothing to compare: give -f PATH, -k DIR, --helm RELEASE, --flux KIND/NAME, --last-applied, --policy NAME or --policy-file FILE",
     );
   }
-  if (flags.allNamespaces && !helm && !lastApplied) {
-    warn("-A widens only --helm and --last-applied; other sources name their own namespaces");
+  if (flags.allNamespaces && !helm && !flux && !lastApplied) {
+    warn("-A widens only --helm, --flux and --last-applied; other sources name their own namespaces");
   }
   if (policyFile === "-" && filename?.includes("-")) {
     throw new Error("standard input can be read only once: give either -f or --policy-file a file");

@@ -21,7 +21,7 @@ export async function loadHelmRelease(helmRelease: KubeObject, context: FluxCont
 }
 
 /** The status says what is installed, newest first; the spec, only what is to be. */
-function releaseOf({ metadata, spec, status }: KubeObject): { name: string; namespace: string } {
+export function releaseOf({ metadata, spec, status }: KubeObject): { name: string; namespace: string } {
   const wanted =
     textAt(spec, "releaseName") || [textAt(spec, "targetNamespace"), metadata.name].filter(Boolean).join("-");
   return {

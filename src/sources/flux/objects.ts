@@ -22,6 +22,19 @@ const RESOURCES = new Map([
   ["ExternalArtifact", "externalartifacts.source.toolkit.fluxcd.io"],
 ]);
 
+/** The metadata of each one. A cluster without Flux has none. */
+export async function listFluxObjects(
+  { kind, namespace }: { kind: string; namespace?: string },
+  { scope: { cluster }, origin, signal }: FluxContext,
+): Promise<readonly KubeObject[]> {
+  const lookup = await cluster.discovery.findResource(RESOURCES.get(kind) ?? kind, signal);
+  const listed =
+    lookup.state === "served" ? await cluster.lister.list({ resource: lookup.resource, namespace }, signal) : lookup;
+  if (listed.state === "listed") return listed.objects;
+  if (listed.reason === "unsupported-kind") return [];
+  throw errorAt({ origin }, `cannot be listed: ${listed.message}`);
+}
+
 /** In the version that the server prefers. */
 export async function readFluxObject(
   { kind, namespace, name }: { kind: string; namespace: string; name: string },
