@@ -88,10 +88,10 @@ function* inspectSteps(inspection: Inspection): Steps<{ subject: Subject; fields
   );
 
   yield;
-  const held = yield* heldFields(id, subject, differences, holdsOf(exceptions));
+  const explainer = explainerOf(subject, live, inspection.autoscalers);
+  const held = yield* heldFields(id, subject, differences, holdsOf(exceptions), (each) => explainer(each).row?.name);
 
   const baseline = baselineOf(subject, exceptions.baseline);
-  const explainer = explainerOf(subject, live, inspection.autoscalers);
   const fields: Field[] = [];
   for (const difference of differences) {
     yield;

@@ -30,6 +30,7 @@ export function* heldFields(
   subject: Subject,
   differences: readonly Difference[],
   holds: readonly Applicable<AnyHold>[],
+  knownWriterOf: (difference: Difference) => string | undefined,
 ): Steps<HeldFields> {
   if (holds.length === 0) return { fields: [], outcomes: [], covers: () => false };
   const differencesAt = indexByPlace(differences);
@@ -57,6 +58,8 @@ export function* heldFields(
       if (held.has(placeOf(pair)) || (writtenBy && isUnder(held, pair))) continue;
       yield;
       const finding = yield* heldFinding(id, subject, pair, entry, differencesAt(pair));
+      const [knownWriter, ...others] = new Set(differencesAt(pair).map(knownWriterOf));
+      if (knownWriter && others.length === 0) finding.knownWriter = knownWriter;
       held.set(placeOf(pair), { finding, pair });
     }
   }

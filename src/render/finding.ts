@@ -94,7 +94,7 @@ function exceptionNotes(finding: Finding, formatter: Formatter): Note[] {
       : [];
     return [
       ...suspicion,
-      { text: `held by ${formatter.quote(by)}${finding.knownWriter ? " (a known writer)" : ""}${why}` },
+      { text: `held by ${formatter.quote(by)}${finding.knownWriter === by ? " (a known writer)" : ""}${why}` },
       ...(finding.origin ? [{ text: `from ${formatter.quote(finding.origin)}` }] : []),
     ];
   }

@@ -55,6 +55,17 @@ const selector = (...live) => [
 ];
 
 test.each([
+  ["cert-manager-cainjector", "held cert-manager"],
+  ["kubectl-edit", "held -"],
+])("a hold of the policy's own names the known writer, written by %s", async (manager, expected) => {
+  const [declared, live, owned] = bundle({ "cert-manager.io/inject-ca-from": "a/b" });
+  const heldElsewhere = [{ target: {}, path: ".webhooks[*].clientConfig", by: "platform", reason: "injected" }];
+  const report = await reportOn(declared, writtenBy(deployed(live), manager, owned), { heldElsewhere });
+  expect(outcome(report)).toEqual([expected]);
+  expect(report.findings[0].by).toBe("platform");
+});
+
+test.each([
   ["a bundle that no annotation asks for", "cert-manager-cainjector", bundle()],
   ["a declared bundle that is replaced", "some-operator", bundle(undefined, "b2xk")],
   ["a bundle from a console", "Mozilla", bundle()],
