@@ -113,6 +113,40 @@ spec:
                       error:
                         description: Why the source could not be used.
                         type: string
+                      result:
+                        description: The result for this source alone. Present where the sources are discovered.
+                        type: object
+                        required:
+                          - verdict
+                          - objects
+                        properties:
+                          verdict:
+                            description: Drifted if any drift was seen; else Incomplete if something could not be read; else Clean.
+                            type: string
+                            enum:
+                              - Clean
+                              - Drifted
+                              - Incomplete
+                          severity:
+                            description: The highest severity of any drift.
+                            type: string
+                            enum:
+                              - critical
+                              - high
+                              - medium
+                              - low
+                          objects:
+                            description: Objects that are compared with this source.
+                            type: integer
+                            minimum: 0
+                          drifted:
+                            description: Those of them that have drift, if any.
+                            type: integer
+                            minimum: 0
+                          unobserved:
+                            description: Those of them that could not be compared, if any.
+                            type: integer
+                            minimum: 0
                 provenance:
                   description: Where the live objects came from.
                   type: object
@@ -231,6 +265,9 @@ spec:
                         type: string
                       release:
                         description: The Helm release that declares the object.
+                        type: string
+                      source:
+                        description: The type and name of the source that declares it. Set with result.
                         type: string
                       path:
                         description: The field, in the form that a policy takes. Unset for a whole object.

@@ -57,6 +57,7 @@ export const findingSchema = z.object({
   namespace: z.string().optional().describe("The object's namespace, unless it is cluster-scoped."),
   name: z.string().describe("The object's name; * for a kind that could not be listed."),
   release: z.string().optional().describe("The Helm release that declares the object."),
+  source: z.string().optional().describe("The type and name of the source that declares it. Set with result."),
   path: z.string().optional().describe("The field, in the form that a policy takes. Unset for a whole object."),
   severity: severitySchema.optional().describe("For drift, how much it matters: critical, high, medium or low."),
   risk: z.string().optional().describe("Why a rule raised the severity, in one line."),
@@ -92,6 +93,16 @@ export const findingSchema = z.object({
   expiresAt: timestamp.optional().describe("For accepted, when the baseline entry expires."),
 });
 
+const sourceResultSchema = z
+  .object({
+    verdict: verdictSchema,
+    severity: severityFields.severity,
+    objects: count.describe("Objects that are compared with this source."),
+    drifted: count.optional().describe("Those of them that have drift, if any."),
+    unobserved: count.optional().describe("Those of them that could not be compared, if any."),
+  })
+  .describe("The result for this source alone. Present where the sources are discovered.");
+
 const sourceStatusSchema = z.object({
   type: z.string().describe("The kind of source."),
   name: z.string().describe("Which one."),
@@ -99,6 +110,7 @@ const sourceStatusSchema = z.object({
   message: z.string().optional().describe("A note on this source, such as an upgrade under way."),
   unannotated: count.optional().describe("For lastApplied, the objects that have no annotation to be compared with."),
   error: z.string().optional().describe("Why the source could not be used."),
+  result: sourceResultSchema.optional(),
 });
 
 export const unusedExceptionSchema = z.object({
@@ -130,6 +142,14 @@ const coverageSchema = z
     excluded: count.describe("Those of them that are not declared, and that orphans.exclude names."),
   })
   .describe("How much of the cluster the sources account for. Present when orphans were looked for.");
+
+const unmanagedSchema = z
+  .object({
+    workloads: count.describe("Deployments, StatefulSets, DaemonSets, ReplicaSets, CronJobs, Jobs and Pods."),
+    roleBindings: count.describe("RoleBindings, and in a scan of every namespace ClusterRoleBindings."),
+    unlisted: z.array(z.string()).optional().describe("The kinds that could not be listed everywhere."),
+  })
+  .describe("What no source declares and no controller made. Only kubedrift scan counts it; it is not drift.");
 
 const namingSchema = z
   .object({
@@ -197,6 +217,7 @@ export const reportStatusSchema = z
     summary: summarySchema,
     ...severityFields,
     coverage: coverageSchema.optional(),
+    unmanaged: unmanagedSchema.optional(),
     naming: namingSchema.optional(),
     unlistedKinds: count.optional().describe("How many of the unobserved findings are about a whole kind."),
     findings: z.array(findingSchema).describe("Drift first, then unobserved, held and accepted."),
@@ -215,6 +236,8 @@ export type Coverage = z.infer<typeof coverageSchema>;
 export type Naming = z.infer<typeof namingSchema>;
 export type Provenance = ReportStatus["provenance"];
 export type SourceStatus = z.infer<typeof sourceStatusSchema>;
+export type SourceResult = z.infer<typeof sourceResultSchema>;
+export type Unmanaged = z.infer<typeof unmanagedSchema>;
 export type UnusedException = z.infer<typeof unusedExceptionSchema>;
 export type Finding = z.infer<typeof findingSchema>;
 export type Enforcement = z.infer<typeof enforcementSchema>;

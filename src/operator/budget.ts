@@ -89,6 +89,7 @@ export function cutFinding(finding: Finding, length: number): Finding {
     "reason",
     "by",
     "origin",
+    "source",
     "acceptedBy",
     "name",
     "namespace",
@@ -107,7 +108,7 @@ type Lists = Pick<ReportStatus, "sources" | "unusedExceptions" | "warnings">;
 
 function fitLists(report: Lists): Lists {
   const notes: string[] = [];
-  function fit<T>(name: string, items: T[], cut: (item: T) => T, urgent?: (item: T) => boolean): T[] {
+  function fit<T>(name: string, items: T[], cut: (item: T) => T, urgent?: (item: T) => boolean | number): T[] {
     const inOrder = takeWhileFitting(items, LIST_BYTES, cut);
     if (inOrder.length === items.length) return inOrder;
     const ranked = urgent ? items.toSorted((a, b) => Number(urgent(b)) - Number(urgent(a))) : items;
@@ -126,7 +127,7 @@ function fitLists(report: Lists): Lists {
       message: source.message && cutText(source.message),
       error: source.error && cutText(source.error),
     }),
-    (source) => source.error !== undefined,
+    ({ error, result }) => (error !== undefined ? 2 : Number(result !== undefined && result.verdict !== "Clean")),
   );
   const unusedExceptions = fit(
     "unusedExceptions",

@@ -9,6 +9,7 @@ import { withSopsRecognised } from "../sources/sops.ts";
 import {
   AbsentSource,
   type Declaration,
+  type Deployer,
   describePlace,
   type Source,
   SourceError,
@@ -21,6 +22,8 @@ import { type Lifecycle, lifecycleOf } from "./lifecycle.ts";
 export interface DeclaredObject extends Lifecycle {
   id: ObjectId;
   lookup: KindLookup;
+  /** The one of `Declared.sources` that declares it. */
+  source?: SourceStatus;
 }
 
 export interface Declared {
@@ -29,6 +32,10 @@ export interface Declared {
   empty: SourceStatus[];
   /** Those of `sources` that failed because they are known not to exist. */
   absent: SourceStatus[];
+  /** Those of `sources` that failed, each with the deployer that it stands for, if it stands for one. */
+  failed: FailedSource[];
+  /** Those of `sources` that may declare more than could be seen. */
+  partial: SourceStatus[];
   objects: DeclaredObject[];
   /** The objects that the sources were read from. */
   carriers: ObjectId[];
@@ -40,8 +47,14 @@ export interface Declared {
   passedOver: KubeObject[];
 }
 
+export interface FailedSource {
+  status: SourceStatus;
+  deployer?: Deployer;
+}
+
 interface Loaded {
   status: SourceStatus;
+  deployer?: Deployer;
   declared: DeclaredObject[];
   error?: SourceError;
   carriers?: readonly ObjectId[];
@@ -77,6 +90,10 @@ export async function readDeclared(
     sources: loaded.map(({ status }) => status),
     empty: loaded.flatMap(({ status, declared }) => (declared.length === 0 ? status : [])),
     absent: loaded.flatMap(({ status, error }) => (error instanceof AbsentSource ? status : [])),
+    failed: loaded.flatMap(({ status, deployer }) => (status.error === undefined ? [] : { status, deployer })),
+    partial: loaded.flatMap(({ status, unlisted, passedOver }) =>
+      unlisted?.length || passedOver?.length ? status : [],
+    ),
     objects: [...objects.values()],
     carriers: loaded.flatMap(({ carriers = [] }) => carriers),
     namespaces: loaded.flatMap(({ namespaces = [] }) => namespaces),
@@ -107,10 +124,12 @@ async function loadAll(
       );
       const notes = { ...(revision && { revision }), ...(message && { message }) };
       const status = { type, name, ...notes, ...(unannotated !== undefined && { unannotated }) };
+      for (const object of declared) object.source = status;
       return [{ status, declared, ...scope }];
     } catch (error) {
       if (!(error instanceof SourceError)) throw error;
-      return [{ status: { type, name, error: error.message }, declared: [], error }];
+      const deployer = "members" in source ? undefined : source.deployer;
+      return [{ status: { type, name, error: error.message }, deployer, declared: [], error }];
     }
   };
   return (await Promise.all(sources.map(load))).flat();

@@ -37,6 +37,15 @@ export interface ScanRequest {
    * others, and fails a source that declares nothing; `plan` also searches for the usual orphans.
    */
   pruning?: "prune" | "plan";
+  /** Gives each source its own result, and each finding its source. A policy with a `discover` source always does. */
+  bySource?: boolean;
+  /**
+   * The sources are all the deployers of this namespace, or without one of the cluster. Orphans are then searched for
+   * in all of it, also beside a source that failed.
+   */
+  discoveredIn?: { namespace?: string };
+  /** Counts the workloads and role bindings that no source declares. */
+  countUnmanaged?: boolean;
   /** The findings of the last check; one that is found again keeps its `since`. */
   previous?: readonly Finding[];
   /** Kept from one check of a policy to the next. */

@@ -21,6 +21,7 @@ import { findOrphans } from "./orphans/find.ts";
 import { type FirstRead, readWiderVersions } from "./other-versions.ts";
 import { reportOf } from "./report.ts";
 import type { ScannedCluster, ScanRequest, ScanResult } from "./request.ts";
+import { isBySource, SourceTally } from "./source-results.ts";
 import { observedStateOf } from "./observed-state.ts";
 import { excludesKind, unlistedFindings } from "./unlisted.ts";
 
@@ -35,16 +36,17 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
 
   const { results, shapes, readIn, autoscalers, warnings } = await compareAll(request, objects, kinds, cluster, signal);
   request.comparisons?.dropUnused();
+  const mask = { ...nameMask(objects.map(({ declaration }) => declaration)), entries: request.policy.mask };
   const resultOf = (object: DeclaredObject) =>
     attribute(object, results.get(object) ?? runToEnd(compareObject(request, object, NO_ANSWER)));
-  const inOrder = objects.flatMap(resultOf);
+  const tally = isBySource(request) ? new SourceTally(declared, mask) : undefined;
+  const inOrder = objects.flatMap((object) => resultOf(object).map((result) => tally?.add(object, result) ?? result));
   const orphans = await findOrphans(request, declared, cluster, signal);
   const isExcluded = ({ id }: Unlisted) => excludesKind(request.policy.exclude, id);
   const unlisted = unlistedFindings([...declared.unlisted.filter((each) => !isExcluded(each)), ...orphans.unlisted]);
   for (const { id } of declared.unlisted.filter(isExcluded)) {
     warnings.add(`${id.kind} could not be listed, and the policy excludes it`);
   }
-  const mask = { ...nameMask(objects.map(({ declaration }) => declaration)), entries: request.policy.mask };
   const slice = new TimeSlice();
   if (slice.isOver) await slice.yield(signal);
   const report = reportOf(request, inOrder, [...orphans.found.map(({ finding }) => finding), ...unlisted], mask, {
@@ -52,6 +54,7 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
     provenance: cluster.provenance,
     passedOver: passedOverAll(declared),
   });
+  if (tally) report.sources = tally.withResults(report);
   const naming = namingOf([...objects.map(({ id }) => id), ...orphans.found.map(({ finding }) => finding)]);
   if (naming) report.naming = { ...naming, ...(naming.withGroup && { withGroup: naming.withGroup.map(mask.message) }) };
   if (orphans.coverage) report.coverage = orphans.coverage;

@@ -71,6 +71,8 @@ export interface SourceContent {
 export interface Source {
   type: string;
   name: string;
+  /** The release, Application or Flux object that it reads, if it reads one. */
+  deployer?: Deployer;
   /**
    * Rejects with a `SourceError`, or on abort. A source that has read all its content may pass declarations to
    * `parsed` as it goes, each once, so that the cluster can be read meanwhile.

@@ -3325,6 +3325,40 @@ spec:
                       error:
                         description: Why the source could not be used.
                         type: string
+                      result:
+                        description: The result for this source alone. Present where the sources are discovered.
+                        type: object
+                        required:
+                          - verdict
+                          - objects
+                        properties:
+                          verdict:
+                            description: Drifted if any drift was seen; else Incomplete if something could not be read; else Clean.
+                            type: string
+                            enum:
+                              - Clean
+                              - Drifted
+                              - Incomplete
+                          severity:
+                            description: The highest severity of any drift.
+                            type: string
+                            enum:
+                              - critical
+                              - high
+                              - medium
+                              - low
+                          objects:
+                            description: Objects that are compared with this source.
+                            type: integer
+                            minimum: 0
+                          drifted:
+                            description: Those of them that have drift, if any.
+                            type: integer
+                            minimum: 0
+                          unobserved:
+                            description: Those of them that could not be compared, if any.
+                            type: integer
+                            minimum: 0
                 provenance:
                   description: Where the live objects came from.
                   type: object
@@ -3455,6 +3489,26 @@ spec:
                       description: Those of them that are not declared, and that orphans.exclude names.
                       type: integer
                       minimum: 0
+                unmanaged:
+                  description: What no source declares and no controller made. Only kubedrift scan counts it; it is not drift.
+                  type: object
+                  required:
+                    - workloads
+                    - roleBindings
+                  properties:
+                    workloads:
+                      description: Deployments, StatefulSets, DaemonSets, ReplicaSets, CronJobs, Jobs and Pods.
+                      type: integer
+                      minimum: 0
+                    roleBindings:
+                      description: RoleBindings, and in a scan of every namespace ClusterRoleBindings.
+                      type: integer
+                      minimum: 0
+                    unlisted:
+                      description: The kinds that could not be listed everywhere.
+                      type: array
+                      items:
+                        type: string
                 naming:
                   description: What a command must add to KIND/NAME to name one object. Unset when that is enough.
                   type: object
@@ -3508,6 +3562,9 @@ spec:
                         type: string
                       release:
                         description: The Helm release that declares the object.
+                        type: string
+                      source:
+                        description: The type and name of the source that declares it. Set with result.
                         type: string
                       path:
                         description: The field, in the form that a policy takes. Unset for a whole object.
@@ -4196,6 +4253,40 @@ spec:
                       error:
                         description: Why the source could not be used.
                         type: string
+                      result:
+                        description: The result for this source alone. Present where the sources are discovered.
+                        type: object
+                        required:
+                          - verdict
+                          - objects
+                        properties:
+                          verdict:
+                            description: Drifted if any drift was seen; else Incomplete if something could not be read; else Clean.
+                            type: string
+                            enum:
+                              - Clean
+                              - Drifted
+                              - Incomplete
+                          severity:
+                            description: The highest severity of any drift.
+                            type: string
+                            enum:
+                              - critical
+                              - high
+                              - medium
+                              - low
+                          objects:
+                            description: Objects that are compared with this source.
+                            type: integer
+                            minimum: 0
+                          drifted:
+                            description: Those of them that have drift, if any.
+                            type: integer
+                            minimum: 0
+                          unobserved:
+                            description: Those of them that could not be compared, if any.
+                            type: integer
+                            minimum: 0
                 provenance:
                   description: Where the live objects came from.
                   type: object
@@ -4314,6 +4405,9 @@ spec:
                         type: string
                       release:
                         description: The Helm release that declares the object.
+                        type: string
+                      source:
+                        description: The type and name of the source that declares it. Set with result.
                         type: string
                       path:
                         description: The field, in the form that a policy takes. Unset for a whole object.

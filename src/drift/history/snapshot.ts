@@ -61,6 +61,7 @@ export function fingerprintOf(report: ReportStatus, seen: ObservedState): string
       canonicalJson({
         ...each,
         message: undefined,
+        source: undefined,
         written: maskedWriteTime(each),
         owners: each.owners?.map(({ manager }) => manager),
         ...(each.category === "held" && { live: undefined, maskedDiffers: undefined, written: undefined }),
