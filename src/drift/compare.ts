@@ -20,8 +20,12 @@ export interface Difference {
 const NOT_COMPARED = new Set(["apiVersion", "kind", "status"]);
 
 /** Every difference between a declared object and the live one that Kubernetes did not cause itself. */
-export function compare(root: Pair, ownersAt: (path: Path) => Owner[]): Difference[] {
-  const subject: Subject = { root, ownersAt };
+export function compare(
+  root: Pair,
+  ownersAt: (path: Path) => Owner[],
+  mayBeOverwritten?: Subject["mayBeOverwritten"],
+): Difference[] {
+  const subject: Subject = { root, ownersAt, mayBeOverwritten };
   const found: Difference[] = [];
   for (const name of namesIn(root)) if (!NOT_COMPARED.has(name)) visit(subject, fieldPair(root, name), found);
   return found;
@@ -48,8 +52,8 @@ function visit(subject: Subject, pair: Pair, found: Difference[]): void {
 function isKubernetesOwn(subject: Subject, pair: Pair): boolean {
   // The defaults of a struct or a map are checked field by field, further down.
   const whole = isAtomic(pair) || isItem(pair) || pair.declared === null;
-  if (whole && defaultsFor(subject, pair).some((value) => isLiveValue(subject, pair, value))) return true;
-  return isSetByKubernetes(subject, pair);
+  const isDefault = whole && defaultsFor(subject, pair).some((value) => isLiveValue(subject, pair, value));
+  return (isDefault && !subject.mayBeOverwritten?.(pair)) || isSetByKubernetes(subject, pair);
 }
 
 function compareValues(subject: Subject, pair: Pair, found: Difference[]): void {

@@ -12,6 +12,7 @@ import { compare, type Difference, isUnknownField } from "./compare.ts";
 import type { ObjectExceptions, Outcome } from "./exceptions.ts";
 import { type Trace, traceOf } from "./history/trace.ts";
 import { heldFields } from "./holds.ts";
+import { gapMessage, type Inferred, VALUE_UNKNOWN, wroteSince } from "./inferred.ts";
 import type { Autoscaler } from "./known-writers/autoscaler.ts";
 import { explainerOf, withKnownWriter } from "./known-writers/match.ts";
 import type { Subject } from "./kubernetes-own.ts";
@@ -39,6 +40,8 @@ export interface Inspection {
   substitution?: Substitution;
   /** Why some of its values cannot be compared. */
   notCompared?: string;
+  /** Set if `declared` is not the manifest. */
+  inferred?: Inferred | undefined;
 }
 
 export interface ObjectFindings {
@@ -63,7 +66,8 @@ export function findDrift(inspection: Inspection, traced = false): ObjectFinding
 
 export function* findDriftSteps(inspection: Inspection, traced = false): Steps<ObjectFindings> {
   const { subject, fields, outcomes } = yield* inspectSteps(inspection);
-  const { id, notCompared: message } = inspection;
+  const { id, inferred, notCompared } = inspection;
+  const message = inferred ? gapMessage(inferred) : notCompared;
   const gaps: Finding[] = message ? [{ category: "unobserved", ...id, reason: "no-credentials", message }] : [];
   const mayHold = inspection.holdKnown !== undefined || holdsOf(inspection.exceptions).length > 0;
   return {
@@ -79,11 +83,13 @@ export function inspect(inspection: Inspection) {
 }
 
 function* inspectSteps(inspection: Inspection): Steps<{ subject: Subject; fields: Field[]; outcomes: Outcome[] }> {
-  const { id, declared, live, shape, exceptions, secretValues, substitution } = inspection;
+  const { id, declared, live, shape, exceptions, secretValues, substitution, inferred } = inspection;
   const secret = isSecret(live);
   const root = rootPair(shape, secret ? withStringDataMerged(declared) : declared, live);
   const subject = subjectOf({ ...root, substitution, masks: masksOf(exceptions.mask, root, id) }, live);
-  const differences = compare(subject.root, subject.ownersAt).filter(
+  const mayBeOverwritten =
+    inferred && ((pair: Pair) => subject.ownersAt(ownedPathOf(pair)).some((owner) => wroteSince(inferred, owner)));
+  const differences = compare(subject.root, subject.ownersAt, mayBeOverwritten).filter(
     ({ category, pair }) => !(secret && !secretValues && category === "changed" && isData(pathOf(pair))),
   );
 
@@ -96,7 +102,9 @@ function* inspectSteps(inspection: Inspection): Steps<{ subject: Subject; fields
   for (const difference of differences) {
     yield;
     if (held.covers(difference)) continue;
-    const finding = withBaseline(yield* driftFinding(id, subject, difference), baseline.rule(difference));
+    const found = yield* driftFinding(id, subject, difference);
+    if (inferred) found.message ??= VALUE_UNKNOWN;
+    const finding = withBaseline(found, baseline.rule(difference));
     const { row, difference: rest } = explainer(difference);
     const named = withKnownWriter(finding, row, inspection.holdKnown);
     fields.push({ finding: named, pair: rest.pair, ...(named.category !== "held" && { difference: rest }) });

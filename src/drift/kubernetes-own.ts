@@ -9,6 +9,8 @@ import { isAtomic, isItem, nameOf, ownedPathOf, type Pair, pathOf } from "./pair
 export interface Subject {
   root: Pair;
   ownersAt: (path: Path) => Owner[];
+  /** Where declared values are unknown: whether one may have been overwritten here, even if with a default. */
+  mayBeOverwritten?: (pair: Pair) => boolean;
 }
 
 /** The values that the API server may have given a field that the source does not set. */

@@ -5,6 +5,7 @@ import { includesDecoded, someText } from "../json/search.ts";
 import { dig, entriesOf, equal, isObject, type Json, listAt, member } from "../json/value.ts";
 import type { StructShape } from "../schema/shape.ts";
 import type { Inspection } from "./findings.ts";
+import { isAboutInferredValues } from "./inferred.ts";
 import type { Marks } from "./mask/substitution.ts";
 import { fieldPair, identify, itemPairs, type Pair, pathOf, rootPair } from "./pair.ts";
 import { withStringDataMerged } from "./secret.ts";
@@ -43,7 +44,7 @@ export function isAboutEncryptedValues({ category, message }: Finding): boolean 
 
 /** Whether the finding says that no field of its object was compared. */
 export function isUnread(finding: Finding): boolean {
-  return finding.category === "unobserved" && !isAboutEncryptedValues(finding);
+  return finding.category === "unobserved" && !isAboutEncryptedValues(finding) && !isAboutInferredValues(finding);
 }
 
 interface Declared {

@@ -31,10 +31,13 @@ function takesCiphertext({ declaration, shape }: WriteTarget, live: KubeObject |
 }
 
 /**
- * Why no part of an object may be written. Even a removal could delete the only decrypted copy of a value, as when
- * its key was renamed.
+ * Why no part of an object may be written. Even a removal could delete a declared field that is not known to be one,
+ * or the only decrypted copy of a value, as when its key was renamed.
  */
-export function encryptionRefusal(target: WriteTarget, live?: KubeObject): string | undefined {
+export function objectRefusal(target: WriteTarget, live?: KubeObject): string | undefined {
+  const current = live && target.declaration.redeclare?.(live);
+  const { inferred } = current?.state === "declared" ? current : target.declaration;
+  if (inferred) return `its manifest is unknown (${inferred.why}); sync it in Argo CD, or give Argo CD's server`;
   return isSopsObject(target.declaration.object) && !takesCiphertext(target, live) ? ENCRYPTED : undefined;
 }
 
@@ -49,7 +52,7 @@ export function placeholderRefusal(
 
 /** Why a missing object must not be made from its declaration. */
 export function creationRefusal(target: WriteTarget): string | undefined {
-  return encryptionRefusal(target) ?? placeholderRefusal(target.declaration.object, target);
+  return objectRefusal(target) ?? placeholderRefusal(target.declaration.object, target);
 }
 
 /** The transport for the writes to one object. It sends no body that would bring a placeholder into `live`. */

@@ -1,14 +1,14 @@
 import { isExcepted } from "../api/category.ts";
 import type { ObjectId } from "../api/object.ts";
 import type { Finding, UnobservedReason } from "../api/report.ts";
-import { isAboutEncryptedValues, isUnread } from "../drift/sops.ts";
+import { isUnread } from "../drift/sops.ts";
 import type { Observation, Observer } from "../kube/read/observation.ts";
 import { inspectLive } from "../scan/compare-object.ts";
 import { isRetained, WHY_RETAINED } from "../scan/orphans/retained.ts";
 import { comparedAddressOf, type Orphan, type ScannedObject, maskedId } from "../scan/details.ts";
 import { uncorrectable } from "./immutable.ts";
 import { type PlannedFinding, plannedFinding } from "./planned-finding.ts";
-import { creationRefusal, encryptionRefusal, placeholderRefusal } from "./placeholders.ts";
+import { creationRefusal, objectRefusal, placeholderRefusal } from "./placeholders.ts";
 import type { PlanEntry } from "./proposal.ts";
 import { keptByPrune } from "./prune.ts";
 import { isWithin, type ScanSelection } from "./selection.ts";
@@ -98,11 +98,11 @@ function changeFor({ request, paths }: ScanSelection, object: ScannedObject, see
     return isExcepted(finding) ? finding : plannedFinding(field);
   });
   if (fields.every(isExcepted)) {
-    const gap = object.findings.find(isAboutEncryptedValues);
+    const gap = object.findings.find((finding) => finding.category === "unobserved");
     return gap ? { action: "unobserved", fields, ...causeOf(gap) } : { action: "noop", fields };
   }
   const values = asked.filter(({ finding }) => !isExcepted(finding)).map(({ pair }) => pair.declared ?? null);
-  const refusal = encryptionRefusal(object, seen.object) ?? placeholderRefusal(values, object, seen.object);
+  const refusal = objectRefusal(object, seen.object) ?? placeholderRefusal(values, object, seen.object);
   return { action: "update", fields, ...declined(refusal) };
 }
 

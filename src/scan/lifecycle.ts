@@ -39,6 +39,7 @@ export function lifecycleOf(declaration: Declaration): Lifecycle {
   const whileLive = (why: string) => ({ declaration: { ...declaration, optional: true }, whenGone: filtered(why) });
   if (hasGeneratedName(object)) return never("it has only generateName, so no live object can be matched to it");
   if (declaration.optional) return { declaration };
+  if (declaration.whenGone) return { declaration: { ...declaration, optional: true }, whenGone: declaration.whenGone };
   const hook = knowsItsHooks(declaration) ? undefined : hookOf(object);
   if (hook?.staysCurrent) return whileLive(`this ${hook.deployer} hook is not in the cluster, which is no drift`);
   if (hook) return never(`this ${hook.deployer} hook is not kept up to date in the cluster`);
@@ -49,10 +50,10 @@ export function lifecycleOf(declaration: Declaration): Lifecycle {
   return { declaration };
 }
 
-/** A Helm release records which hooks ran. To Flux and to `kubectl apply`, a hook is an object like any other. */
-function knowsItsHooks({ object, release, redeclare }: Declaration): boolean {
+/** A deployer's record says which objects are hooks. To Flux and to `kubectl apply`, a hook is like any other. */
+function knowsItsHooks({ object, release, redeclare, deployer }: Declaration): boolean {
   const flux = textAt(object.metadata, "labels", "kustomize.toolkit.fluxcd.io/name");
-  return (release ?? redeclare ?? flux) !== undefined;
+  return (release ?? redeclare ?? deployer ?? flux) !== undefined;
 }
 
 /** A hook stays current only if every deploy recreates it and keeps it. Any other live hook is from an earlier run. */

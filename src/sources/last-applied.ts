@@ -123,7 +123,7 @@ function declare(listed: KubeObject, applied: Applied): Declaration {
 const parses = new WeakMap<KubeObject, Applied | undefined>();
 
 /** Undefined for an object that has no annotation of its own. */
-function appliedTo(live: KubeObject): Applied | undefined {
+export function appliedTo(live: KubeObject): Applied | undefined {
   if (!parses.has(live)) parses.set(live, readAnnotation(live));
   return parses.get(live);
 }

@@ -1,5 +1,6 @@
 import type { KubeObject, ObjectId } from "../api/object.ts";
 import type { DeclaredHold } from "../drift/declared-holds.ts";
+import type { Inferred } from "../drift/inferred.ts";
 import type { Substitution } from "../drift/mask/substitution.ts";
 import type { Unlisted } from "../kube/read/list-kinds.ts";
 import type { Unobserved } from "../kube/read/observation.ts";
@@ -15,6 +16,8 @@ export interface Deployer {
   name: string;
 }
 
+export type Redeclared = { state: "declared"; object: KubeObject; inferred?: Inferred } | Unobserved;
+
 export interface Declaration {
   /** Nobody may change it: a parsed source is reused. */
   object: KubeObject;
@@ -27,12 +30,16 @@ export interface Declaration {
   release?: string;
   /** Its absence is not drift, as for some Helm hooks. */
   optional?: boolean;
+  /** Reported in place of `missing`, where it is not known to have been deployed. */
+  whenGone?: Unobserved;
   /** Why it cannot be compared now. It is still declared, and so no orphan. */
   unobserved?: Unobserved;
   /** Any other declaration of the same object takes precedence. */
   yields?: boolean;
   /** For a declaration that depends on the live object: derives it again from the copy that is compared. */
-  redeclare?: (live: KubeObject) => { state: "declared"; object: KubeObject } | Unobserved | undefined;
+  redeclare?: (live: KubeObject) => Redeclared | undefined;
+  /** Set while `object` is not its manifest: only its name, until `redeclare` gives more. */
+  inferred?: Inferred | undefined;
   /** What the source took from Secrets, which no output may show. */
   substitution?: Substitution;
   /** What its deployer does about SOPS, where that is known. */

@@ -13,7 +13,7 @@ import type { ScannedObject } from "../../scan/details.ts";
 import { isHook } from "../hook.ts";
 import { uncorrectable } from "../immutable.ts";
 import { knownWriterRefusal } from "../known-writer.ts";
-import { encryptionRefusal, placeholderRefusal } from "../placeholders.ts";
+import { objectRefusal, placeholderRefusal } from "../placeholders.ts";
 import { plannedFinding } from "../planned-finding.ts";
 import { type Action, actionForUnread, type PlanEntry, isWrite } from "../proposal.ts";
 import { planTogether } from "../related/together.ts";
@@ -44,11 +44,12 @@ export function decide(options: DecideOptions, object: ScannedObject, observatio
   if (observation.state === "unobserved") {
     return only(actionForUnread(observation.reason), observation.message);
   }
-  const { object: declared, optional } = object.declaration;
+  const { object: declared, optional, inferred } = object.declaration;
   const stack = options.request.policy.ownership?.stack;
   if (isHook(declared)) return only("left", "it is a hook, which only its own tool runs");
-  const encrypted = encryptionRefusal(object, observation.state === "present" ? observation.object : undefined);
-  if (encrypted) return only(object.findings.every(isExcepted) ? "left" : "declined", encrypted);
+  if (observation.state === "gone" && optional && inferred) return only("left", "it is gone, as its source allows");
+  const refusal = objectRefusal(object, observation.state === "present" ? observation.object : undefined);
+  if (refusal) return only(object.findings.every(isExcepted) ? "left" : "declined", refusal);
   if (stack !== undefined && (markerOf(declared) ?? stack) !== stack) {
     return only("declined", `its manifest has the label ${STACK_LABEL}, and names another stack than ${stack}`);
   }

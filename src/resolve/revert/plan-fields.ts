@@ -16,7 +16,7 @@ import { inspectLive } from "../../scan/compare-object.ts";
 import type { ScannedObject } from "../../scan/details.ts";
 import { uncorrectable } from "../immutable.ts";
 import { knownWriterRefusal } from "../known-writer.ts";
-import { encryptionRefusal, ONLY_DIGESTS, placeholderRefusal } from "../placeholders.ts";
+import { objectRefusal, ONLY_DIGESTS, placeholderRefusal } from "../placeholders.ts";
 import { plannedFinding } from "../planned-finding.ts";
 import type { PlanEntry } from "../proposal.ts";
 import { planTogether } from "../related/together.ts";
@@ -135,7 +135,7 @@ function refusalOf(object: ScannedObject, live: KubeObject): string | undefined 
   if (live.metadata.deletionTimestamp) return "the object is being deleted; once it is gone, apply creates it again";
   const hashed =
     hasHashedValues(live) || (!declaration.redeclare && hasHashedValues(withStringDataMerged(declaration.object)));
-  return hashed ? ONLY_DIGESTS : encryptionRefusal(object, live);
+  return hashed ? ONLY_DIGESTS : objectRefusal(object, live);
 }
 
 /** The accepted values, including those inside an atomic value or an added item, which have no finding of their own. */

@@ -1,0 +1,76 @@
+// Where a deployer leaves no manifest, `managedFields` still says which fields it applied and which others wrote.
+import { LAST_APPLIED } from "../api/names.ts";
+import type { KubeObject } from "../api/object.ts";
+import type { Finding } from "../api/report.ts";
+import type { FieldSet } from "../fieldpath/fieldset.ts";
+import type { ManagedFields, Owner } from "../fieldpath/owners.ts";
+import { type Element, elementId } from "../fieldpath/path.ts";
+import { entriesOf, equal, isObject, type Json, member, objectAt } from "../json/value.ts";
+import { isDeployer } from "./known-writers/managers.ts";
+
+/** Marks a declared object that is not the manifest, which is unknown. Nothing is written from it. */
+export interface Inferred {
+  why: string;
+  /** When its deployer last changed the live object. */
+  appliedAt?: string | undefined;
+}
+
+export const VALUE_UNKNOWN = "the declared value is unknown: its writer added this field, or took it from the deployer";
+const GAP = ", so its declared values are unknown and a removed field cannot be seen";
+
+export function gapMessage({ why }: Inferred): string {
+  return why + GAP;
+}
+
+/** Whether the finding is about an object that was read, and compared only by who owns its fields. */
+export function isAboutInferredValues({ category, message }: Finding): boolean {
+  return category === "unobserved" && (message?.endsWith(GAP) ?? false);
+}
+
+/** Whether this writer may have overwritten a declared value. One from before the deployer's last write has not. */
+export function wroteSince({ appliedAt }: Inferred, owner: Owner): boolean {
+  if (!appliedAt || owner.time === appliedAt) return !isDeployer(owner);
+  return (owner.time ?? "") > appliedAt;
+}
+
+/** The live object without the fields that others own and the deployer does not. */
+export function inferDeclared(live: KubeObject, own: ManagedFields[], others: ManagedFields[]): KubeObject {
+  const { apiVersion, kind, metadata, status: _, ...content } = live;
+  const { name, namespace, labels, finalizers, ownerReferences } = metadata;
+  const annotations = { ...objectAt(metadata, "annotations"), [LAST_APPLIED]: undefined };
+  const written = { ...content, metadata: { labels, annotations, finalizers, ownerReferences } };
+  const sets = (writers: ManagedFields[]) => writers.map(({ fields }) => fields);
+  const kept = objectAt(withoutOthers(written, sets(own), sets(others)));
+  const identity = { name, ...(namespace && { namespace }) };
+  return { ...kept, apiVersion, kind, metadata: { ...objectAt(kept, "metadata"), ...identity } };
+}
+
+function withoutOthers(value: Json, own: FieldSet[], others: FieldSet[]): Json | undefined {
+  if (others.length > 0 && own.length === 0) return undefined;
+  if (isObject(value)) {
+    const entries = entriesOf(value).flatMap(([name, inner]) => {
+      const under = (sets: FieldSet[]) =>
+        sets.flatMap(({ children }) => children.get(elementId({ type: "field", name }))?.set ?? []);
+      const kept = withoutOthers(inner, under(own), under(others));
+      return kept === undefined ? [] : [[name, kept] as const];
+    });
+    return Object.fromEntries(entries);
+  }
+  if (!Array.isArray(value) || others.length === 0) return value;
+  return value.flatMap((item) => {
+    const under = (sets: FieldSet[]) => sets.flatMap((list) => setsOfItem(list, item));
+    const kept = withoutOthers(item, under(own), under(others));
+    return kept === undefined ? [] : [kept];
+  });
+}
+
+function setsOfItem({ children }: FieldSet, item: Json): FieldSet[] {
+  return [...children.values()].flatMap(({ element, set }) => (isElementOf(item, element) ? set : []));
+}
+
+function isElementOf(item: Json, element: Element): boolean {
+  if (element.type === "value") return equal(item, element.value);
+  return (
+    element.type === "key" && entriesOf(element.key).every(([name, value]) => equal(member(item, name) ?? value, value))
+  );
+}
