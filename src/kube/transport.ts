@@ -28,6 +28,8 @@ export interface ApiRequest {
   as?: string;
   /** For a list: replaces each item as it arrives, again on a retry. A transport that does not stream may ignore it. */
   mapItem?: ItemMapper;
+  /** For an answer that is not JSON: `take` gets its body, of at most `max` bytes, and the request resolves with null. */
+  bytes?: { max: number; take: (body: Buffer) => void };
   /** Called with the Date header of the answer, in milliseconds. NaN if there is none. */
   onServerTime?: (time: number) => void;
 }

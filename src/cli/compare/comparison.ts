@@ -4,6 +4,7 @@ import { ServerDiscovery } from "../../kube/discovery/server-discovery.ts";
 import { userCache } from "../../kube/discovery/disk-cache.ts";
 import type { Observer } from "../../kube/read/observation.ts";
 import { StoredDocuments } from "../../kube/discovery/stored-documents.ts";
+import { serviceProxy } from "../../kube/read/service-proxy.ts";
 import { type ClusterView, directReads } from "../../kube/read/view.ts";
 import type { Comparison } from "../../resolve/narrow.ts";
 import type { ScanRequest } from "../../scan/request.ts";
@@ -54,7 +55,7 @@ export async function compareNow(
   const access = { observer: home.observer, addresses };
   const remote =
     given && flags.policy ? await remoteOf(given.spec, session, { ...access, readOnly: options.readOnly }) : undefined;
-  const view = remote ? viewOf(remote) : home;
+  const view = remote ? viewOf(remote, true) : home;
   const { provenance } = remote ?? session;
   const request = await scanRequest(flags, options, given, { ...access, cluster: view, namespace: session.namespace });
   const count = { wanted: 0, seen: 0 };
@@ -65,11 +66,13 @@ export async function compareNow(
   return { ...(await (typing ? work : withProgress(activity, work))), request, cluster: view };
 }
 
-function viewOf({ transport, provenance }: Connection): ClusterView {
+function viewOf({ transport, provenance, context }: Connection, isRemote = false): ClusterView {
   const cache = userCache();
   return {
     discovery: new ServerDiscovery(transport, cache && new StoredDocuments(cache, provenance.server)),
     ...directReads(transport),
+    // A pod has no context, and reaches its own cluster's Services directly.
+    ...((isRemote || context !== undefined) && { services: serviceProxy(transport, { exclusive: isRemote }) }),
   };
 }
 

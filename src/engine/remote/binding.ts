@@ -59,11 +59,11 @@ export class ClusterBinding {
       return bound && unreachableView(bound);
     }
     const { identity, remote, reader } = this.#join(bound);
-    const { kinds, direct, provenance } = remote;
+    const { kinds, direct, services, provenance } = remote;
     kinds.refreshIfOlderThan(options.maxDiscoveryAgeMs);
     const cached = reader.begin(options);
     const { observer, lister } = options.watch ? cached : direct;
-    const cluster = { discovery: kinds.discovery, observer, lister };
+    const cluster = { discovery: kinds.discovery, observer, lister, services };
     const withSecrets = options.watch ? { ...cluster, observer: cached.withSecretValues } : cluster;
     return { identity, cluster, withSecrets, provenance, finish: () => cached.finish() };
   }

@@ -5,6 +5,7 @@ import { SharedInformers } from "../../kube/informer/shared-informers.ts";
 import { type Connection, connectTo } from "../../kube/connect.ts";
 import { ServerDiscovery } from "../../kube/discovery/server-discovery.ts";
 import type { Bound } from "../../kube/config/secret-kubeconfig.ts";
+import { type ServiceProxy, serviceProxy } from "../../kube/read/service-proxy.ts";
 import { directReads } from "../../kube/read/view.ts";
 import type { Clock } from "../../async/clock.ts";
 import { DiscoveryRefresher } from "../discovery-refresher.ts";
@@ -13,6 +14,7 @@ import { DiscoveryRefresher } from "../discovery-refresher.ts";
 export interface RemoteCluster {
   informers: SharedInformers;
   direct: Reads;
+  services: ServiceProxy;
   kinds: DiscoveryRefresher;
   provenance: Provenance;
 }
@@ -57,6 +59,7 @@ export class RemoteClusters {
     return {
       informers,
       direct: directReads(transport),
+      services: serviceProxy(transport, { exclusive: true }),
       // Its CRDs are not watched, so discovery is refreshed only by age.
       kinds: new DiscoveryRefresher(new ServerDiscovery(transport), this.#clock, () => {}),
       provenance,

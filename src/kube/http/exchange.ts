@@ -70,7 +70,11 @@ export class Exchange {
   }
 
   async json(body: Readable): Promise<Json> {
-    const { mapItem } = this.#request;
+    const { mapItem, bytes } = this.#request;
+    if (bytes) {
+      bytes.take(await this.#bytes(body, bytes.max));
+      return null;
+    }
     if (!mapItem) return this.#parse(await this.#text(body));
     const parser = new ListParser(mapItem);
     await this.#read(body, this.#endpoint.longestAnswer ?? LONGEST_PAGE, (chunk) => {
@@ -159,6 +163,21 @@ export class Exchange {
       this.#fail(error);
     }
     this.#signal.throwIfAborted();
+  }
+
+  async #bytes(body: Readable, max: number): Promise<Buffer> {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    try {
+      for await (const chunk of body as AsyncIterable<Buffer>) {
+        size += chunk.length;
+        if (size > max) throw new KubeError("malformed", `the answer is larger than the limit of ${max / 1024} KiB`);
+        chunks.push(chunk);
+      }
+    } catch (error) {
+      this.#fail(error);
+    }
+    return Buffer.concat(chunks);
   }
 
   async #text(body: Readable): Promise<string> {

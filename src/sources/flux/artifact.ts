@@ -3,6 +3,8 @@ import { posix } from "node:path";
 import { unescape } from "node:querystring";
 import { describeObject, type KubeObject } from "../../api/object.ts";
 import { textAt } from "../../json/value.ts";
+import { failedWith, KubeError } from "../../kube/errors.ts";
+import type { ServiceAddress } from "../../kube/read/service-proxy.ts";
 import { send } from "../../net/request.ts";
 import { NetError } from "../../net/resolve.ts";
 import { errorAt } from "../source.ts";
@@ -22,10 +24,16 @@ const TIMEOUT_MS = 60_000;
 const ALGORITHMS = ["sha256", "sha384", "sha512"];
 /** Flux keeps an artifact under `KIND/NAMESPACE/NAME/`. */
 const STORED_AT = /\/(?:gitrepository|ocirepository|bucket|externalartifact|helmchart|helmrepository)\/([^/]+)/;
+const ARTIFACT_PATH = /^\/(?:gitrepository|ocirepository|bucket|externalartifact)\/([^/]+)(?:\/\w[\w.:-]*){2}$/;
+/** source-controller, its shards and source-watcher, under any cluster domain. */
+const FLUX_SERVICE = /^(source-(?:watcher|controller(?:-[a-z0-9-]+)?))\.([a-z0-9-]+)\.svc(?:\.[a-z0-9.-]*)?$/;
+/** The flux command takes the same variable, for where Flux is installed. */
+const FLUX_NAMESPACE = "FLUX_SYSTEM_NAMESPACE";
 /** Flux's controllers take the same variable, for the same purpose. */
 const FORWARDED = "SOURCE_CONTROLLER_LOCALHOST";
 const UNREACHABLE =
-  "In the cluster, Flux's NetworkPolicy must let kubedrift in. From outside, run: " +
+  "Flux's NetworkPolicy must let in kubedrift, or from outside the API server. " +
+  `If Flux is not in flux-system, set ${FLUX_NAMESPACE}. Or run: ` +
   `kubectl -n flux-system port-forward svc/source-controller 9090:80, and set ${FORWARDED}=localhost:9090`;
 
 export async function artifactOf(kustomization: KubeObject, context: FluxContext): Promise<Artifact> {
@@ -45,19 +53,56 @@ export async function download({ url, digest, namespace }: Artifact, context: Fl
   if (!ALGORITHMS.includes(algorithm)) {
     throw errorAt(context, `the artifact's digest cannot be checked: it is none of ${ALGORITHMS.join(", ")}`);
   }
+  const body = await fetchArchive(url, namespace, context);
+  if (createHash(algorithm).update(body).digest("hex") === expected) return body;
+  throw errorAt(context, "the artifact does not have the digest that its source states, so it was not unpacked");
+}
+
+async function fetchArchive(url: string, namespace: string, context: FluxContext): Promise<Buffer> {
+  const { services } = context.scope.cluster;
+  const address = process.env[FORWARDED] ? undefined : proxiedAddress(url, namespace);
+  if (!services || !address) return fetchDirectly(url, namespace, context);
+  try {
+    return await services.get(address, MAX_BYTES, context.signal);
+  } catch (error) {
+    if (!(error instanceof KubeError)) throw error;
+    const remedy = failedWith(error, "forbidden")
+      ? `needs get on services/proxy in namespace ${address.namespace}`
+      : "failed";
+    const cause = `the API server's proxy to ${address.name} ${remedy}: ${error.message}`;
+    if (services.exclusive) throw errorAt(context, `cannot fetch the artifact: ${cause}`);
+    // The cluster's names may resolve here, as over a VPN.
+    return fetchDirectly(url, namespace, context, `${cause}; and directly: `);
+  }
+}
+
+/**
+ * Where the API server's proxy leads to this artifact. A tenant can write the URL, so it must name one of Flux's own
+ * Services, and a file among the artifacts of the source's namespace.
+ */
+function proxiedAddress(text: string, owner: string): ServiceAddress | undefined {
+  if (!URL.canParse(text)) return undefined;
+  const { protocol, host, pathname, search } = new URL(text);
+  const [, name, namespace] = FLUX_SERVICE.exec(host) ?? [];
+  if (!name || namespace !== (process.env[FLUX_NAMESPACE] || "flux-system")) return undefined;
+  const isArtifact = protocol === "http:" && search === "" && ARTIFACT_PATH.exec(pathname)?.[1] === owner;
+  return isArtifact ? { namespace, name, port: 80, path: pathname } : undefined;
+}
+
+async function fetchDirectly(url: string, namespace: string, context: FluxContext, earlier = ""): Promise<Buffer> {
   const refusal = (hop: URL) =>
     staysIn(namespace, hop) ? undefined : `its URL leads outside the artifacts of namespace ${namespace}`;
   const request = { url: forwarded(url), maxBytes: MAX_BYTES, timeoutMs: TIMEOUT_MS, refusal };
   // The artifact server is in the cluster, where an egress proxy does not lead.
   const direct = { ...context.scope.addresses, proxyFor: undefined };
+  const failure = (cause: string) => errorAt(context, `cannot fetch the artifact: ${earlier}${cause}`);
   const { status, body } = await send(request, direct, context.signal).catch((error: unknown) => {
     if (!(error instanceof NetError)) throw error;
     const advice = error.failure === "unreachable" || error.failure === "timeout" ? `. ${UNREACHABLE}` : "";
-    throw errorAt(context, `cannot fetch the artifact: ${error.message}${advice}`);
+    throw failure(error.message + advice);
   });
-  if (status !== 200) throw errorAt(context, `cannot fetch the artifact: its server answered with status ${status}`);
-  if (createHash(algorithm).update(body).digest("hex") === expected) return body;
-  throw errorAt(context, "the artifact does not have the digest that its source states, so it was not unpacked");
+  if (status === 200) return body;
+  throw failure(`its server answered with status ${status}`);
 }
 
 /** Flux serves every namespace's artifacts to anyone, and its stock roles let a tenant write a source's status. */
