@@ -346,6 +346,9 @@ spec:
                       message:
                         description: More about the finding, for people.
                         type: string
+                      deploying:
+                        description: For unobserved, true when its deployer has yet to finish with it.
+                        type: boolean
                       by:
                         description: For held, who operates the field.
                         type: string

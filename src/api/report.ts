@@ -86,6 +86,7 @@ export const findingSchema = z.object({
         "unsupported-kind and filtered.",
     ),
   message: z.string().optional().describe("More about the finding, for people."),
+  deploying: z.boolean().optional().describe("For unobserved, true when its deployer has yet to finish with it."),
   by: z.string().optional().describe("For held, who operates the field."),
   origin: z.string().optional().describe("For held, where the hold is written, if not in the policy."),
   suspicious: z.boolean().optional().describe("For held, true with no live value or with an unlisted writer."),

@@ -95,8 +95,9 @@ function checkedConditions(spec: PolicySpec, report: ReportStatus): ConditionVal
   const errors = report.sources.flatMap(({ error }) => error ?? []);
   const sourceError = errors.length > 0 ? listProblems(errors) : undefined;
   const stalled = sourceError !== undefined && spec.sources.every(({ inline }) => inline !== undefined);
+  // Flux and Helm wait for an object that is Reconciling, so a policy that waits for them must not say so.
   const readFailed = report.findings.find(
-    ({ category, reason }) => category === "unobserved" && reason === "read-failed",
+    ({ category, reason, deploying }) => category === "unobserved" && reason === "read-failed" && !deploying,
   );
   const retrying = (stalled ? undefined : sourceError) ?? readFailed?.message;
   const invalidPaths = (report.unusedExceptions ?? [])

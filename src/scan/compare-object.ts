@@ -117,6 +117,7 @@ function* examine(
     observation.state === "gone"
       ? rateObject({ category: "missing", ...id }, declared, policy.severities)
       : { category: "unobserved", ...id, reason: observation.reason, message: observation.message };
+  if (declaration.deploying && observation === declaration.unobserved) finding.deploying = true;
   const unseen = [...held, ...baseline].map(({ entry }) => ({ entry, result: "unobserved" as const }));
   return { findings: [finding], outcomes: [...refused, ...unseen] };
 }

@@ -1,3 +1,4 @@
+import { lastFluxApply } from "../../api/flux-status.ts";
 import { conditionOf, groupOf, type KubeObject } from "../../api/object.ts";
 import { equal, type Json, type JsonObject, listAt, objectAt, textAt } from "../../json/value.ts";
 import type { Observation } from "../read/observation.ts";
@@ -24,14 +25,16 @@ function kedaStatus(object: KubeObject): Json | undefined {
 }
 
 /** Flux says in the status what is to be deployed and what has been. The rest of it changes at every reconcile. */
-function fluxStatus({ apiVersion, status }: KubeObject): Json | undefined {
+function fluxStatus(object: KubeObject): Json | undefined {
+  const { apiVersion, status } = object;
   if (!groupOf(apiVersion).endsWith(".toolkit.fluxcd.io")) return undefined;
-  const { artifact, lastAppliedRevision, observedGeneration, storageNamespace, inventory } = objectAt(status);
+  const { artifact, lastAttemptedRevision, storageNamespace, inventory } = objectAt(status);
+  const applied = lastFluxApply(object);
   const release = textAt(listAt(status, "history")[0], "name");
   const failures = listAt(status, "conditions")
     .filter((condition) => textAt(condition, "status") === "False")
     .map((condition) => textAt(condition, "reason") ?? null);
-  return { artifact, lastAppliedRevision, observedGeneration, storageNamespace, inventory, release, failures };
+  return { artifact, applied, lastAttemptedRevision, storageNamespace, inventory, release, failures };
 }
 
 function isAboutStatus(entry: Json): boolean {

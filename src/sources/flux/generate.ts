@@ -8,6 +8,7 @@ import { mappingsOf, unambiguous } from "../kustomize/kustomization.ts";
 import type { SourceParser } from "../parser.ts";
 import { errorAt, type Place } from "../source.ts";
 import { writeNamedFile } from "../write-file.ts";
+import { asFluxReads } from "./lenient.ts";
 import { type ImageRule, overlayImages } from "./images.ts";
 
 /** Fields of the spec that replace one of the kustomization. */
@@ -41,7 +42,7 @@ export async function generateKustomization(
   }
   const name = kustomizationIn(directory);
   const file = join(directory, name ?? "kustomization.yaml");
-  const [base = {}] = name
+  const [written = {}] = name
     ? await mappingsOf(
         await readFile(file),
         { origin: `${place.origin}, ${posix.join(path, name)}` },
@@ -49,6 +50,9 @@ export async function generateKustomization(
         parser.newBudget(),
       )
     : [{ resources: await resourcesUnder(directory, ".") }];
+  const base = asFluxReads(written);
+  // Flux's way to keep kustomize from refusing an empty file. It annotates whatever else the file yields.
+  if (listAt(base, "resources").length === 0) base.buildMetadata = ["originAnnotations"];
   const components = listAt(spec, "components").filter(
     (component) => !spec.ignoreMissingComponents || isPresent(root, path, component),
   );
@@ -83,7 +87,9 @@ async function resourcesUnder(directory: string, relative: string): Promise<stri
 
 function overlay(base: JsonObject, spec: JsonObject): JsonObject {
   const result: JsonObject = { apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization", ...base };
-  for (const [from, to] of Object.entries(REPLACING)) if (spec[from]) result[to] = spec[from];
+  for (const [from, to] of Object.entries(REPLACING)) {
+    if (spec[from] && !equal(spec[from], [])) result[to] = spec[from];
+  }
   for (const key of ["patches", "components"]) result[key] = [...listAt(base, key), ...listAt(spec, key)];
   return result;
 }

@@ -1,15 +1,17 @@
+import { lastFluxApply } from "../../api/flux-status.ts";
 import type { KubeObject, ObjectId } from "../../api/object.ts";
 import { canonicalJson } from "../../json/text.ts";
-import { dig, listAt, objectAt, textAt } from "../../json/value.ts";
+import { listAt, objectAt, textAt } from "../../json/value.ts";
 import { buildConfinedText } from "../kustomize/confined.ts";
 import { ParsedSources } from "../parsed.ts";
 import type { SourceParser } from "../parser.ts";
 import { hasUnknownHash } from "../sops.ts";
-import { type Declaration, errorAt, type SourceContent } from "../source.ts";
+import { type Declaration, errorAt, requireObjects, type SourceContent } from "../source.ts";
 import { newDirectory, remove } from "../workspace.ts";
 import { type Artifact, artifactOf, download } from "./artifact.ts";
 import { generateKustomization } from "./generate.ts";
 import { eitherRendering, type ImageRule, installedImageRule } from "./images.ts";
+import { lagOf } from "./lag.ts";
 import type { FluxContext } from "./objects.ts";
 import { render } from "./render.ts";
 import { variablesOf } from "./substitute.ts";
@@ -41,7 +43,10 @@ export async function loadKustomization(kustomization: KubeObject, context: Flux
     return rule ? of(rule === "merge" ? text : replacing) : eitherRendering(await of(text), await of(replacing));
   });
 
-  const lag = lagOf(kustomization, artifact);
+  const lag = lagOf(kustomization, artifact.revision);
+  // Only Flux can vouch that nothing is what it deploys.
+  const isAppliedEmpty = !lag && lastFluxApply(kustomization).revision && inventoryOf(kustomization).length === 0;
+  if (!isAppliedEmpty) requireObjects(rendered, origin);
   const declarations = lag ? rendered.map((declaration) => waiting(declaration, lag)) : rendered;
   const isPartial = declarations.some(
     (each) => hasUnknownHash(each) || (each.unobserved && each.unobserved.reason !== "filtered"),
@@ -86,25 +91,16 @@ async function build(
   }
 }
 
-/** Flux serves only the newest artifact, so what it applied before that cannot be rendered. */
-function lagOf(kustomization: KubeObject, { revision }: Artifact): string | undefined {
-  const applied = textAt(kustomization, "status", "lastAppliedRevision");
-  if (applied && applied !== revision) return `Flux last applied ${applied}, and the source is ahead at ${revision}`;
-  const observed = Number(dig(kustomization, "status", "observedGeneration"));
-  const { generation = 0 } = kustomization.metadata;
-  return observed > 0 && observed < generation ? "Flux has not yet applied the latest change to the spec" : undefined;
-}
-
 function waiting(declaration: Declaration, message: string): Declaration {
-  return { unobserved: { state: "unobserved", reason: "read-failed", message }, ...declaration };
+  return { unobserved: { state: "unobserved", reason: "read-failed", message }, ...declaration, deploying: true };
 }
 
 function notesOn(kustomization: KubeObject, declarations: readonly Declaration[]): (string | false)[] {
   const once = declarations.filter(({ createOnly }) => createOnly).length;
   return [
-    !textAt(kustomization, "status", "lastAppliedRevision") && "Flux has applied no revision yet",
+    !lastFluxApply(kustomization).revision && "Flux has applied no revision yet",
+    declarations.length === 0 && "it deploys no object",
     once > 0 && `objects that Flux only creates (ssa: IfNotPresent), checked for presence only: ${once}`,
-    listAt(kustomization, "spec", "ignore").length > 0 && "spec.ignore is not followed: use heldElsewhere",
   ];
 }
 

@@ -80,7 +80,7 @@ export function isSecretReference(reference: Json): boolean {
   return member(reference, "kind") === "Secret";
 }
 
-function isSuspended(object: KubeObject): boolean {
+export function isSuspended(object: KubeObject): boolean {
   return dig(object, "spec", "suspend") === true;
 }
 

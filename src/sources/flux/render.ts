@@ -2,7 +2,7 @@ import { describeObject, type KubeObject } from "../../api/object.ts";
 import { TimeSlice } from "../../async/time-slice.ts";
 import { dig, type JsonObject, objectAt, textAt } from "../../json/value.ts";
 import type { SourceParser } from "../parser.ts";
-import { type Declaration, requireObjects } from "../source.ts";
+import type { Declaration } from "../source.ts";
 import { substitute, type Variables } from "./substitute.ts";
 
 const GROUP = "kustomize.toolkit.fluxcd.io";
@@ -38,7 +38,7 @@ export async function render(
       declarations.push(asApplied({ ...declaration, object, decryption: decrypts && !skips ? "decrypted" : "none" }));
     }
   }
-  return requireObjects(declarations, origin);
+  return declarations;
 }
 
 /** This comes after substitution, and touches no pod template or selector. */
