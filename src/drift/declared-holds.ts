@@ -1,8 +1,9 @@
 // The holds that come with a declared object, and not from the policy.
 import { HELD_ELSEWHERE, REDACTED } from "../api/names.ts";
-import { describeObject, type KubeObject } from "../api/object.ts";
+import { describeObject, type KubeObject, type ObjectId } from "../api/object.ts";
 import { type Hold, parseHolds } from "../api/policy.ts";
 import { ValidationError } from "../api/validate.ts";
+import type { IgnorePath } from "../fieldpath/ignore-path.ts";
 import { dig } from "../json/value.ts";
 import { checkPath } from "../schema/check-path.ts";
 import { ANY, type Shape } from "../schema/shape.ts";
@@ -17,6 +18,10 @@ export interface DeclaredHold extends Hold {
   origin: string;
   /** It was written for this object alone, so a field without a value is listed too. */
   named?: boolean;
+  /** Unset if it is for any object that has it. */
+  selects?: (id: ObjectId, declared: KubeObject) => boolean;
+  /** For a deployer's ignore rule, in place of `path`. It holds only what differs there. */
+  ignorePaths?: readonly IgnorePath[];
 }
 
 interface Declared {

@@ -78,6 +78,7 @@ export function exceptionsFor(
     return "pattern" in checked ? [{ entry, pattern: checked.pattern }] : [];
   });
   const declaredHeld = holds.flatMap((entry) => {
+    if (entry.selects?.(id, declared) === false) return [];
     const checked = readPath(entry.path, shape, true);
     return "pattern" in checked ? [{ entry, pattern: checked.pattern }] : [];
   });

@@ -14,6 +14,7 @@ import type { Subject } from "./kubernetes-own.ts";
 import { maskPlaceSteps } from "./mask/place.ts";
 import { ownerPathAliases } from "./owner-path-aliases.ts";
 import { ownedPathOf, type Pair, pairsFromRoot, placeOf } from "./pair.ts";
+import { resolveIgnorePath } from "./resolve-ignore-path.ts";
 import { resolvePattern } from "./resolve-pattern.ts";
 
 export type AnyHold = HeldEntry | DeclaredHold;
@@ -37,25 +38,32 @@ export function* heldFields(
   const writersOf = writersIn(subject.root.live ?? null);
   const held = new Map<string, HeldFields["fields"][number]>();
   const outcomes: Outcome[] = [];
+  const ignored = new Set<string>();
 
   for (const { entry, pattern } of holds.toSorted(
     (a, b) => Number(!!a.entry.writtenBy) - Number(!!b.entry.writtenBy),
   )) {
     yield;
     const { writtenBy } = entry;
-    const atPath = resolvePattern(subject.root, pattern, { wildcards: true });
+    const ignorePaths = "origin" in entry ? entry.ignorePaths : undefined;
+    const atPath =
+      ignorePaths?.flatMap((path) => resolveIgnorePath(subject.root, path, ignored)) ??
+      resolvePattern(subject.root, pattern, { wildcards: true });
     const places = new Set(atPath.map(placeOf));
-    const pairs = writtenBy
+    if (ignorePaths) for (const place of places) ignored.add(place);
+    const onlyDifferences = writtenBy !== undefined || ignorePaths !== undefined;
+    const isWhole = atPath.includes(subject.root);
+    const pairs = onlyDifferences
       ? differences
-          .filter((difference) => isWrittenByOnly(writtenBy, writersOf(difference)))
-          .flatMap((difference) => (pattern.length === 0 ? difference.pair : partsUnder(places, difference)))
+          .filter((difference) => !writtenBy || isWrittenByOnly(writtenBy, writersOf(difference)))
+          .flatMap((difference) => (isWhole ? difference.pair : partsUnder(places, difference)))
       : atPath.filter((pair) => isForOneObject(entry) || hasValue(pair) || differencesAt(pair).length > 0);
     if ("target" in entry) {
       const detail = writtenBy ? undefined : "no object that it targets has a value there";
       outcomes.push(pairs.length > 0 ? { entry, result: "used" } : { entry, result: "no-match", detail });
     }
     for (const pair of pairs) {
-      if (held.has(placeOf(pair)) || (writtenBy && isUnder(held, pair))) continue;
+      if (held.has(placeOf(pair)) || (onlyDifferences && isUnder(held, pair))) continue;
       yield;
       const finding = yield* heldFinding(id, subject, pair, entry, differencesAt(pair));
       const [knownWriter, ...others] = new Set(differencesAt(pair).map(knownWriterOf));

@@ -4,6 +4,7 @@ import { dig } from "../../json/value.ts";
 import type { SourceScope } from "../scope.ts";
 import { AbsentSource, errorAt, type Source, type SourceGroup } from "../source.ts";
 import { loadHelmRelease } from "./helm-release.ts";
+import { withFluxIgnoreRules } from "./ignore.ts";
 import { loadKustomization } from "./kustomization.ts";
 import { listFluxObjects, readFluxObject, referencesOf, remarksOn } from "./objects.ts";
 
@@ -85,7 +86,8 @@ function sourceOf(
         if (isNamed) throw errorAt(context, `${ELSEWHERE}. Compare there, with Git or Helm`);
         return { declarations: [], message: `${ELSEWHERE}, so nothing is compared` };
       }
-      const content = await (id.kind === "HelmRelease" ? loadHelmRelease : loadKustomization)(object, context);
+      const loaded = await (id.kind === "HelmRelease" ? loadHelmRelease : loadKustomization)(object, context);
+      const content = await withFluxIgnoreRules(loaded, object, context);
       return {
         ...content,
         declarations: content.declarations.map((declaration) => ({ ...declaration, deployer })),
