@@ -29,6 +29,9 @@ export const EVERY = "*";
 
 /** The annotation in which a client-side `kubectl apply` keeps the manifest, secrets included. */
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+export const HELM_RELEASE_NAME = "meta.helm.sh/release-name";
+export const HELM_RELEASE_NAMESPACE = "meta.helm.sh/release-namespace";
+export const ARGOCD_TRACKING_ID = "argocd.argoproj.io/tracking-id";
 
 /** Stands in for a masked value. */
 export const REDACTED = "[REDACTED]";

@@ -17,6 +17,7 @@ export function invocationOf(flags: GlobalFlags & SourceFlags): Invocation {
     "-k": flags.kustomize,
     "--helm": flags.helm,
     "--flux": flags.flux?.map(({ kind, name }) => `${kind}/${name}`),
+    "--discover": flags.discover,
     "--last-applied": flags.lastApplied,
     "--policy": flags.policy,
     "--policy-file": flags.policyFile,

@@ -59,8 +59,9 @@ export async function keptByPrune(selection: ScanSelection, signal: AbortSignal)
   return new Map([...kept, ...toKeep]);
 }
 
+/** `discover` does too, for whatever no release or controller has. */
 function goesByLastApplied({ report }: ScanSelection): boolean {
-  return report.sources.some(({ type }) => type === "lastApplied");
+  return report.sources.some(({ type }) => type === "lastApplied" || type === "discover");
 }
 
 function ownedIn({ objects, orphans, request }: ScanSelection): {

@@ -15,6 +15,7 @@ import type { Steps } from "../json/steps.ts";
 import type { DeclaredObject } from "./declared.ts";
 import type { ScannedObject } from "./details.ts";
 import type { ScanRequest } from "./request.ts";
+import { takenOver } from "./rivals.ts";
 
 type ComparedObject = DeclaredObject & Pick<ScannedObject, "autoscalers">;
 
@@ -70,6 +71,8 @@ function asComparable(
 function asObserved(declared: ComparedObject, observation: Observation): [ComparedObject, Observation] {
   const { declaration, whenGone } = declared;
   if (observation.state === "gone" && whenGone) return [declared, whenGone];
+  const taken = observation.state === "present" && takenOver(declared, observation.object);
+  if (taken) return [declared, taken];
   if (observation.state !== "present" || !declaration.redeclare) return [declared, observation];
   const current = declaration.redeclare(observation.object) ?? { state: "gone" };
   if (current.state !== "declared") return [declared, current];

@@ -3,6 +3,7 @@ import type { SourceStatus } from "../api/report.ts";
 import { equal } from "../json/value.ts";
 import type { KindLookup } from "../kube/discovery/discovery.ts";
 import type { Unlisted } from "../kube/read/list-kinds.ts";
+import type { Observer } from "../kube/read/observation.ts";
 import { hasGeneratedName } from "../sources/manifest/generated-name.ts";
 import { PolicyTooLarge } from "../sources/policy-budget.ts";
 import { withSopsRecognised } from "../sources/sops.ts";
@@ -17,6 +18,7 @@ import {
 } from "../sources/source.ts";
 import type { Kinds } from "./kinds.ts";
 import { type Lifecycle, lifecycleOf } from "./lifecycle.ts";
+import { chooseAmong, type Rivals } from "./rivals.ts";
 
 /** A declaration, with the object in the cluster that it is about. */
 export interface DeclaredObject extends Lifecycle {
@@ -24,6 +26,8 @@ export interface DeclaredObject extends Lifecycle {
   lookup: KindLookup;
   /** The one of `Declared.sources` that declares it. */
   source?: SourceStatus;
+  /** The deployers whose source failed, one of which may have it now. */
+  unread?: readonly Deployer[];
 }
 
 export interface Declared {
@@ -37,6 +41,8 @@ export interface Declared {
   /** Those of `sources` that may declare more than could be seen. */
   partial: SourceStatus[];
   objects: DeclaredObject[];
+  /** Discovered declarations of objects that another deployer has now. */
+  lost: Declaration[];
   /** The objects that the sources were read from. */
   carriers: ObjectId[];
   /** The namespaces that a source covers as a whole. */
@@ -69,23 +75,16 @@ const REPEATS_NAMED = 5;
 export async function readDeclared(
   sources: readonly (Source | SourceGroup)[],
   namespace: string,
-  kinds: Kinds,
+  { kinds, observer }: { kinds: Kinds; observer: Observer },
   signal: AbortSignal,
 ): Promise<Declared> {
   const loaded = failAllIfTooLarge(await loadAll(sources, namespace, kinds, signal));
-  const objects = new Map<string, DeclaredObject>();
-  for (const { status, declared } of loaded) {
-    const repeats: string[] = [];
-    for (const object of declared) {
-      const first = objects.get(objectKey(object.id));
-      if (first && object.declaration.yields) continue;
-      if (!first || first.declaration.yields) objects.set(objectKey(object.id), object);
-      else if (areCopies(first, object)) objects.set(objectKey(object.id), mergeCopies(first, object));
-      else repeats.push(declaredTwice(first, object));
-    }
-    const more = repeats.length > REPEATS_NAMED ? [`and so are ${repeats.length - REPEATS_NAMED} more`] : [];
-    if (repeats.length > 0) status.error = [...repeats.slice(0, REPEATS_NAMED), ...more].join("; ");
-  }
+  const objects = uniqueAmong(loaded);
+  const contests = contestsAmong(loaded, objects);
+  const { chosen, lost } = await chooseAmong(contests, observer, signal);
+  for (const object of chosen) objects.set(objectKey(object.id), object);
+  const unread = loaded.flatMap(({ deployer, error }) => (error && !(error instanceof AbsentSource) && deployer) || []);
+  if (unread.length > 0) for (const object of objects.values()) object.unread = unread;
   return {
     sources: loaded.map(({ status }) => status),
     empty: loaded.flatMap(({ status, declared }) => (declared.length === 0 ? status : [])),
@@ -95,11 +94,49 @@ export async function readDeclared(
       unlisted?.length || passedOver?.length ? status : [],
     ),
     objects: [...objects.values()],
+    lost,
     carriers: loaded.flatMap(({ carriers = [] }) => carriers),
     namespaces: loaded.flatMap(({ namespaces = [] }) => namespaces),
     unlisted: loaded.flatMap(({ unlisted = [] }) => unlisted),
     passedOver: loaded.flatMap(({ passedOver = [] }) => passedOver),
   };
+}
+
+/** A source that was named comes before one that was discovered, and a last-applied annotation after both. */
+function precedenceOf({ declaration: { discovered, yields } }: DeclaredObject): number {
+  return discovered ? 1 : yields ? 0 : 2;
+}
+
+/** One declaration for each object. A named source that contradicts an earlier one fails. */
+function uniqueAmong(loaded: readonly Loaded[]): Map<string, DeclaredObject> {
+  const objects = new Map<string, DeclaredObject>();
+  for (const { status, declared } of loaded) {
+    const repeats: string[] = [];
+    for (const object of declared) {
+      const key = objectKey(object.id);
+      const first = objects.get(key);
+      if (!first || precedenceOf(object) > precedenceOf(first)) objects.set(key, object);
+      else if (object.declaration.discovered || object.declaration.yields) continue;
+      else if (areCopies(first, object)) objects.set(key, mergeCopies(first, object));
+      else repeats.push(declaredTwice(first, object));
+    }
+    const more = repeats.length > REPEATS_NAMED ? [`and so are ${repeats.length - REPEATS_NAMED} more`] : [];
+    if (repeats.length > 0) status.error = [...repeats.slice(0, REPEATS_NAMED), ...more].join("; ");
+  }
+  return objects;
+}
+
+/** The objects that several discovered sources declare, and no named one. */
+function contestsAmong(loaded: readonly Loaded[], objects: ReadonlyMap<string, DeclaredObject>): Rivals[] {
+  const contests = new Map<DeclaredObject, Rivals>();
+  for (const object of loaded.flatMap(({ declared }) => declared)) {
+    const first = object.declaration.discovered && objects.get(objectKey(object.id));
+    if (!first || first === object || !first.declaration.discovered) continue;
+    const rivals = contests.get(first) ?? [first];
+    rivals.push(object);
+    contests.set(first, rivals);
+  }
+  return [...contests.values()];
 }
 
 function failAllIfTooLarge(loaded: Loaded[]): Loaded[] {

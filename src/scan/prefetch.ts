@@ -39,7 +39,7 @@ export async function readAndPrefetch(
     return { ...source, load: (loading: AbortSignal) => source.load(loading, parsed) };
   });
   try {
-    return await readDeclared(prefetching, namespace, kinds, signal);
+    return await readDeclared(prefetching, namespace, { kinds, observer }, signal);
   } finally {
     done = true;
   }

@@ -21,6 +21,7 @@ import { findOrphans } from "./orphans/find.ts";
 import { type FirstRead, readWiderVersions } from "./other-versions.ts";
 import { reportOf } from "./report.ts";
 import type { ScannedCluster, ScanRequest, ScanResult } from "./request.ts";
+import { StaleReleases } from "./rivals.ts";
 import { isBySource, SourceTally } from "./source-results.ts";
 import { observedStateOf } from "./observed-state.ts";
 import { excludesKind, unlistedFindings } from "./unlisted.ts";
@@ -34,7 +35,13 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
   if (request.pruning === "prune")
     for (const source of declared.empty) source.error ??= `${source.name} declares nothing`;
 
-  const { results, shapes, readIn, autoscalers, warnings } = await compareAll(request, objects, kinds, cluster, signal);
+  const { results, shapes, readIn, autoscalers, warnings } = await compareAll(
+    request,
+    declared,
+    kinds,
+    cluster,
+    signal,
+  );
   request.comparisons?.dropUnused();
   const mask = { ...nameMask(objects.map(({ declaration }) => declaration)), entries: request.policy.mask };
   const resultOf = (object: DeclaredObject) =>
@@ -87,7 +94,7 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
 /** Reads each declared object from the cluster, and compares it. */
 async function compareAll(
   request: ScanRequest,
-  objects: DeclaredObject[],
+  { objects, lost }: Declared,
   kinds: Kinds,
   cluster: ScannedCluster,
   signal: AbortSignal,
@@ -98,9 +105,11 @@ async function compareAll(
   const slice = new TimeSlice();
   const paused: Steps<void>[] = [];
   const scaled: Scaled[] = [];
+  const stale = new StaleReleases(lost);
   function* record(object: DeclaredObject, seen: Observation, shape?: StructShape): Steps<void> {
     const result = yield* compareObject(request, object, seen, shape);
     results.set(object, result);
+    stale.saw(object, seen, result);
     const suspected = suspectedAutoscalers(result.findings, seen);
     if (suspected.length > 0) scaled.push({ kinds: suspected, object, seen, shape });
   }
@@ -144,6 +153,8 @@ async function compareAll(
   );
   for (const warning of await readWiderVersions(cluster.observer, firstReads, signal)) warnings.add(warning);
   for (const steps of paused) await runInSlices(steps, signal);
+  for (const object of stale.excuseGone())
+    results.set(object, runToEnd(compareObject(request, object, { state: "gone" })));
   const explained = await compareScaled(request, scaled, cluster, signal);
   for (const warning of explained.warnings) warnings.add(warning);
   for (const [object, result] of explained.results) results.set(object, result);

@@ -2,7 +2,7 @@ import { GROUP, LAST_APPLIED } from "../api/names.ts";
 import { describeObject, groupOf, type KubeObject } from "../api/object.ts";
 import { selectorText } from "../api/selector.ts";
 import type { LastAppliedSpec } from "../api/sources.ts";
-import { dig, listAt, textAt } from "../json/value.ts";
+import { textAt } from "../json/value.ts";
 import type { Discovery } from "../kube/discovery/discovery.ts";
 import { everyKind, hasController, type KindList, namedKinds, listAcrossNamespaces } from "../kube/read/list-kinds.ts";
 import { NAMESPACES } from "../kube/core-kinds.ts";
@@ -12,7 +12,7 @@ import { newBudget } from "../yaml/limits.ts";
 import { readManifests } from "./manifest/read.ts";
 import type { SourceScope } from "./scope.ts";
 import { type Declaration, errorAt, type Source, type SourceContent, SourceError } from "./source.ts";
-import { takeoverOf } from "./takeover.ts";
+import { takeoverOf, timeOfApply } from "./takeover.ts";
 
 /** Each object against its own annotation. Without a namespace, the whole cluster. */
 export function lastAppliedSource(spec: LastAppliedSpec & { namespace?: string }, { cluster }: SourceScope): Source {
@@ -25,7 +25,7 @@ export function lastAppliedSource(spec: LastAppliedSpec & { namespace?: string }
     async load(signal) {
       const found = await (kinds
         ? namedKinds(cluster.discovery, kinds, signal)
-        : usualKinds(cluster.discovery, namespace, signal));
+        : usualKinds(cluster.discovery, namespace === undefined, signal));
       const parts = await Promise.all(
         found.resources.map(async (resource) => {
           const { objects, unlisted } = await listAcrossNamespaces(
@@ -38,7 +38,7 @@ export function lastAppliedSource(spec: LastAppliedSpec & { namespace?: string }
         }),
       );
       if (namespace !== undefined && parts.every(({ declarations }) => declarations.length === 0)) {
-        await refuseUnknownNamespace(cluster.observer, namespace, signal);
+        await refuseUnknownNamespace(cluster.observer, { origin: "lastApplied", name: namespace }, signal);
       }
       const unlisted = [found, ...parts].flatMap((part) => part.unlisted);
       return { ...contentOf(parts, unlisted), namespaces };
@@ -47,22 +47,26 @@ export function lastAppliedSource(spec: LastAppliedSpec & { namespace?: string }
 }
 
 /** A list in a mistyped namespace succeeds, and would compare clean. */
-async function refuseUnknownNamespace(observer: Observer, name: string, signal: AbortSignal): Promise<void> {
+export async function refuseUnknownNamespace(
+  observer: Observer,
+  { origin, name }: { origin: string; name: string },
+  signal: AbortSignal,
+): Promise<void> {
   const { state } = await observeOne(observer, { resource: NAMESPACES, name }, signal);
-  if (state === "gone") throw errorAt({ origin: "lastApplied" }, `the namespace ${name} does not exist`);
+  if (state === "gone") throw errorAt({ origin }, `the namespace ${name} does not exist`);
 }
 
 /** Without kubedrift's own kinds, to which it writes itself, as when a check is asked for. */
-async function usualKinds(discovery: Discovery, namespace: string | undefined, signal: AbortSignal): Promise<KindList> {
+export async function usualKinds(discovery: Discovery, clusterScoped: boolean, signal: AbortSignal): Promise<KindList> {
   const { resources, unlisted } = await everyKind(discovery, signal);
   const isForeign = ({ apiVersion }: { apiVersion: string }) => groupOf(apiVersion) !== GROUP;
   return {
-    resources: resources.filter((each) => isForeign(each) && (each.namespaced || namespace === undefined)),
+    resources: resources.filter((each) => isForeign(each) && (each.namespaced || clusterScoped)),
     unlisted: unlisted.filter(({ id }) => isForeign(id)),
   };
 }
 
-async function declareAll(objects: readonly KubeObject[], signal: AbortSignal) {
+export async function declareAll(objects: readonly KubeObject[], signal: AbortSignal) {
   const slice = new TimeSlice();
   const declarations: Declaration[] = [];
   const unannotated: KubeObject[] = [];
@@ -167,13 +171,6 @@ function parse(text: string): KubeObject | undefined {
 
 function unreadable(message: string): Unobserved {
   return { state: "unobserved", reason: "read-failed", message };
-}
-
-function timeOfApply({ metadata }: KubeObject): string {
-  const writer = listAt(metadata, "managedFields").find((entry) =>
-    dig(entry, "fieldsV1", "f:metadata", "f:annotations", `f:${LAST_APPLIED}`),
-  );
-  return textAt(writer, "time") ?? "";
 }
 
 function later(a: string, b: string): string {

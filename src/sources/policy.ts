@@ -1,5 +1,6 @@
 import type { PolicySpec } from "../api/policy.ts";
 import { configMapSource } from "./config-map.ts";
+import { discoverSource } from "./discover/source.ts";
 import { fluxSource } from "./flux/source.ts";
 import { gitSource } from "./git/source.ts";
 import { helmSource } from "./helm/source.ts";
@@ -23,6 +24,7 @@ export function policySources(
     if (spec.helmRelease) return helmSource({ namespace: scope.namespace, ...spec.helmRelease }, scope);
     if (spec.git) return gitSource(spec.git, scope);
     if (spec.flux) return fluxSource(spec.flux, scope);
+    if (spec.discover) return discoverSource({ namespace: targetNamespace }, scope);
     if (spec.lastApplied) return lastAppliedSource({ ...spec.lastApplied, namespace: targetNamespace }, scope);
     return unknownSource(`sources[${index}]`);
   });

@@ -26,8 +26,12 @@ export interface Declaration {
   namespace?: string;
   /** What deployed it, if it was read from a deployer's record. */
   deployer?: Deployer;
+  /** It competes with other discovered declarations of the object, and holds only while its deployer has the object. */
+  discovered?: boolean;
   /** The Helm release that it belongs to. */
   release?: string;
+  /** When that revision of the release was deployed, in milliseconds. */
+  deployedAt?: number;
   /** Its absence is not drift, as for some Helm hooks. */
   optional?: boolean;
   /** Reported in place of `missing`, where it is not known to have been deployed. */
@@ -85,6 +89,10 @@ export interface Source {
    * `parsed` as it goes, each once, so that the cluster can be read meanwhile.
    */
   load(signal: AbortSignal, parsed?: (declarations: readonly Declaration[]) => void): Promise<SourceContent>;
+}
+
+export interface DeployerSource extends Source {
+  deployer: Deployer;
 }
 
 /** Stands for several sources, such as every release of a namespace. Each has its own revision, and fails alone. */

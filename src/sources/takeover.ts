@@ -5,7 +5,7 @@ import { withStringDataMerged } from "../drift/secret.ts";
 import { type FieldSet, reaches } from "../fieldpath/fieldset.ts";
 import { type ManagedFields, managedFieldsOf } from "../fieldpath/owners.ts";
 import { type Element, fieldPath } from "../fieldpath/path.ts";
-import { entriesOf, equal, isObject, type Json, listAt, member, textAt } from "../json/value.ts";
+import { dig, entriesOf, equal, isObject, type Json, listAt, member, textAt } from "../json/value.ts";
 import { FIELD_MANAGER } from "../kube/objects.ts";
 
 const ANNOTATION = fieldPath("metadata", "annotations", LAST_APPLIED);
@@ -23,6 +23,14 @@ export function takeoverOf(live: KubeObject, applied: KubeObject): string | unde
   }
   const applier = since.find((writer) => writer.owner.operation === "Apply" && deploys(writer, applied, live));
   return applier && outdated(applier.owner.manager, "what that applies");
+}
+
+/** When the annotation was last written; empty if that is not recorded. Trimmed metadata will do. */
+export function timeOfApply({ metadata }: KubeObject): string {
+  const writer = listAt(metadata, "managedFields").find((entry) =>
+    dig(entry, "fieldsV1", "f:metadata", "f:annotations", `f:${LAST_APPLIED}`),
+  );
+  return textAt(writer, "time") ?? "";
 }
 
 function outdated(deployer: string, source: string): string {

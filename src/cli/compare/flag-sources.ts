@@ -26,6 +26,9 @@ export async function flagSources(
   for (const spec of flux) {
     sources.push((await import("../../sources/flux/source.ts")).fluxSource(spec, scope, flags));
   }
+  if (flags.discover) {
+    sources.push((await import("../../sources/discover/source.ts")).discoverSource({ namespace }, scope));
+  }
   if (flags.lastApplied) {
     sources.push((await import("../../sources/last-applied.ts")).lastAppliedSource({ namespace, ...filter }, scope));
   }

@@ -14,6 +14,7 @@ export interface SourceFlags {
   helm?: string[];
   flux?: FluxSpec[];
   lastApplied?: boolean;
+  discover?: boolean;
   orphans?: boolean;
   stack?: string;
   selector?: LabelSelector;
@@ -37,6 +38,7 @@ export function addSourceFlags(command: Command): Command {
       "what a Flux Kustomization or HelmRelease deploys, or KIND/'*' for all; repeatable",
       appendFluxObject,
     )
+    .option("--discover", "whatever deployed each object: Flux, Argo CD, Helm or kubectl apply")
     .option("--last-applied", "each object against its own last-applied-configuration annotation")
     .option(
       "--policy <name>",
@@ -61,8 +63,8 @@ export function addSourceFlags(command: Command): Command {
 }
 
 /** Whether a source is given other than through a policy. */
-export function namesSource({ filename, kustomize, helm, flux, lastApplied }: SourceFlags): boolean {
-  return [filename, kustomize, helm, flux, lastApplied].some(Boolean);
+export function namesSource({ filename, kustomize, helm, flux, lastApplied, discover }: SourceFlags): boolean {
+  return [filename, kustomize, helm, flux, lastApplied, discover].some(Boolean);
 }
 
 export function namesPolicy({ policy, policyFile }: SourceFlags): boolean {
@@ -74,11 +76,11 @@ export function checkSourceFlags(flags: SourceFlags & GlobalFlags): void {
   const { filename, helm, flux, lastApplied, policyFile } = flags;
   if (!namesSource(flags) && !namesPolicy(flags)) {
     throw new Error(
-      "nothing to compare: give -f PATH, -k DIR, --helm RELEASE, --flux KIND/NAME, --last-applied, --policy NAME or --policy-file FILE",
+      "nothing to compare: give -f PATH, -k DIR, --helm RELEASE, --flux KIND/NAME, --last-applied, --discover, --policy NAME or --policy-file FILE",
     );
   }
-  if (flags.allNamespaces && !helm && !flux && !lastApplied) {
-    warn("-A widens only --helm, --flux and --last-applied; other sources name their own namespaces");
+  if (flags.allNamespaces && !helm && !flux && !lastApplied && !flags.discover) {
+    warn("-A widens only --discover, --helm, --flux and --last-applied; other sources name their own namespaces");
   }
   if (policyFile === "-" && filename?.includes("-")) {
     throw new Error("standard input can be read only once: give either -f or --policy-file a file");

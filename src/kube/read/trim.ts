@@ -1,12 +1,17 @@
 // What is kept of a listed object that is not needed whole.
-import { LAST_APPLIED } from "../../api/names.ts";
+import { ARGOCD_TRACKING_ID, HELM_RELEASE_NAME, HELM_RELEASE_NAMESPACE, LAST_APPLIED } from "../../api/names.ts";
 import type { KubeObject } from "../../api/object.ts";
 import { dig, isObject, type Json, type JsonObject, listAt, objectAt, textAt } from "../../json/value.ts";
 
 /** A larger object is never kept in case somebody asks for it later. In characters of JSON. */
 export const MAX_PREFETCHED_SIZE = 32 * 1024;
 
-const SERVICE_ACCOUNT_NAME = "kubernetes.io/service-account.name";
+const KEPT_ANNOTATIONS = [
+  "kubernetes.io/service-account.name",
+  HELM_RELEASE_NAME,
+  HELM_RELEASE_NAMESPACE,
+  ARGOCD_TRACKING_ID,
+];
 const LAST_APPLIED_FIELD = ["f:metadata", "f:annotations", `f:${LAST_APPLIED}`] as const;
 const STUB = Symbol("stub");
 
@@ -27,12 +32,12 @@ export function isStub(object: KubeObject): boolean {
 }
 
 /**
- * Drops the bulk of the metadata, which no reader of a list uses: annotations (up to 256 KiB), but for the one that
- * marks a service account's token and optionally the last-applied one, and all but the top level of `managedFields`.
+ * Drops the bulk of the metadata, which no reader of a list uses: annotations (up to 256 KiB), but for those that
+ * name a deployer or a token's account and optionally the last-applied one, and all but the top of `managedFields`.
  */
 export function trimMetadata(object: KubeObject, keepLastApplied: boolean): KubeObject {
   const { annotations, managedFields, ...rest } = object.metadata;
-  const keys = keepLastApplied ? [SERVICE_ACCOUNT_NAME, LAST_APPLIED] : [SERVICE_ACCOUNT_NAME];
+  const keys = keepLastApplied ? [...KEPT_ANNOTATIONS, LAST_APPLIED] : KEPT_ANNOTATIONS;
   const kept = Object.entries(objectAt(annotations)).filter(([key]) => keys.includes(key));
   const metadata = {
     ...rest,

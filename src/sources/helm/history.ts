@@ -8,6 +8,9 @@ import { AbsentSource, errorAt, SourceError } from "../source.ts";
 /** Where Helm's storage drivers keep releases. A release that is in both is read from the first. */
 export const DRIVERS = [SECRETS, CONFIG_MAPS];
 
+/** The label selector of every revision of every release. */
+export const RECORDS = "owner=helm";
+
 const RELEASE_NAME = /^[a-z0-9]([-a-z0-9.]{0,51}[a-z0-9])?$/;
 const STORED_NAME = /^sh\.helm\.release\.v1\.(.+)\.v(\d{1,9})$/;
 
@@ -52,7 +55,7 @@ export async function listHistories(
   if (name !== undefined && !RELEASE_NAME.test(name)) {
     throw errorAt(place, "not a release name, which has up to 53 lower-case letters, digits, dashes and dots");
   }
-  const labelSelector = name === undefined ? "owner=helm" : `owner=helm,name=${name}`;
+  const labelSelector = name === undefined ? RECORDS : `${RECORDS},name=${name}`;
   const listed = await lister.list({ resource, namespace, labelSelector }, signal);
   if (listed.state === "listed") return historiesOf(resource, listed.objects);
   return errorAt(place, `the ${resource.kind}s in which Helm keeps releases cannot be listed: ${listed.message}`);
@@ -65,7 +68,7 @@ export function notFound(query: ReleaseQuery, lists: (History[] | SourceError)[]
   return lists.find((list) => list instanceof SourceError) ?? new AbsentSource(`${originOf(query)}: ${cause}`);
 }
 
-function historiesOf(resource: Resource, objects: readonly KubeObject[]): History[] {
+export function historiesOf(resource: Resource, objects: readonly KubeObject[]): History[] {
   const histories = new Map<string, History>();
   for (const { metadata } of objects) {
     const [, name, number] = STORED_NAME.exec(metadata.name) ?? [];

@@ -41,7 +41,11 @@ export async function readRevision(
 ): Promise<Revision> {
   const origin = `${originOf(history)}, revision ${stored.number}`;
   const record = await decodeRecord(object, origin, parser);
-  const common = { namespace: record.namespace || history.namespace, release: history.name };
+  const common = {
+    namespace: record.namespace || history.namespace,
+    release: history.name,
+    deployedAt: record.info.last_deployed,
+  };
   const read = async (text: string, part: string) =>
     (await parser.manifests(text, `${origin}, ${part}`)).map((declaration) => ({ ...declaration, ...common }));
   return {

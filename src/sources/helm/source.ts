@@ -1,5 +1,5 @@
 import type { SourceScope } from "../scope.ts";
-import { type Source, SourceError, type SourceGroup } from "../source.ts";
+import { type DeployerSource, type Source, SourceError, type SourceGroup } from "../source.ts";
 import { DRIVERS, type History, listHistories, notFound, originOf, type ReleaseQuery } from "./history.ts";
 import { loadHistory, loadRelease, requireContent } from "./release.ts";
 
@@ -17,11 +17,7 @@ export function helmSource(ref: { name: string; namespace?: string }, scope: Sou
 
 async function membersOf(query: ReleaseQuery, scope: SourceScope, signal: AbortSignal): Promise<Source[]> {
   const lists = await Promise.all(DRIVERS.map((driver) => listHistories(driver, query, scope.cluster.lister, signal)));
-  const installed = lists
-    .flatMap((list) => (list instanceof SourceError ? [] : list))
-    .filter(({ latest }) => latest.status !== "uninstalled");
-  // Reversed, so that the first driver wins.
-  const histories = [...new Map(installed.reverse().map((history) => [originOf(history), history])).values()];
+  const histories = installedAmong(lists.flatMap((list) => (list instanceof SourceError ? [] : list)));
   if (histories.length === 0) throw notFound(query, lists);
 
   // A driver that cannot be listed may hold more releases.
@@ -32,13 +28,24 @@ async function membersOf(query: ReleaseQuery, scope: SourceScope, signal: AbortS
   return [...members.sort((a, b) => (a.name < b.name ? -1 : 1)), ...unlisted];
 }
 
-function memberOf(history: History, query: ReleaseQuery, scope: SourceScope): Source {
+/** Each release that is installed, from the first driver that has it. */
+export function installedAmong(histories: readonly History[]): History[] {
+  const installed = histories.filter(({ latest }) => latest.status !== "uninstalled");
+  return [...new Map(installed.reverse().map((history) => [originOf(history), history])).values()];
+}
+
+export function releaseSource(history: History, withNamespace: boolean, scope: SourceScope): DeployerSource {
+  const { namespace, name } = history;
   return {
     type,
-    name: query.namespace === undefined ? `${history.namespace}/${history.name}` : history.name,
-    async load(signal) {
-      const content = await loadHistory(history, scope, signal);
-      return query.name === undefined ? content : requireContent(content, history);
-    },
+    name: withNamespace ? `${namespace}/${name}` : name,
+    deployer: { type: "Helm", namespace, name },
+    load: (signal) => loadHistory(history, scope, signal),
   };
+}
+
+function memberOf(history: History, query: ReleaseQuery, scope: SourceScope): Source {
+  const source = releaseSource(history, query.namespace === undefined, scope);
+  if (query.name === undefined) return source;
+  return { ...source, load: async (signal) => requireContent(await source.load(signal), history) };
 }

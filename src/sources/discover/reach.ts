@@ -1,0 +1,74 @@
+// Where the reader may list.
+import { CONFIG_MAPS, NAMESPACES, SECRETS } from "../../kube/core-kinds.ts";
+import type { Listed, Lister, ListQuery } from "../../kube/read/lister.ts";
+import type { Unobserved } from "../../kube/read/observation.ts";
+import type { Resource } from "../../kube/resource.ts";
+import type { SourceScope } from "../scope.ts";
+
+const DEPLOYMENTS: Resource = { apiVersion: "apps/v1", kind: "Deployment", plural: "deployments", namespaced: true };
+
+/** Helm's records have lists of their own. */
+export function inventoryQuery(resource: Resource, namespace: string | undefined): ListQuery {
+  return {
+    resource,
+    namespace,
+    lastApplied: true,
+    ...(resource.kind === "Secret" && { labelSelector: "owner!=helm" }),
+  };
+}
+
+export function isForbidden(listed: Listed): listed is Unobserved & { reason: "no-credentials" } {
+  return listed.state === "unobserved" && listed.reason === "no-credentials";
+}
+
+export interface Reach {
+  /** The namespaces in scope that the reader may read. Undefined if it may list across the cluster. */
+  namespaces?: string[];
+  /** The rest of the scope. One without a namespace stands for all whose names could not be listed. */
+  refused: { namespace?: string; cause: Unobserved }[];
+}
+
+/** A namespace is readable if any of three usual kinds is, so a forbidden one costs three requests and not one a kind. */
+export async function reachOf(namespace: string | undefined, scope: SourceScope, signal: AbortSignal): Promise<Reach> {
+  const { lister } = scope.cluster;
+  const refusalIn = async (within: string | undefined) => {
+    let refusal: Unobserved | undefined;
+    for (const resource of [DEPLOYMENTS, CONFIG_MAPS, SECRETS]) {
+      const listed = await lister.list(inventoryQuery(resource, within), signal);
+      if (!isForbidden(listed)) return undefined;
+      refusal ??= listed;
+    }
+    return refusal;
+  };
+  if (namespace === undefined && !(await refusalIn(undefined))) return { refused: [] };
+  const { names, cause } = namespace === undefined ? await namespacesOf(scope, signal) : { names: [namespace] };
+  const answers = await Promise.all(names.map(async (each) => ({ namespace: each, cause: await refusalIn(each) })));
+  return {
+    namespaces: answers.flatMap((each) => (each.cause ? [] : each.namespace)),
+    refused: [...answers, { cause }].flatMap((each) => (each.cause ? { ...each, cause: each.cause } : [])),
+  };
+}
+
+/** Every namespace, or only the reader's own and why. */
+export async function namespacesOf(
+  { cluster, namespace }: SourceScope,
+  signal: AbortSignal,
+): Promise<{ names: string[]; cause?: Unobserved }> {
+  const listed = await cluster.lister.list(inventoryQuery(NAMESPACES, undefined), signal);
+  if (listed.state !== "listed") return { names: [namespace], cause: listed };
+  return { names: listed.objects.map(({ metadata }) => metadata.name) };
+}
+
+/** Makes each list once, and keeps the answers for as long as it is itself kept. */
+export function listingOnce(lister: Lister): Lister {
+  const lists = new Map<string, Promise<Listed>>();
+  return {
+    list(query, signal) {
+      const { resource, namespace, labelSelector, lastApplied } = query;
+      const key = JSON.stringify([resource.apiVersion, resource.plural, namespace, labelSelector, lastApplied]);
+      const listed = lists.get(key) ?? lister.list(query, signal);
+      lists.set(key, listed);
+      return listed;
+    },
+  };
+}

@@ -1,0 +1,172 @@
+// Whatever deployed the objects in scope, one source for each deployer.
+import { EVERY } from "../../api/names.ts";
+import type { KubeObject } from "../../api/object.ts";
+import type { Discovery } from "../../kube/discovery/discovery.ts";
+import { counted } from "../../render/formatter.ts";
+import { declareAll, refuseUnknownNamespace } from "../last-applied.ts";
+import type { SourceScope } from "../scope.ts";
+import { type Declaration, type DeployerSource, type Source, SourceError, type SourceGroup } from "../source.ts";
+import { findControlled } from "./controllers.ts";
+import { type Inventory, takeInventory } from "./inventory.ts";
+import { listingOnce, type Reach, reachOf } from "./reach.ts";
+import { findReleases } from "./releases.ts";
+import type { Search } from "./search.ts";
+
+const type = "discover";
+const NAMED = 5;
+
+/** For the objects that live in one namespace. Without one, in all that the reader may read, and the cluster-scoped. */
+export function discoverSource({ namespace }: { namespace?: string | undefined }, given: SourceScope): SourceGroup {
+  const name = namespace ?? EVERY;
+  return {
+    type,
+    name,
+    async members(signal) {
+      const scope = withListsShared(given);
+      const reach = await reachOf(namespace, scope, signal);
+      if (reach.namespaces?.length === 0) return refusedSources(reach);
+      const inventory = await takeInventory(reach.namespaces, scope.cluster, signal);
+      const targets = reach.namespaces && new Set(reach.namespaces);
+      const deployers = await findDeployers({ scope, signal, targets, tracked: inventory.tracked }, inventory);
+      if (namespace !== undefined && deployers.length === 0) {
+        await refuseUnknownNamespace(scope.cluster.observer, { origin: type, name: namespace }, signal);
+      }
+      return [
+        ...deployers.map((source) => (targets ? within(targets, source, given.cluster.discovery) : source)),
+        ...refusedSources(reach),
+        scopeSource(name, inventory, deployers.length),
+      ];
+    },
+  };
+}
+
+/**
+ * The deployers whose records are in one namespace, with all that they declare anywhere. A kind of record that cannot
+ * be listed gives a source that fails.
+ */
+export async function deployersIn(namespace: string, given: SourceScope, signal: AbortSignal): Promise<Source[]> {
+  const scope = withListsShared(given);
+  const inventory = await takeInventory([namespace], scope.cluster, signal);
+  const deployers = await findDeployers({ scope, signal, recordsIn: namespace, tracked: [] }, inventory);
+  return inventory.unlisted.length > 0
+    ? [...deployers, scopeSource(namespace, inventory, deployers.length)]
+    : deployers;
+}
+
+function withListsShared(scope: SourceScope): SourceScope {
+  return { ...scope, cluster: { ...scope.cluster, lister: listingOnce(scope.cluster.lister) } };
+}
+
+async function findDeployers(search: Search, { applied }: Inventory): Promise<DeployerSource[]> {
+  const controlled = findControlled(search);
+  const [{ sources }, releases] = await Promise.all([
+    controlled,
+    findReleases(
+      search,
+      controlled.then((each) => each.releases),
+    ),
+  ]);
+  const kubectl = [...applied]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([each, objects]) => kubectlSource(each, objects));
+  return [...sources, ...releases, ...kubectl].map(discovered);
+}
+
+function kubectlSource(namespace: string, objects: readonly KubeObject[]): DeployerSource {
+  return {
+    type: "lastApplied",
+    name: namespace || "cluster-scoped",
+    deployer: { type: "kubectl", namespace, name: "" },
+    async load(signal) {
+      const { declarations, appliedAt } = await declareAll(objects, signal);
+      return {
+        revision: appliedAt,
+        declarations,
+        message: "cannot see deletions: the annotation goes with its object",
+      };
+    },
+  };
+}
+
+function discovered(source: DeployerSource): DeployerSource {
+  const { deployer } = source;
+  return {
+    ...source,
+    async load(signal) {
+      const content = await source.load(signal);
+      return {
+        ...content,
+        declarations: content.declarations.map((each) => ({ ...each, deployer, discovered: true })),
+      };
+    },
+  };
+}
+
+/** Leaves out what the deployer puts in other namespaces, or in none. */
+function within(targets: ReadonlySet<string>, source: DeployerSource, discovery: Discovery): DeployerSource {
+  return {
+    ...source,
+    async load(signal) {
+      const { namespaces: _, ...content } = await source.load(signal);
+      const scoped = new Map<string, boolean>();
+      const declarations: Declaration[] = [];
+      for (const declaration of content.declarations) {
+        const { apiVersion, kind, metadata } = declaration.object;
+        const key = `${apiVersion} ${kind}`;
+        if (!scoped.has(key)) {
+          const lookup = await discovery.findKind(apiVersion, kind, signal);
+          scoped.set(key, lookup.state !== "served" || lookup.resource.namespaced);
+        }
+        const namespace = metadata.namespace || declaration.namespace || source.deployer.namespace;
+        if (scoped.get(key) && targets.has(namespace)) declarations.push(declaration);
+      }
+      const left = content.declarations.length - declarations.length;
+      const note = left > 0 && `not compared: ${counted(left, "object")} in other namespaces or in none`;
+      return { ...content, declarations, message: [content.message, note].filter(Boolean).join("; ") };
+    },
+  };
+}
+
+/** Declares nothing, and says what was searched. */
+function scopeSource(name: string, { namespaces, unlisted, forbidden }: Inventory, found: number): Source {
+  const notes = [
+    found === 0 && "found nothing that Flux, Argo CD, Helm or kubectl apply deployed",
+    forbidden.length > 0 &&
+      `not searched for objects of kubectl apply, for lack of the right to list: ${some(forbidden)}`,
+  ];
+  const content = {
+    declarations: [],
+    namespaces: [...namespaces],
+    unlisted,
+    message: notes.filter(Boolean).join("; "),
+  };
+  return { type, name, load: () => Promise.resolve(content) };
+}
+
+/** One source that fails for all forbidden namespaces, and one for those whose names are not known. */
+function refusedSources({ refused }: Reach): Source[] {
+  const failing = (name: string, message: string) => ({
+    type,
+    name,
+    load: () => Promise.reject(new SourceError(message)),
+  });
+  const named = refused.flatMap(({ namespace }) => namespace ?? []);
+  const first = refused.find(({ namespace }) => namespace !== undefined);
+  const unnamed = refused.find(({ namespace }) => namespace === undefined);
+  const which = named.length === 1 ? `namespace ${named[0]}` : `${named.length} namespaces (${some(named)})`;
+  return [
+    ...(first ? [failing(some(named), `${which} could not be read: ${first.cause.message}`)] : []),
+    ...(unnamed
+      ? [
+          failing(
+            "other namespaces",
+            `the other namespaces cannot be listed, so name each with -n: ${unnamed.cause.message}`,
+          ),
+        ]
+      : []),
+  ];
+}
+
+function some(words: readonly string[]): string {
+  return words.slice(0, NAMED).join(", ") + (words.length > NAMED ? ` and ${words.length - NAMED} more` : "");
+}
