@@ -1485,12 +1485,13 @@ spec:
                               - medium
                               - low
                           cause:
-                            description: For ended, whether a check was Clean, the policy was deleted, or only lesser drift remains.
+                            description: For ended, whether a check was Clean, the policy was deleted, only lesser drift remains, or a ClusterDriftPolicy no longer checks the last namespace that had drifted.
                             type: string
                             enum:
                               - clean
                               - deleted
                               - below-min-severity
+                              - namespace-left
                       delivered:
                         description: The last notice that the receiver accepted.
                         type: object
@@ -1531,12 +1532,13 @@ spec:
                               - medium
                               - low
                           cause:
-                            description: For ended, whether a check was Clean, the policy was deleted, or only lesser drift remains.
+                            description: For ended, whether a check was Clean, the policy was deleted, only lesser drift remains, or a ClusterDriftPolicy no longer checks the last namespace that had drifted.
                             type: string
                             enum:
                               - clean
                               - deleted
                               - below-min-severity
+                              - namespace-left
                       deliveredAt:
                         description: When the receiver accepted it.
                         type: string
@@ -1583,12 +1585,13 @@ spec:
                                 - medium
                                 - low
                             cause:
-                              description: For ended, whether a check was Clean, the policy was deleted, or only lesser drift remains.
+                              description: For ended, whether a check was Clean, the policy was deleted, only lesser drift remains, or a ClusterDriftPolicy no longer checks the last namespace that had drifted.
                               type: string
                               enum:
                                 - clean
                                 - deleted
                                 - below-min-severity
+                                - namespace-left
                       attempts:
                         description: How many attempts in a row have failed.
                         type: integer

@@ -87,9 +87,12 @@ const noticeSchema = z.object({
   fingerprint: z.string().optional().describe("A digest of the set of findings, without any value."),
   severity: z.enum(SEVERITIES).optional().describe("The highest severity of the findings."),
   cause: z
-    .enum(["clean", "deleted", "below-min-severity"])
+    .enum(["clean", "deleted", "below-min-severity", "namespace-left"])
     .optional()
-    .describe("For ended, whether a check was Clean, the policy was deleted, or only lesser drift remains."),
+    .describe(
+      "For ended, whether a check was Clean, the policy was deleted, only lesser drift remains, or a " +
+        "ClusterDriftPolicy no longer checks the last namespace that had drifted.",
+    ),
 });
 
 const memorySchema = z

@@ -52,6 +52,28 @@ export function advance(known: Episode | undefined, report: CheckResult): Episod
   return same ? { episode: { ...episode, fingerprint: known.fingerprint } } : { transition: "changed", episode };
 }
 
+/** The episodes of several reports, by name, as one. It changes when any of them starts, changes or ends. */
+export function combine(parts: readonly (readonly [name: string, episode: Episode])[]): Episode | undefined {
+  const episodes = parts.map(([, episode]) => episode);
+  const [since] = episodes.map((each) => each.since).sort();
+  if (since === undefined) return undefined;
+  const prints = parts.map(([name, each]) => `${name} ${each.fingerprint}`).sort();
+  const listed = episodes.every(({ members }) => members !== undefined);
+  const ratings = episodes.flatMap((each) => unpack(each.ratings));
+  return {
+    since,
+    fingerprint: sha256(prints.join(" ")).toString("hex", 0, 16),
+    members: listed ? pack(episodes.flatMap(({ members }) => unpack(members)).sort()) : undefined,
+    severity: episodes.map(({ severity }) => severity).sort(compareSeverity)[0],
+    ratings: ratings.sort().slice(0, MAX_MEMBERS).join(""),
+  };
+}
+
+/** When a check first saw the oldest drift. For drift that had to settle, that is before its episode starts. */
+export function firstSeen({ findings }: Pick<ReportStatus, "findings">): string | undefined {
+  return findings.flatMap((each) => (isDrift(each) && each.since) || []).sort()[0];
+}
+
 /**
  * Whether a finding is not in the episode, or has since become critical or high, or has another risk. Where the
  * episode has too many findings to list, those that were first seen after `knownAt` are new.

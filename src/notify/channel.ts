@@ -1,14 +1,34 @@
 import { parseDuration } from "../api/duration.ts";
+import type { Episode } from "../api/episode.ts";
 import type { ChannelMemory, NoticeRecord } from "../api/notify.ts";
 import type { Finding, ReportStatus } from "../api/report.ts";
 import type { Severity } from "../api/severity.ts";
 import type { HttpAnswer, HttpRequest } from "../net/request.ts";
 
+/** Drift that has not ended in one namespace of a ClusterDriftPolicy. */
+export interface NamespaceDrift {
+  name: string;
+  /** Unset while the namespace has no current check. */
+  report?: ReportStatus;
+  /** For each `minSeverity` that the drift reaches. */
+  episodes: Partial<Record<Severity, Episode>>;
+}
+
+/** A DriftPolicy's report, or the sum of a ClusterDriftPolicy's, which has no limit on its size. */
+export interface NoticeReport extends ReportStatus {
+  cluster?: {
+    drifting: readonly NamespaceDrift[];
+    /** The namespaces that left with drift, and have not come back. Only the latest are kept. */
+    left: readonly NamespaceDrift[];
+  };
+}
+
 /** A channel gets its notices one at a time and in order, each at least once. */
 export interface Notice extends Omit<NoticeRecord, "fingerprint"> {
-  policy: { namespace: string; name: string; uid: string };
+  /** A ClusterDriftPolicy has no namespace. */
+  policy: { namespace?: string; name: string; uid: string };
   /** Masked. Drifted for every event but `ended`, unless a restart lost that report and the drift has since ended. */
-  report: ReportStatus;
+  report: NoticeReport;
   /** The channel's. The report is whole, and so may have lesser drift. */
   minSeverity?: Severity;
   /** For `changed`: whether the receiver has yet to hear of this finding, or of its present risk. */

@@ -7,7 +7,7 @@ import { cutValues } from "../render/cut.ts";
 import { reportMarkdown } from "../render/markdown.ts";
 import { counted, markdownFormatter as formatter } from "../render/formatter.ts";
 import type { Notice } from "./channel.ts";
-import { driftOf, severityTally } from "./content.ts";
+import { driftOf, kindOf, nameOf, namespaceTally, severityTally, showCommand } from "./content.ts";
 
 /** GitHub refuses a body of more than 65,536 characters, and a title of more than 256. */
 const MAX_REPORT = 60_000;
@@ -19,6 +19,7 @@ const ENDINGS = {
   clean: "The drift is gone: the policy was Clean",
   deleted: "The drift may remain, but is no longer watched: the policy was deleted",
   "below-min-severity": "Only drift below the `minSeverity` of this channel remained",
+  "namespace-left": "The drift may remain, but is no longer watched: its last namespace left the policy",
 };
 
 export function digestOf(...parts: string[]): string {
@@ -30,7 +31,7 @@ export function digestOf(...parts: string[]): string {
  * makes, tells apart the policies of one name in different clusters.
  */
 export function policyMarker({ policy }: Notice): string {
-  return `<!-- kubedrift policy=${digestOf(policy.uid, policy.namespace, policy.name)} `;
+  return `<!-- kubedrift policy=${digestOf(policy.uid, policy.namespace ?? "", policy.name)} `;
 }
 
 /** Starts with the policy's marker. It cannot be derived from an earlier issue of the same policy. */
@@ -43,28 +44,33 @@ export function noticeMarker({ policy, key }: Notice): string {
 }
 
 export function issueTitle({ policy }: Notice): string {
-  const name = `${policy.namespace}/${policy.name}`;
-  return `Drift in ${formatter.quote(name.length > MAX_TITLE_NAME ? `${name.slice(0, MAX_TITLE_NAME)}…` : name)}`;
+  const name = nameOf(policy);
+  return `Drift in ${policy.namespace === undefined ? `the ${kindOf(policy)} ` : ""}${formatter.quote(name.length > MAX_TITLE_NAME ? `${name.slice(0, MAX_TITLE_NAME)}…` : name)}`;
 }
 
 export function issueBody(notice: Notice): string {
-  const { minSeverity = "low" } = notice;
-  const tally = severityTally(notice.report);
-  const { namespace, name } = notice.policy;
+  const { minSeverity = "low", policy, report } = notice;
+  const tally = severityTally(report);
+  const namespaces = namespaceTally({ ...notice, event: "refresh", isNew: undefined }, (name) => formatter.quote(name));
   return [
     driftMarker(notice),
-    `The DriftPolicy ${formatter.quote(`${namespace}/${name}`)} found drift ${formatter.when(notice.since)}.`,
+    `The ${kindOf(policy)} ${formatter.quote(nameOf(policy))} found drift ${formatter.when(notice.since)}.`,
     ...(tally ? [tally + (minSeverity === "low" ? "" : ` Drift below ${minSeverity} is not listed.`)] : []),
+    ...(namespaces ? [namespaces] : []),
     fittedReport(notice).trimEnd(),
     "---",
-    `${formatter.quote(`kubedrift show ${name} -n ${namespace}`)} prints the current report. ` +
-      "kubedrift rewrites this text when the findings change, and closes the issue when the policy is Clean. " +
+    `${formatter.quote(showCommand(policy))} prints the current report. ` +
+      "kubedrift rewrites this text when the findings change, and closes the issue when " +
+      `${report.cluster ? "each of these namespaces" : "the policy"} is Clean. ` +
       "If you close it, it stays closed until the findings change.",
   ].join("\n\n");
 }
 
 export function endComment(notice: Notice): string {
-  return `${noticeMarker(notice)}\n\n${ENDINGS[notice.cause ?? "clean"]} ${formatter.when(notice.at)}.`;
+  const { cause = "clean", report } = notice;
+  const ending =
+    cause === "clean" && report.cluster ? "The drift is gone: its last namespace was Clean" : ENDINGS[cause];
+  return `${noticeMarker(notice)}\n\n${ending} ${formatter.when(notice.at)}.`;
 }
 
 export function duplicateComment(notice: Notice): string {

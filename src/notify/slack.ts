@@ -12,7 +12,7 @@ import { describeSeverity, firstAndWorst } from "../render/leading.ts";
 import { cutText } from "../render/lines.ts";
 import { counted, describeOwners, type Formatter } from "../render/formatter.ts";
 import { type Channel, expectSuccess, gapOf, type Notice, urlOf } from "./channel.ts";
-import { driftOf, severityTally } from "./content.ts";
+import { driftOf, kindOf, nameOf, namespacesOf, namespaceTally, severityTally, showCommand } from "./content.ts";
 
 // Slack takes 50 blocks, and has been seen to refuse them from about 13,000 characters in all. These stay far below.
 const MAX_FINDINGS = 10;
@@ -35,20 +35,21 @@ export const slack: Channel<SlackSpec> = {
  * So cluster text goes only there, and needs no escaping.
  */
 export function slackMessage(notice: Notice) {
-  const { namespace, name } = notice.policy;
+  const { policy, report } = notice;
+  const name = report.cluster ? `${kindOf(policy)} ${policy.name}` : nameOf(policy);
   const title = titleOf(notice);
   const findings = notice.event === "ended" ? [] : firstAndWorst(driftOf(notice), MAX_FINDINGS);
-  const worst = findings.length > 0 ? notice.report.severity : undefined;
+  const worst = findings.length > 0 ? report.severity : undefined;
   const rating = worst && isAtLeast(worst, "high") ? ` (${worst})` : "";
   const elements = [
-    part("rich_text_section", `${title}: ${namespace}/${name}${rating}\n`, { bold: true }),
+    part("rich_text_section", `${title}: ${name}${rating}\n`, { bold: true }),
     part("rich_text_section", summaryOf(notice)),
     ...findings.map((finding) => part("rich_text_preformatted", linesOf(finding, notice).map(cut).join("\n"))),
     ...(findings.length > 0 ? [part("rich_text_section", footerOf(notice, findings.length))] : []),
   ];
   return {
     // What a push notification shows. Slack parses it, and would make a link of a name with dots in it.
-    text: `${title}: ${namespace}/${name.replaceAll(".", "\u2024")}${rating}`,
+    text: `${title}: ${name.replaceAll(".", "\u2024")}${rating}`,
     blocks: [{ type: "rich_text", elements }],
     unfurl_links: false,
     unfurl_media: false,
@@ -65,22 +66,28 @@ function titleOf({ event, cause }: Notice): string {
   return event === "started" ? "Drift started" : "Drift changed";
 }
 
-function summaryOf({ event, cause, since, at, report }: Notice): string {
-  const found = () => [conclusion(report), severityTally(report)].filter(Boolean).join(" ");
+function summaryOf(notice: Notice): string {
+  const { event, cause, since, at, report } = notice;
+  const found = () => [conclusion(report), severityTally(report), namespaceTally(notice)].filter(Boolean).join(" ");
   if (cause === "below-min-severity")
     return `At ${at} no drift reached this channel's minSeverity. The policy had drifted since ${since}. Now: ${found()}`;
+  if (cause === "namespace-left")
+    return `The last namespace with drift is no longer checked, and the drift may remain. The policy had drifted since ${since}.`;
   if (event === "ended" && cause !== "clean")
     return `The policy was deleted, and the drift may remain. It had drifted since ${since}.`;
+  if (event === "ended" && report.verdict !== "Clean" && report.cluster)
+    return `At ${at} the last namespace with drift was Clean again. The policy had drifted since ${since}. Now: ${found()}`;
   if (event === "ended") return `A check at ${at} was Clean. The policy had drifted since ${since}.`;
-  if (report.verdict !== "Drifted")
+  if (report.verdict !== "Drifted" && !report.cluster?.drifting.length)
     return `Drifted since ${since}. This notice is late, and its findings were not kept.`;
   return `Drifted since ${since}: ${found()}`;
 }
 
-function footerOf({ policy, report: { summary } }: Notice, shown: number): string {
-  const more = driftCount(summary) - shown;
+function footerOf(notice: Notice, shown: number): string {
+  const [leading] = namespacesOf(notice);
+  const more = driftCount(notice.report.summary) - shown;
   const rest = more > 0 ? `And ${counted(more, "more finding")}. ` : "";
-  return `${rest}The whole report: kubedrift show ${policy.name} -n ${policy.namespace}`;
+  return `${rest}${leading ? "A namespace's" : "The whole"} report: ${showCommand(notice.policy, leading?.name)}`;
 }
 
 function linesOf(finding: Finding, { isNew }: Notice): string[] {

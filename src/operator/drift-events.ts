@@ -1,8 +1,8 @@
-import { driftCount, isDrift } from "../api/category.ts";
+import { driftCount } from "../api/category.ts";
 import type { Episode } from "../api/episode.ts";
 import type { KubeObject } from "../api/object.ts";
 import type { Finding, ReportStatus } from "../api/report.ts";
-import { advance, isNewSince, type Transition } from "../drift/episode.ts";
+import { advance, firstSeen, isNewSince, type Transition } from "../drift/episode.ts";
 import { maskedRemark } from "../drift/mask/differs.ts";
 import { describeSeverity, firstAndWorst, newAndWorstFirst } from "../render/leading.ts";
 import { cutText, MESSAGE_LENGTH } from "../render/lines.ts";
@@ -24,9 +24,7 @@ export function recordDriftEvent(
 ): Episode | undefined {
   const { transition, episode } = advance(before, report);
   if (transition) events.record(policy, eventFor(transition, report, before));
-  // Drift that had to settle was first seen by an earlier check.
-  const [since] =
-    transition === "started" ? report.findings.flatMap((each) => (isDrift(each) && each.since) || []).sort() : [];
+  const since = transition === "started" ? firstSeen(report) : undefined;
   return episode && since ? { ...episode, since } : episode;
 }
 

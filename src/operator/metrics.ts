@@ -3,7 +3,7 @@ import type { ChannelType } from "../api/notify.ts";
 import type { KubeObject } from "../api/object.ts";
 import { findingSchema, type ReportStatus, type Summary } from "../api/report.ts";
 import { SEVERITIES } from "../api/severity.ts";
-import type { ReconcileResult } from "./conditions.ts";
+import type { Checked } from "./conditions.ts";
 
 /** Each policy's gauges, without the prefix. No label ever names an object or a path. */
 const GAUGES = {
@@ -21,7 +21,9 @@ const DURATION_BUCKETS = [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 
 /** A gauge without a value has no series: what is not known is not zero. */
 type GaugeValues = Record<string, number | undefined> & Partial<Record<keyof typeof GAUGES, number>>;
 
-/** The values that one policy exports. */
+type Result = Pick<Checked, "state" | "report" | "enforcing"> | { state: "invalid" | "suspended" | "failed" };
+
+/** The values that one DriftPolicy exports, or one namespace of a ClusterDriftPolicy under its report's name. */
 export class PolicyMetrics {
   readonly labels: { namespace: string; policy: string };
   gauges: GaugeValues = {};
@@ -29,12 +31,16 @@ export class PolicyMetrics {
   severities: ReportStatus["severities"];
   notificationFailures?: Partial<Record<ChannelType, number>>;
 
-  constructor({ metadata }: KubeObject) {
+  /** A DriftPolicy that takes the name of this report exports nothing, so it cannot hide these series. */
+  readonly ofClusterPolicy: boolean;
+
+  constructor({ metadata }: Pick<KubeObject, "metadata">, ofClusterPolicy = false) {
+    this.ofClusterPolicy = ofClusterPolicy;
     this.labels = { namespace: metadata.namespace ?? "", policy: metadata.name };
   }
 
   /** `previous` is the stored report, which has the times after a restart. */
-  update(result: ReconcileResult, previous: ReportStatus | undefined, drifting: boolean): void {
+  update(result: Result, previous: ReportStatus | undefined, drifting: boolean): void {
     const checked = result.state === "checked" ? result : undefined;
     const report = checked?.report;
     const suspended = result.state === "suspended";
@@ -72,7 +78,7 @@ export function registerPolicyMetrics(registry: Registry, policies: () => Iterab
     const describe = metric.get.bind(metric);
     metric.get = async () => {
       const values: MetricValue<string>[] = [];
-      for (const policy of policies()) {
+      for (const policy of withoutNamesakes([...policies()])) {
         for (const [value, labels] of samplesOf(policy)) {
           if (value !== undefined) values.push({ value, labels: { ...policy.labels, ...labels } });
         }
@@ -94,6 +100,12 @@ export function registerPolicyMetrics(registry: Registry, policies: () => Iterab
   );
   const help = "How long checks take, with the write of the report.";
   return new Histogram({ ...options("check_duration_seconds", help), buckets: DURATION_BUCKETS });
+}
+
+function withoutNamesakes(all: PolicyMetrics[]): PolicyMetrics[] {
+  const idOf = ({ labels }: PolicyMetrics) => `${labels.namespace}/${labels.policy}`;
+  const taken = new Set(all.filter((each) => each.ofClusterPolicy).map(idOf));
+  return taken.size === 0 ? all : all.filter((each) => each.ofClusterPolicy || !taken.has(idOf(each)));
 }
 
 /** A check that failed, or saw no drift in what little it could read, keeps the counts: that drift may still be there. */

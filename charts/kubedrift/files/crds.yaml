@@ -33,6 +33,9 @@ spec:
         - name: Severity
           type: string
           jsonPath: .status.severity
+        - name: Namespaces
+          type: integer
+          jsonPath: .status.namespaces.total
         - name: Objects
           type: integer
           jsonPath: .status.summary.objects
@@ -45,9 +48,11 @@ spec:
         - name: Held
           type: integer
           jsonPath: .status.summary.held
+          priority: 1
         - name: Accepted
           type: integer
           jsonPath: .status.summary.accepted
+          priority: 1
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
@@ -1415,12 +1420,13 @@ spec:
                               - medium
                               - low
                           cause:
-                            description: For ended, whether a check was Clean, the policy was deleted, or only lesser drift remains.
+                            description: For ended, whether a check was Clean, the policy was deleted, only lesser drift remains, or a ClusterDriftPolicy no longer checks the last namespace that had drifted.
                             type: string
                             enum:
                               - clean
                               - deleted
                               - below-min-severity
+                              - namespace-left
                       delivered:
                         description: The last notice that the receiver accepted.
                         type: object
@@ -1461,12 +1467,13 @@ spec:
                               - medium
                               - low
                           cause:
-                            description: For ended, whether a check was Clean, the policy was deleted, or only lesser drift remains.
+                            description: For ended, whether a check was Clean, the policy was deleted, only lesser drift remains, or a ClusterDriftPolicy no longer checks the last namespace that had drifted.
                             type: string
                             enum:
                               - clean
                               - deleted
                               - below-min-severity
+                              - namespace-left
                       deliveredAt:
                         description: When the receiver accepted it.
                         type: string
@@ -1513,12 +1520,13 @@ spec:
                                 - medium
                                 - low
                             cause:
-                              description: For ended, whether a check was Clean, the policy was deleted, or only lesser drift remains.
+                              description: For ended, whether a check was Clean, the policy was deleted, only lesser drift remains, or a ClusterDriftPolicy no longer checks the last namespace that had drifted.
                               type: string
                               enum:
                                 - clean
                                 - deleted
                                 - below-min-severity
+                                - namespace-left
                       attempts:
                         description: How many attempts in a row have failed.
                         type: integer
@@ -1541,6 +1549,112 @@ spec:
                           note:
                             description: Whatever else the channel needs for its next delivery.
                             type: string
+                homeNamespace:
+                  description: Where the Secrets and ConfigMaps that the spec names are.
+                  type: string
+                namespaces:
+                  description: The namespaces by verdict.
+                  type: object
+                  required:
+                    - total
+                    - clean
+                    - drifted
+                    - incomplete
+                    - pending
+                  properties:
+                    total:
+                      description: Selected namespaces that have declared objects, or may have.
+                      type: integer
+                      minimum: 0
+                    clean:
+                      description: Those whose report is Clean.
+                      type: integer
+                      minimum: 0
+                    drifted:
+                      description: Those whose report is Drifted.
+                      type: integer
+                      minimum: 0
+                    incomplete:
+                      description: Those whose report is Incomplete, or whose check failed.
+                      type: integer
+                      minimum: 0
+                    pending:
+                      description: Those that are still to be checked.
+                      type: integer
+                      minimum: 0
+                    worst:
+                      description: Up to ten that are not Clean, the worst first.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - message
+                        properties:
+                          name:
+                            description: The namespace.
+                            type: string
+                          verdict:
+                            description: That of its report. Unset while it has no current check.
+                            type: string
+                            enum:
+                              - Clean
+                              - Drifted
+                              - Incomplete
+                          severity:
+                            description: The highest severity of its drift.
+                            type: string
+                            enum:
+                              - critical
+                              - high
+                              - medium
+                              - low
+                          message:
+                            description: What was found there, or why it has no current check.
+                            type: string
+                episodes:
+                  description: Each namespace's drift that no check has ended yet, so that a restart repeats no notice.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - since
+                      - fingerprint
+                      - namespace
+                      - minSeverity
+                    properties:
+                      since:
+                        description: When a check first saw it.
+                        type: string
+                        format: date-time
+                      fingerprint:
+                        description: A digest of which objects and fields drifted, without any value.
+                        type: string
+                      members:
+                        description: A digest of each finding, unless there are too many, so that a partial read is not mistaken for a change.
+                        type: string
+                      severity:
+                        description: The highest severity of the findings.
+                        type: string
+                        enum:
+                          - critical
+                          - high
+                          - medium
+                          - low
+                      ratings:
+                        description: A digest of each critical or high finding with its risk, so that drift that gets worse is a change.
+                        type: string
+                      namespace:
+                        description: The namespace.
+                        type: string
+                      minSeverity:
+                        description: The drift counted is of this severity or worse.
+                        type: string
+                        enum:
+                          - critical
+                          - high
+                          - medium
+                          - low
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -3030,12 +3144,13 @@ spec:
                               - medium
                               - low
                           cause:
-                            description: For ended, whether a check was Clean, the policy was deleted, or only lesser drift remains.
+                            description: For ended, whether a check was Clean, the policy was deleted, only lesser drift remains, or a ClusterDriftPolicy no longer checks the last namespace that had drifted.
                             type: string
                             enum:
                               - clean
                               - deleted
                               - below-min-severity
+                              - namespace-left
                       delivered:
                         description: The last notice that the receiver accepted.
                         type: object
@@ -3076,12 +3191,13 @@ spec:
                               - medium
                               - low
                           cause:
-                            description: For ended, whether a check was Clean, the policy was deleted, or only lesser drift remains.
+                            description: For ended, whether a check was Clean, the policy was deleted, only lesser drift remains, or a ClusterDriftPolicy no longer checks the last namespace that had drifted.
                             type: string
                             enum:
                               - clean
                               - deleted
                               - below-min-severity
+                              - namespace-left
                       deliveredAt:
                         description: When the receiver accepted it.
                         type: string
@@ -3128,12 +3244,13 @@ spec:
                                 - medium
                                 - low
                             cause:
-                              description: For ended, whether a check was Clean, the policy was deleted, or only lesser drift remains.
+                              description: For ended, whether a check was Clean, the policy was deleted, only lesser drift remains, or a ClusterDriftPolicy no longer checks the last namespace that had drifted.
                               type: string
                               enum:
                                 - clean
                                 - deleted
                                 - below-min-severity
+                                - namespace-left
                       attempts:
                         description: How many attempts in a row have failed.
                         type: integer

@@ -1,13 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { isDrift } from "../../api/category.ts";
 import type { NoticeRecord, NotificationStatus } from "../../api/notify.ts";
-import type { ReportStatus } from "../../api/report.ts";
 import { toRfc3339 } from "../../api/time.ts";
 import { type Backoff, backoffMs } from "../../async/backoff.ts";
-import { advance, hasNewCritical } from "../../drift/episode.ts";
-import type { DeliveryError } from "../../notify/channel.ts";
+import { hasNewCritical } from "../../drift/episode.ts";
+import type { DeliveryError, Notice, NoticeReport } from "../../notify/channel.ts";
 import type { Route } from "./routes.ts";
-import { atSeverity } from "./threshold.ts";
+import { endCause, follow } from "./threshold.ts";
 
 /** One channel's delivered and pending notices. All of it is in the policy's status. */
 export type DeliveryState = Omit<NotificationStatus, "type" | "index" | "id">;
@@ -27,31 +25,26 @@ const LONGEST_RETRY_AFTER_MS = 6 * 3_600_000;
  */
 export function afterCheck(
   state: DeliveryState,
-  whole: ReportStatus,
+  report: NoticeReport,
   { gapMs, minSeverity }: Pick<Route, "gapMs" | "minSeverity">,
 ): DeliveryState {
-  const report = atSeverity(whole, minSeverity);
-  const { transition, episode } = advance(state.episode, report);
+  const { transition, episode, drifted } = follow(state.episode, report, minSeverity);
   if (transition === "ended" && state.episode) {
-    const end = endOf(state.episode, whole.verdict === "Clean" ? "clean" : "below-min-severity", report.checkedAt);
+    const end = endOf(state.episode, endCause(report, minSeverity), report.checkedAt);
     if (!state.flapping) return withEnd(state, end);
     return state.ending?.cause === end.cause ? state : { ...state, ending: end };
   }
-  if (report.verdict !== "Drifted" || !episode) return state;
+  if (!drifted || !episode) return state;
   if (transition !== "started") {
     // An earlier release did not record what the receiver was told.
     const told = state.told ?? (episode.fingerprint === state.delivered?.fingerprint ? episode : undefined);
     return { ...state, episode, told, ending: undefined };
   }
-  // A channel can be added in mid-drift.
-  const [since = episode.since] = report.findings
-    .flatMap((finding) => (isDrift(finding) && finding.since) || [])
-    .sort();
-  const start = notice("started", { ...episode, since }, report.checkedAt);
+  const start = notice("started", episode, report.checkedAt);
   const last = state.pending?.at(-1) ?? state.delivered;
   const flapping = gapMs > 0 && last?.event === "ended" && Date.parse(start.at) - Date.parse(last.at) < gapMs;
   const pending = bounded([...(state.pending ?? []), start]);
-  return { ...state, episode: { ...episode, since }, flapping: flapping || undefined, pending };
+  return { ...state, episode, flapping: flapping || undefined, pending };
 }
 
 export function afterDeletion(state: DeliveryState, at: string): DeliveryState {
@@ -83,13 +76,13 @@ export function withChange(state: DeliveryState, now: number): DeliveryState {
 export function afterSuccess(
   state: DeliveryState,
   sent: NoticeRecord,
-  report: ReportStatus,
+  { report, minSeverity }: Pick<Notice, "report" | "minSeverity">,
   now: number,
 ): DeliveryState {
   const recovered = { ...state, attempts: undefined, error: undefined, retryAt: undefined };
   if (sent.event === "refresh") return recovered;
   const rest = state.pending?.filter(({ key }) => key !== sent.key);
-  const told = sent.event === "ended" ? undefined : advance(state.told, report).episode;
+  const told = sent.event === "ended" ? undefined : follow(state.told, report, minSeverity).episode;
   return { ...recovered, told, delivered: sent, deliveredAt: toRfc3339(now), pending: rest?.length ? rest : undefined };
 }
 

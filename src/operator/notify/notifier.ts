@@ -1,7 +1,6 @@
 import type { Logger } from "pino";
 import { type NotificationStatus, notificationsSchema, notifySchema } from "../../api/notify.ts";
 import type { KubeObject } from "../../api/object.ts";
-import type { ReportStatus } from "../../api/report.ts";
 import { requestOf } from "../../api/requested-at.ts";
 import { onAbort } from "../../async/abort.ts";
 import type { Clock } from "../../async/clock.ts";
@@ -10,10 +9,9 @@ import { safeMessage, stackFrames } from "../../engine/log.ts";
 import { keyOf } from "../../engine/store.ts";
 import { dig, member, textAt } from "../../json/value.ts";
 import { getObject } from "../../kube/objects.ts";
-import { POLICIES } from "../../kube/own-kinds.ts";
+import { CLUSTER_POLICIES, POLICIES } from "../../kube/own-kinds.ts";
 import type { Transport } from "../../kube/transport.ts";
-import type { Notice } from "../../notify/channel.ts";
-import type { ReconcileResult } from "../conditions.ts";
+import type { Notice, NoticeReport } from "../../notify/channel.ts";
 import type { PolicyMetrics } from "../metrics.ts";
 import { deliveryAccess } from "./delivery.ts";
 import { Outbox, type OutboxDeps } from "./outbox.ts";
@@ -25,9 +23,13 @@ interface NotifierDeps {
   clock: Clock;
   log: Logger;
   signal: AbortSignal;
+  /** Where a ClusterDriftPolicy's Secrets are. */
+  homeNamespace?: string;
   enqueue(key: string): void;
   enqueueDebounced(key: string): void;
 }
+
+type Result = { state: "checked"; report: NoticeReport } | { state: "invalid" | "suspended" | "failed" };
 
 /** Tells one policy's channels when its drift starts, changes and ends. No method waits for a delivery. */
 export class Notifier {
@@ -45,13 +47,13 @@ export class Notifier {
     const { metadata, status } = policy;
     this.#deps = deps;
     this.#key = keyOf(policy);
-    this.#policy = { namespace: metadata.namespace ?? "", name: metadata.name, uid: metadata.uid ?? "" };
+    this.#policy = { namespace: metadata.namespace, name: metadata.name, uid: metadata.uid ?? "" };
     this.#metrics = metrics;
     this.#retryToken = retryToken(dig(status, "observedGeneration"), textAt(status, "lastHandledReconcileAt"));
   }
 
   /** Queues the notices that this result calls for. */
-  update(policy: KubeObject, result: ReconcileResult, previousReport: ReportStatus | undefined): void {
+  update(policy: KubeObject, result: Result, previousReport: NoticeReport | undefined): void {
     if (this.#disposed) return;
     this.#syncOutboxes(policy);
     const token = retryToken(policy.metadata.generation, requestOf(policy));
@@ -94,7 +96,8 @@ export class Notifier {
   async #closeIfDeleted(outboxes: Outbox[]): Promise<void> {
     const { transport, signal } = this.#deps;
     const { namespace, name, uid } = this.#policy;
-    const live = await getObject(transport, { resource: POLICIES, namespace, name }, signal);
+    const resource = namespace === undefined ? CLUSTER_POLICIES : POLICIES;
+    const live = await getObject(transport, { resource, namespace, name }, signal);
     if (signal.aborted || (live?.metadata.uid === uid && !live.metadata.deletionTimestamp)) return;
     for (const outbox of outboxes) {
       const stopListening = onAbort(signal, () => outbox.stop());
@@ -118,11 +121,11 @@ export class Notifier {
   }
 
   #outboxDeps(): OutboxDeps {
-    const { transport, engine, clock, log } = this.#deps;
+    const { transport, engine, clock, log, homeNamespace = "" } = this.#deps;
     return {
       policy: this.#policy,
       clock,
-      access: (signal) => deliveryAccess(transport, engine.addresses, this.#policy.namespace, signal),
+      access: (signal) => deliveryAccess(transport, engine.addresses, this.#policy.namespace ?? homeNamespace, signal),
       statusChanged: (urgent) => {
         if (!this.#disposed) this.#deps[urgent ? "enqueue" : "enqueueDebounced"](this.#key);
       },

@@ -1,9 +1,8 @@
 import type { ChannelMemory, NoticeRecord, NotificationStatus } from "../../api/notify.ts";
-import type { ReportStatus } from "../../api/report.ts";
 import { toRfc3339 } from "../../api/time.ts";
 import { isNewSince } from "../../drift/episode.ts";
 import { equal } from "../../json/value.ts";
-import { DeliveryError, type Notice } from "../../notify/channel.ts";
+import { DeliveryError, type NamespaceDrift, type Notice, type NoticeReport } from "../../notify/channel.ts";
 import type { Clock } from "../../async/clock.ts";
 import { safeMessage } from "../../engine/log.ts";
 import type { DeliveryAccess } from "./delivery.ts";
@@ -19,7 +18,7 @@ import {
   withEnd,
 } from "./delivery-state.ts";
 import type { Route } from "./routes.ts";
-import { atSeverity } from "./threshold.ts";
+import { hasDrift, isNewInNamespaces } from "./threshold.ts";
 
 export interface OutboxDeps {
   policy: Notice["policy"];
@@ -42,9 +41,11 @@ export class Outbox {
   readonly #deps: OutboxDeps;
   #state: DeliveryState;
   /** The report of each pending notice, so that a retry says the same. A restart loses these. */
-  #reports = new Map<string, ReportStatus>();
-  #latest: ReportStatus | undefined;
-  #lastDrifted: ReportStatus | undefined;
+  #reports = new Map<string, NoticeReport>();
+  #latest: NoticeReport | undefined;
+  #lastDrifted: NoticeReport | undefined;
+  /** For a ClusterDriftPolicy, the namespaces as the receiver last heard of them. */
+  #toldNamespaces: readonly NamespaceDrift[] | undefined;
   #stored = new Set<string>();
   #mode: "running" | "suspended" | "stopped" | "closing" = "running";
   #lastSuccess = -Infinity;
@@ -68,15 +69,17 @@ export class Outbox {
   }
 
   /** Keeps a report that pending notices of an earlier run may need, and queues nothing. */
-  remember(report: ReportStatus): void {
+  remember(report: NoticeReport): void {
     this.#latest = report;
-    if (atSeverity(report, this.route.minSeverity).verdict === "Drifted") this.#lastDrifted = report;
+    if (hasDrift(report, this.route.minSeverity)) this.#lastDrifted = report;
   }
 
-  update(report: ReportStatus): void {
+  update(report: NoticeReport): void {
     this.remember(report);
     this.#setState(afterCheck(this.#state, report, this.route));
     if (this.idle) this.#lastDrifted = undefined;
+    const { episode, told } = this.#state;
+    if (episode?.fingerprint === told?.fingerprint) this.#toldNamespaces ??= report.cluster?.drifting;
   }
 
   /** A suspended policy still delivers what it owes, but sends no change and no refresh. */
@@ -122,7 +125,7 @@ export class Outbox {
     this.#reports = new Map(entries);
   }
 
-  #reportFor(event: NoticeRecord["event"]): ReportStatus | undefined {
+  #reportFor(event: NoticeRecord["event"]): NoticeReport | undefined {
     return event === "ended" ? this.#latest : (this.#lastDrifted ?? this.#latest);
   }
 
@@ -170,11 +173,12 @@ export class Outbox {
     };
     const delivery = { ...this.#deps.access(signal), memory: before.memory ?? {}, remember, now: () => clock.now() };
     const { minSeverity } = this.route;
-    const isNew = record.event === "changed" ? isNewSince(before.told, before.delivered?.at) : undefined;
+    const isNew = record.event === "changed" ? this.#isNew(report) : undefined;
     try {
       await this.route.deliver({ ...record, policy, report, minSeverity, isNew }, delivery);
       this.#lastSuccess = clock.now();
-      this.#setState(afterSuccess(this.#state, record, atSeverity(report, minSeverity), clock.now()));
+      this.#setState(afterSuccess(this.#state, record, { report, minSeverity }, clock.now()));
+      if (record.event !== "refresh") this.#toldNamespaces = report.cluster?.drifting;
       this.#deps.attempted(this.route, record);
     } catch (thrown) {
       if (!signal.aborted) this.#fail(record, thrown);
@@ -183,6 +187,13 @@ export class Outbox {
     if (this.#mode !== "stopped" && !equal(before, this.#state))
       this.#deps.statusChanged(this.#state.error === undefined);
     this.#next();
+  }
+
+  #isNew({ cluster }: NoticeReport): Notice["isNew"] {
+    const { told, delivered } = this.#state;
+    const drifting = this.#toldNamespaces;
+    if (!cluster || !drifting) return isNewSince(told, delivered?.at);
+    return isNewInNamespaces(cluster.drifting, { drifting, at: delivered?.at }, this.route.minSeverity);
   }
 
   #fail(record: NoticeRecord, thrown: unknown): void {
