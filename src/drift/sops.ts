@@ -7,6 +7,7 @@ import type { StructShape } from "../schema/shape.ts";
 import type { Inspection } from "./findings.ts";
 import { isAboutInferredValues } from "./inferred.ts";
 import type { Marks } from "./mask/substitution.ts";
+import { MASKED_NOT_COMPARED } from "./masked-secret.ts";
 import { fieldPair, identify, itemPairs, type Pair, pathOf, rootPair } from "./pair.ts";
 import { withStringDataMerged } from "./secret.ts";
 import { isData } from "./owner-path-aliases.ts";
@@ -44,7 +45,8 @@ export function isAboutEncryptedValues({ category, message }: Finding): boolean 
 
 /** Whether the finding says that no field of its object was compared. */
 export function isUnread(finding: Finding): boolean {
-  return finding.category === "unobserved" && !isAboutEncryptedValues(finding) && !isAboutInferredValues(finding);
+  if (finding.category !== "unobserved" || finding.message === MASKED_NOT_COMPARED) return false;
+  return !isAboutEncryptedValues(finding) && !isAboutInferredValues(finding);
 }
 
 interface Declared {

@@ -1,12 +1,12 @@
 import { type IncomingHttpHeaders, type IncomingMessage, request as httpRequest, type RequestOptions } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { isIP } from "node:net";
-import { connect } from "node:tls";
+import { connect, createSecureContext, type SecureContext } from "node:tls";
 import { type AddressRule, destinationOf } from "./address-rule.ts";
 import { openTunnel } from "./proxy.ts";
 import { codeOf, NetError, pinnedTo } from "./resolve.ts";
 import { routeTo } from "./route.ts";
-import { systemTrust } from "./trust.ts";
+import { systemTrust, trusting } from "./trust.ts";
 
 export interface HttpRequest {
   url: string;
@@ -14,6 +14,8 @@ export interface HttpRequest {
   method?: string;
   headers?: Record<string, string>;
   body?: string;
+  /** The certificates (PEM) to trust, in place of the system's. */
+  authority?: string | undefined;
   /** The size limit of the response body. */
   maxBytes: number;
   /** For the whole exchange, redirects included. */
@@ -66,26 +68,33 @@ function httpUrl(text: string, base?: URL): URL {
   throw new NetError("invalid", `${base ? `the redirect from ${base.host}` : "the URL"} is not an http or https URL`);
 }
 
-async function open(url: URL, { method, headers, body }: HttpRequest, rule: AddressRule, signal: AbortSignal) {
-  const connection = await connectionTo(url, rule, signal);
+async function open(url: URL, wanted: HttpRequest, rule: AddressRule, signal: AbortSignal) {
+  const { method, headers, body, authority } = wanted;
+  const trust = () => (authority ? createSecureContext(trusting(authority)) : systemTrust());
+  const connection = await connectionTo(url, rule, trust, signal);
   const options = { method, headers: { "user-agent": "kubedrift", ...headers }, signal, ...connection };
   return new Promise<IncomingMessage>((resolve, reject) => {
     const request =
       url.protocol === "https:"
-        ? httpsRequest(url, Object.assign(options, { secureContext: systemTrust() }), resolve)
+        ? httpsRequest(url, Object.assign(options, { secureContext: trust() }), resolve)
         : httpRequest(url, options, resolve);
     request.on("error", reject).end(body);
   });
 }
 
-async function connectionTo(url: URL, rule: AddressRule, signal: AbortSignal): Promise<RequestOptions> {
+async function connectionTo(
+  url: URL,
+  rule: AddressRule,
+  trust: () => SecureContext,
+  signal: AbortSignal,
+): Promise<RequestOptions> {
   const route = await routeTo(url, rule);
   // No pooled connection: one that another rule allowed must not be reused.
   if (!route.tunnel) return { lookup: pinnedTo(route.addresses), agent: false };
   const socket = await openTunnel(route.tunnel, signal);
   if (url.protocol === "http:") return { defaultPort: 80, createConnection: () => socket };
   const { host } = destinationOf(url);
-  const options = { socket, host, servername: isIP(host) ? "" : host, secureContext: systemTrust() };
+  const options = { socket, host, servername: isIP(host) ? "" : host, secureContext: trust() };
   return { defaultPort: 443, createConnection: () => connect(options) };
 }
 

@@ -4,6 +4,7 @@ import { ignoreAcceptedBy } from "./defaults/acceptance.ts";
 import { ruleFor } from "./defaults/table.ts";
 import { keepsEmptyStruct, keepsEmptyText, keepsZero } from "./empty-values.ts";
 import { metadataSlot } from "./metadata.ts";
+import { IGNORED } from "./rule.ts";
 import { ANY, type ListShape, type ScalarShape, type Shape, type Slot, type StructShape } from "./shape.ts";
 import { requiredIn, unionsIn } from "./unions.ts";
 
@@ -48,6 +49,9 @@ function compileKind(schemas: JsonObject, apiVersion: string, kind: string): Str
   const custom = !BUILT_IN.test(name) && !aggregated;
   const { open, fields } = compileStruct(schemas, { json, goType: custom ? undefined : name });
   ignoreAcceptedBy(group, kind, fields.get("spec"));
+  // An Application has this field while Argo CD syncs it.
+  const operation = group === "argoproj.io" && kind === "Application" ? fields.get("operation") : undefined;
+  if (operation) operation.rule = IGNORED;
   const metadata = { ...metadataSlot, rule: fields.get("metadata")?.rule };
   return { type: "struct", atomic: false, open, custom, fields: new Map([...fields, ["metadata", metadata]]) };
 }

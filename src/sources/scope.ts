@@ -3,6 +3,7 @@ import { type Observer, observeOne } from "../kube/read/observation.ts";
 import type { Address } from "../kube/resource.ts";
 import type { ClusterView } from "../kube/read/view.ts";
 import type { AddressRule } from "../net/address-rule.ts";
+import type { ArgoCdServer } from "./argocd/server.ts";
 import type { ParsedSources } from "./parsed.ts";
 import { errorAt } from "./source.ts";
 
@@ -17,6 +18,8 @@ export interface SourceScope {
   addresses: AddressRule;
   /** Kept from one check of a policy to the next. */
   parsed?: ParsedSources;
+  /** Where Applications get their manifests. Default: from the cluster alone. */
+  argocd?: ArgoCdServer | undefined;
 }
 
 /** An object that a source cannot do without. */

@@ -1,7 +1,9 @@
 import { lastFluxApply } from "../../api/flux-status.ts";
 import { conditionOf, groupOf, type KubeObject } from "../../api/object.ts";
+import { canonicalJson } from "../../json/text.ts";
 import { equal, type Json, type JsonObject, listAt, objectAt, textAt } from "../../json/value.ts";
 import type { Observation } from "../read/observation.ts";
+import { applicationStatus, isApplication, withoutStatusFields } from "./argocd-status.ts";
 
 /** The result of a read that succeeded. */
 export type CachedState = Exclude<Observation, { state: "unobserved" }>;
@@ -16,6 +18,11 @@ function withoutStatus(object: KubeObject): JsonObject {
   const managedFields = listAt(object.metadata, "managedFields").filter((entry) => !isAboutStatus(entry));
   // A kind without a status subresource counts a status update as a new generation.
   const metadata = { ...object.metadata, resourceVersion: undefined, generation: undefined, managedFields };
+  if (isApplication(object)) {
+    // The server sorts the entries by their times.
+    const entries = managedFields.map((entry) => canonicalJson(withoutStatusFields(entry))).sort();
+    return { ...object, metadata: { ...metadata, managedFields: entries }, status: applicationStatus(object) };
+  }
   return { ...object, metadata, status: fluxStatus(object) ?? kedaStatus(object) };
 }
 

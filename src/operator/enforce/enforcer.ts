@@ -161,7 +161,14 @@ export class Enforcer {
   #blocker(object: ScannedObject, now: number): Pick<Uncorrected, "reason" | "message" | "retryAt"> | undefined {
     const refusal = object.findings[0]?.category === "missing" && refusalToRecreate(object);
     if (refusal) return { reason: "declined", message: refusal };
-    if (object.declaration.deploying) return { reason: "waiting", message: "Helm is at work on its release" };
+    const { deploying, deployer, release } = object.declaration;
+    if (deploying) {
+      const syncing = deployer?.type === "Application" && release === undefined;
+      return {
+        reason: "waiting",
+        message: syncing ? "Argo CD has yet to finish its sync" : "Helm is at work on its release",
+      };
+    }
     if (object.findings.some(({ path }) => path === ".metadata.deletionTimestamp")) {
       return { reason: "waiting", message: "the object is being deleted" };
     }

@@ -11,6 +11,8 @@ type Names = Record<string, string[]>;
 /** Their controller or tool overwrites these whatever the source says, as in a manifest exported from a cluster. */
 const OVERWRITTEN_ANNOTATIONS: Names = {
   "*": [LAST_APPLIED],
+  // A request to Argo CD, which removes it when it is done.
+  Application: ["refresh", "refresh-timestamp", "hydrate"].map((name) => `argocd.argoproj.io/${name}`),
   DaemonSet: ["deprecated.daemonset.template.generation"],
   Deployment: ["deployment.kubernetes.io/revision"],
   Endpoints: ["endpoints.kubernetes.io/last-change-trigger-time"],

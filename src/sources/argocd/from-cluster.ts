@@ -25,6 +25,8 @@ const MANAGERS = ["argocd-controller", "argocd-application-controller"];
 const ANNOTATION = fieldPath("metadata", "annotations", LAST_APPLIED);
 
 const unread = (message: string): Unobserved => ({ state: "unobserved", reason: "read-failed", message });
+/** Only Argo CD's API could tell, so a retry would not help. */
+const unknown = (message: string): Unobserved => ({ state: "unobserved", reason: "no-credentials", message });
 const filtered = (message: string): Unobserved => ({ state: "unobserved", reason: "filtered", message });
 
 const NOT_YET_SYNCED = filtered("it is new in the source and not yet synced, which is no drift");
@@ -48,19 +50,23 @@ export function declaredInCluster(application: KubeObject, origin: string): Decl
 }
 
 /** An object is `missing` only if it is known to have been deployed: the inventory also lists what is new in Git. */
-function absenceRule(application: KubeObject): (entry: InventoryEntry) => Pick<Declaration, "optional" | "whenGone"> {
+function absenceRule(
+  application: KubeObject,
+): (entry: InventoryEntry) => Pick<Declaration, "optional" | "whenGone" | "deploying"> {
   const synced = new Set(lastSynced(application).map(objectKey));
   const [syncing, ahead, whole] = [isSyncing(application), isAhead(application), lastSyncWasWhole(application)];
   const deployed = deployedRevisions(application) !== undefined;
   return ({ id, status, requiresPruning }) => {
     if (requiresPruning || status === undefined) return { optional: true };
     if (syncing) return { whenGone: unread("it is not there, and a sync is in progress") };
-    if (kindKey(id) === "batch/Job") return { whenGone: unread("it is not there: it was deleted, or its TTL ran out") };
+    if (kindKey(id) === "batch/Job")
+      return { whenGone: unknown("it is not there: it was deleted, or its TTL ran out") };
     if (status === "Synced" || synced.has(objectKey(id))) return {};
-    if (!deployed) return { whenGone: unread("it is not there, and no sync of its Application has completed") };
+    if (!deployed)
+      return { whenGone: unread("it is not there, and no sync of its Application has completed"), deploying: true };
     if (!ahead) return {};
     if (whole) return { whenGone: NOT_YET_SYNCED };
-    return { whenGone: unread("it is not there: it was deleted, or is new in the source and not yet synced") };
+    return { whenGone: unknown("it is not there: it was deleted, or is new in the source and not yet synced") };
   };
 }
 
@@ -89,7 +95,7 @@ function declarationIn(live: KubeObject): Redeclared {
   const others = writers.filter((writer) => !own.includes(writer));
   if (own.length === 0) {
     const by = [...new Set(others.map(({ owner }) => owner.manager))].join(", ");
-    return unread(`Argo CD owns none of its fields${by && ` (written by ${by})`}, so what it declares is unknown`);
+    return unknown(`Argo CD owns none of its fields${by && ` (written by ${by})`}, so what it declares is unknown`);
   }
   const why = whyNotAnnotation(own, others);
   const applied = why === undefined ? appliedTo(live) : undefined;

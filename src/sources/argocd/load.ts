@@ -4,6 +4,7 @@ import { type Deployer, errorAt, type SourceContent } from "../source.ts";
 import { cannotCompare, comparedRevisions, deployedRevisions, inventoryOf, isAhead, isSyncing } from "./application.ts";
 import { originOf } from "./find.ts";
 import { declaredInCluster } from "./from-cluster.ts";
+import { declaredByServer, whyNotRenderable } from "./from-server.ts";
 
 export function deployerOf({ namespace = "", name }: { namespace?: string; name: string }): Deployer {
   return { type: "Application", namespace, name };
@@ -12,22 +13,29 @@ export function deployerOf({ namespace = "", name }: { namespace?: string; name:
 /** What one Application deploys to this cluster. */
 export async function loadApplication(
   application: KubeObject,
-  _scope: SourceScope,
-  _signal: AbortSignal,
+  scope: SourceScope,
+  signal: AbortSignal,
 ): Promise<SourceContent> {
   const origin = originOf(application.metadata);
   const inventory = inventoryOf(application);
-  const declared = declaredInCluster(application, origin);
-  if (inventory.length === 0 && (cannotCompare(application) || !comparedRevisions(application))) {
+  const { argocd: server } = scope;
+  const whyNotServer = server && whyNotRenderable(application);
+  const declared =
+    server && !whyNotServer
+      ? await declaredByServer(application, server, { origin, scope }, signal)
+      : declaredInCluster(application, origin);
+  if (declared.length === 0 && (cannotCompare(application) || !comparedRevisions(application))) {
     throw errorAt({ origin }, "Argo CD has not listed its objects. See the Application's status.conditions");
   }
   const shared = { deployer: deployerOf(application.metadata), ...(isSyncing(application) && { deploying: true }) };
   return {
     revision: deployedRevisions(application)?.revisions.join(", "),
     declarations: declared.map((declaration) => ({ ...declaration, ...shared })),
-    message: notesOn(application).filter(Boolean).join("; "),
+    message: [...notesOn(application), whyNotServer && `read from the cluster alone, since ${whyNotServer}`]
+      .filter(Boolean)
+      .join("; "),
     // Hooks, and what is new or to be pruned, are no orphans.
-    carriers: inventory.map(({ id }) => id),
+    carriers: [...inventory.map(({ id }) => id), ...(server?.secret ? [server.secret] : [])],
   };
 }
 
