@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { exactlyOne, filled, kindNames, localName, namespaceName, secretRef } from "./fields.ts";
+import { anyJson, exactlyOne, filled, kindNames, localName, namespaceName, secretRef } from "./fields.ts";
 import { labelSelectorSchema } from "./target.ts";
 
 const keyedSource = (kind: string) =>
@@ -22,6 +22,22 @@ const helmReleaseSchema = z.strictObject({
   namespace: elsewhere("the release"),
 });
 
+const chartSchema = z.strictObject({
+  releaseName: filled
+    .max(53)
+    .regex(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/, "must be the name of a release")
+    .describe("The release's name. Its namespace is the policy's target namespace."),
+  valueFiles: z
+    .array(filled.max(1024))
+    .max(32)
+    .optional()
+    .describe("Values files, relative to the chart, or with a leading slash to the repository. A later one wins."),
+  values: z
+    .record(z.string(), anyJson)
+    .optional()
+    .describe("Values that win over the files. Whoever reads the policy sees them."),
+});
+
 const gitSchema = z.strictObject({
   url: filled.max(2048).describe("The repository: an https, http or ssh URL, or git@host:path."),
   ref: filled.max(255).optional().describe("A branch, a tag or a whole commit hash. Default: the remote's HEAD."),
@@ -31,6 +47,7 @@ const gitSchema = z.strictObject({
     .optional()
     .describe("A file or directory: built if it has a kustomization, else read recursively. Default: the root."),
   secretRef: secretRef.optional().describe("A Secret with a token or a password, or an SSH key and known_hosts."),
+  helm: chartSchema.optional().describe("Render path as a Helm chart."),
 });
 
 const fluxSchema = z.strictObject({

@@ -31,6 +31,7 @@ export class DiscoveryRefresher {
     this.discovery = {
       findKind: (apiVersion, kind, signal) => discovery.findKind(apiVersion, kind, signal),
       findSchemas: (apiVersion, signal) => discovery.findSchemas(apiVersion, signal),
+      capabilities: (signal) => discovery.capabilities(signal),
       findResource: (word, signal) => this.#findResource(word, signal),
       listKinds: (signal) => this.#listKinds(signal),
     };

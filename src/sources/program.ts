@@ -1,5 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { accessSync, constants, readFileSync, statSync } from "node:fs";
+import { accessSync, constants, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join } from "node:path";
 import { onAbort } from "../async/abort.ts";
 import { SourceError } from "./source.ts";
@@ -14,7 +14,7 @@ export interface ProgramOptions {
   timeoutMs: number;
   /** Of standard output. */
   maxBytes: number;
-  /** Resident memory of the program itself. Only Linux tells it, so elsewhere there is no such limit. */
+  /** Resident memory of the program and of those that it starts. Only Linux tells it, so elsewhere there is no such limit. */
   maxMemoryBytes?: number;
 }
 
@@ -101,7 +101,7 @@ function limit(child: ChildProcess, name: string, { timeoutMs, maxMemoryBytes }:
   const late = `${name} took longer than the limit of ${timeoutMs / 1000} s`;
   const deadline = setTimeout(() => stop(new ProgramError("timeout", late)), timeoutMs);
   const checkMemory = (most: number) => {
-    if (residentBytes(child) <= most) return;
+    if (residentBytes(child.pid) <= most) return;
     stop(new ProgramError("memory", `${name} needed more than the limit of ${mebibytes(most)} of memory`));
   };
   const poll = maxMemoryBytes === undefined ? undefined : setInterval(checkMemory, MEMORY_POLL_MS, maxMemoryBytes);
@@ -146,11 +146,21 @@ function killGroup({ pid }: ChildProcess): void {
   }
 }
 
-function residentBytes({ pid }: ChildProcess): number {
+function residentBytes(pid: number | undefined): number {
   try {
-    return Number(/^RssAnon:\s*(\d+) kB/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) * 1024;
+    const own = Number(/^RssAnon:\s*(\d+) kB/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) * 1024;
+    return childrenOf(pid).reduce((sum, child) => sum + residentBytes(child), own);
   } catch {
     return 0;
+  }
+}
+
+function childrenOf(pid: number | undefined): number[] {
+  try {
+    const lists = readdirSync(`/proc/${pid}/task`).map((id) => readFileSync(`/proc/${pid}/task/${id}/children`, "utf8"));
+    return lists.join(" ").split(" ").filter(Boolean).map(Number);
+  } catch {
+    return [];
   }
 }
 

@@ -75,7 +75,7 @@ async function visit(directory: string, search: TreeSearch): Promise<void> {
   }
   // Skipping a chart would report Clean for objects that were never compared.
   if (names.includes("Chart.yaml")) {
-    throw errorAt(place, "is a Helm chart, which is not rendered. Compare its release, and choose a path without it");
+    throw errorAt(place, "is a Helm chart. To render it, make it the path and set helm.releaseName");
   }
   search.entries += names.length;
   if (search.entries > MAX_ENTRIES) {
@@ -105,7 +105,7 @@ async function outermost({ tree, kustomizations, signal }: TreeSearch): Promise<
     const found = await kustomizationIn(tree, directory, tree.parser.newBudget());
     if (found?.fields.kind === "Component") parts.add(directory);
     else
-      for (const part of (await collectInputs(tree, directory, signal)).directories)
+      for (const part of (await collectInputs({ ...tree, helmCharts: true }, directory, signal)).directories)
         if (part !== directory) parts.add(part);
   }
   return kustomizations.filter((directory) => !parts.has(directory));

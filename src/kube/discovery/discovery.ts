@@ -21,6 +21,16 @@ export interface KindInventory {
   unread: { apiVersion: string; cause: Unobserved }[];
 }
 
+/** What Helm tells a chart about the cluster. */
+export interface Capabilities {
+  state: "found";
+  kubeVersion: string;
+  /** Such as `apps/v1` and `apps/v1/Deployment`, sorted. */
+  apiVersions: string[];
+  /** The group versions whose kinds are not known. */
+  unread: string[];
+}
+
 /** The kinds and schemas that the API server serves. Its calls reject only on abort. */
 export interface Discovery {
   findKind(apiVersion: string, kind: string, signal: AbortSignal): Promise<KindLookup>;
@@ -29,4 +39,5 @@ export interface Discovery {
   /** Every kind whose objects can be both listed and patched. */
   listKinds(signal: AbortSignal): Promise<KindInventory>;
   findSchemas(apiVersion: string, signal: AbortSignal): Promise<SchemaLookup>;
+  capabilities?(signal: AbortSignal): Promise<Capabilities | Unobserved>;
 }

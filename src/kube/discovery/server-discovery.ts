@@ -2,7 +2,7 @@ import { closest, distance } from "fastest-levenshtein";
 import { groupOf } from "../../api/object.ts";
 import { type Json, listAt, member, textAt } from "../../json/value.ts";
 import { SingleFlight } from "../../async/single-flight.ts";
-import type { Discovery, KindInventory, KindLookup, SchemaLookup } from "./discovery.ts";
+import type { Capabilities, Discovery, KindInventory, KindLookup, SchemaLookup } from "./discovery.ts";
 import { distinctKinds } from "../read/list-kinds.ts";
 import { failedWith, malformedError, toUnobserved } from "../errors.ts";
 import type { Unobserved } from "../read/observation.ts";
@@ -26,6 +26,7 @@ export class ServerDiscovery implements Discovery {
   readonly #served = new SingleFlight<Served[]>("until-forgotten");
   // Never cached, since only a fresh list proves that a version is not served.
   readonly #versions = new SingleFlight<string[]>("while-loading");
+  readonly #release = new SingleFlight<{ kubeVersion: string; groupVersions: string[] }>("until-forgotten");
   readonly #documents: OpenApiDocuments;
 
   constructor(transport: Transport, stored?: StoredDocuments) {
@@ -105,9 +106,29 @@ export class ServerDiscovery implements Discovery {
     };
   }
 
+  async capabilities(signal: AbortSignal): Promise<Capabilities | Unobserved> {
+    const load = async (shared: AbortSignal) => {
+      const kubeVersion = textAt(await this.#transport.request({ path: "/version" }, shared), "gitVersion");
+      if (!kubeVersion) throw malformedError("GET /version", "a version");
+      return { kubeVersion, groupVersions: await this.#apiVersions(shared) };
+    };
+    try {
+      const { kubeVersion, groupVersions } = await this.#release.get("", load, signal);
+      const served = await Promise.all(groupVersions.map((each) => this.#servedIn(each, signal).catch(() => undefined)));
+      signal.throwIfAborted();
+      const kinds = served.flatMap((each = []) => each.map(({ resource }) => `${resource.apiVersion}/${resource.kind}`));
+      const apiVersions = [...new Set([...groupVersions, ...kinds])].sort();
+      return { state: "found", kubeVersion, apiVersions, unread: groupVersions.filter((_, at) => !served[at]) };
+    } catch (error) {
+      signal.throwIfAborted();
+      return toUnobserved(error);
+    }
+  }
+
   /** Makes the next lookups ask the server again. A schema document whose hash is unchanged stays the same object. */
   refresh(): void {
     this.#served.forget();
+    this.#release.forget();
     this.#documents.refresh();
   }
 

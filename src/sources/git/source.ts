@@ -2,6 +2,9 @@ import { posix } from "node:path";
 import type { GitSpec } from "../../api/sources.ts";
 import { SECRETS } from "../../kube/core-kinds.ts";
 import { NetError } from "../../net/resolve.ts";
+import { stringifyJson } from "../../json/text.ts";
+import { type ChartSettings, renderChart } from "../chart/render.ts";
+import { varyingNote } from "../chart/two-renders.ts";
 import { ParsedSources } from "../parsed.ts";
 import type { SourceParser } from "../parser.ts";
 import { requireObject, type SourceScope } from "../scope.ts";
@@ -21,7 +24,8 @@ const SUBMODULES_NAMED = 5;
 
 const commits = new CommitCache();
 
-export function gitSource(spec: GitSpec, scope: SourceScope): Source {
+/** `target` is the namespace of a chart's release. */
+export function gitSource(spec: GitSpec, scope: SourceScope, target = scope.namespace): Source {
   const path = posix.join(".", spec.path ?? "").replace(/\/$/, "");
   const repository = printable(spec.url);
   const origin = `git ${repository}`;
@@ -29,7 +33,7 @@ export function gitSource(spec: GitSpec, scope: SourceScope): Source {
     type: "git",
     name: path === "." ? repository : `${repository}//${path}`,
     load: (signal) =>
-      load(spec, { path, origin }, scope, signal).catch((error: unknown) => {
+      load(spec, { path, origin, target }, scope, signal).catch((error: unknown) => {
         signal.throwIfAborted();
         if (error instanceof GitError || error instanceof NetError) throw errorAt({ origin }, error.message);
         if (!(error instanceof Error && "syscall" in error && "code" in error)) throw error;
@@ -50,6 +54,7 @@ function printable(url: string): string {
 interface Subtree {
   path: string;
   origin: string;
+  target: string;
 }
 
 async function load(spec: GitSpec, at: Subtree, scope: SourceScope, signal: AbortSignal): Promise<SourceContent> {
@@ -64,16 +69,25 @@ async function load(spec: GitSpec, at: Subtree, scope: SourceScope, signal: Abor
     return resolveRef({ remote, credentials, rule }, spec.ref ?? "HEAD", signal);
   });
 
+  const chart = spec.helm && { ...spec.helm, namespace: at.target, capabilities: await capabilitiesOf(at, scope, signal) };
   const request = {
-    key: JSON.stringify([remote.url, spec.ref, at.path]),
-    revision: resolved.commit,
+    key: stringifyJson([remote.url, spec.ref ?? null, at.path, spec.helm ?? null, at.target]),
+    revision: JSON.stringify([resolved.commit, chart?.capabilities]),
     retryErrors: true,
   };
-  const content = await parsed.reuse(request, signal, (parser) => read(resolved, at, parser));
-  return { ...content, carriers: address && [{ apiVersion: "v1", kind: "Secret", namespace, name: address.name }] };
+  const content = await parsed.reuse(request, signal, (parser) => read(resolved, at, parser, chart));
+  const login = address ? [{ apiVersion: "v1", kind: "Secret", namespace, name: address.name }] : [];
+  return { ...content, carriers: [...login, ...(content.carriers ?? [])] };
 }
 
-function read(resolved: ResolvedRef, at: Subtree, parser: SourceParser): Promise<SourceContent> {
+async function capabilitiesOf({ origin }: Subtree, { cluster }: SourceScope, signal: AbortSignal) {
+  const answer = await cluster.discovery.capabilities?.(signal);
+  if (answer?.state === "found") return answer;
+  const cause = answer?.message ?? "the cluster cannot be reached";
+  throw errorAt({ origin }, `the chart needs the cluster's version and API versions: ${cause}`);
+}
+
+function read(resolved: ResolvedRef, at: Subtree, parser: SourceParser, chart?: ChartSettings): Promise<SourceContent> {
   const { signal } = parser;
   return withDirectory(async (directory) => {
     const { root, submodules } = await withGitSlot(resolved.access.remote, parser.policy?.namespace, signal, () =>
@@ -81,9 +95,11 @@ function read(resolved: ResolvedRef, at: Subtree, parser: SourceParser): Promise
         commits.checkOut(resolved, directory, limited),
       ),
     );
-    const declarations = await readTree({ root, ...at, parser }, signal);
+    const tree = { root, path: at.path, origin: at.origin, parser };
+    const content: SourceContent = chart ? await renderChart(tree, chart) : { declarations: await readTree(tree, signal) };
     const unread = submodules.filter((each) => at.path === "." || each.startsWith(`${at.path}/`));
     const named = unread.slice(0, SUBMODULES_NAMED).join(", ") + (unread.length > SUBMODULES_NAMED ? ", ..." : "");
-    return { revision: resolved.commit, declarations, ...(named && { message: `submodules are not read: ${named}` }) };
+    const notes = [varyingNote(content.declarations), content.message, named && `submodules are not read: ${named}`];
+    return { ...content, revision: resolved.commit, message: notes.filter(Boolean).join("; ") || undefined };
   });
 }

@@ -1,11 +1,11 @@
 import { type Budget, MAX_BYTES } from "../../yaml/limits.ts";
+import { helmFailure } from "../chart/failure.ts";
 import { SourceParser } from "../parser.ts";
 import { findProgram, ProgramError, type ProgramOptions, runProgram } from "../program.ts";
-import { type Declaration, errorAt } from "../source.ts";
+import { type Declaration, errorAt, SourceError } from "../source.ts";
 
 /** kustomize's messages quote manifests and secret literals, so they only choose a row here. The first that fits. */
 const CAUSES: [RegExp, string][] = [
-  [/must specify --enable-helm/, "it inflates a Helm chart, which needs --enable-helm"],
   [/external plugins disabled|unable to (?:find|load) (?:external )?plugin/, "it needs a plugin or a function"],
   [/unable to find one of 'kustomization/, "a directory has no kustomization.yaml"],
   [/Found multiple kustomization files/, "a directory has more than one kustomization file"],
@@ -36,6 +36,9 @@ const CAUSES: [RegExp, string][] = [
   [/no such file or directory|does not exist/, "a file or directory that it names does not exist"],
 ];
 
+/** The kustomization has a chart, and the build had no `--enable-helm`. */
+export class NeedsHelm extends SourceError {}
+
 export interface BuildRequest {
   /** It may not look like a flag or a URL. */
   directory: string;
@@ -62,7 +65,10 @@ export async function buildText(request: BuildRequest, signal: AbortSignal): Pro
     throw errorAt({ origin }, error.reason === "absent" ? absent : error.message);
   });
   if (result.code !== 0) {
-    const cause = CAUSES.find(([pattern]) => pattern.test(result.stderr))?.[1];
+    if (/must specify --enable-helm/.test(result.stderr)) throw new NeedsHelm(`${origin}: it inflates a Helm chart`);
+    const cause = /unable to run: '.* template /.test(result.stderr)
+      ? helmFailure(result.stderr, [])
+      : CAUSES.find(([pattern]) => pattern.test(result.stderr))?.[1];
     const advice = `Its own message may quote secrets. To see it, run: ${command} ${verb} ${shown}`;
     throw errorAt({ origin }, `kustomize failed${cause ? `: ${cause}` : ""}. ${advice}`);
   }

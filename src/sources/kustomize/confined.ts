@@ -1,92 +1,65 @@
-import { mkdir } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { untilAborted } from "../../async/abort.ts";
+import { join } from "node:path";
 import type { Budget } from "../../yaml/limits.ts";
+import { varied } from "../chart/templates.ts";
+import { agreedOn } from "../chart/two-renders.ts";
+import { withSecretValues } from "../chart/secret-values.ts";
+import type { Json } from "../../json/value.ts";
 import { placeIn, startOf } from "../confinement.ts";
-import { ProcessSlots } from "../process-slots.ts";
+import { inBuildSlot, withCopy } from "../offline.ts";
+import { findProgram } from "../program.ts";
 import { type Declaration, errorAt } from "../source.ts";
-import { newDirectory, remove } from "../workspace.ts";
-import { createFile } from "../write-file.ts";
 import { buildText, builtObjects } from "./build.ts";
-import { type ConfinedTree, type BuildInputs, collectInputs } from "./stage.ts";
-
-const TIMEOUT_MS = 60_000;
-const MAX_MEMORY_BYTES = 512 * 2 ** 20;
-const builds = new ProcessSlots({ total: 2, perNamespace: 1 });
-
-/** No port has this number, so a request through this proxy fails before it has a socket. */
-const NO_SUCH_PROXY = "http://127.0.0.1:99999";
-
-/** The second line of defence, should a reference get past `collectInputs`. `empty` is an empty directory. */
-export function offlineEnvironment(empty: string): NodeJS.ProcessEnv {
-  return {
-    // No git, helm or docker, and no plugin or kubeconfig at home.
-    PATH: empty,
-    HOME: empty,
-    TMPDIR: empty,
-    HTTP_PROXY: NO_SUCH_PROXY,
-    HTTPS_PROXY: NO_SUCH_PROXY,
-    // Go bypasses a proxy for loopback. But under CGI it refuses all plain HTTP, and without roots no TLS succeeds.
-    REQUEST_METHOD: "GET",
-    SSL_CERT_FILE: "/dev/null",
-    SSL_CERT_DIR: empty,
-    // Collect garbage hard before the limit is reached.
-    GOMEMLIMIT: String(MAX_MEMORY_BYTES * 0.75),
-  };
-}
+import { type BuildInputs, type ConfinedTree, collectInputs } from "./stage.ts";
 
 /** Builds the kustomization at `path` of an untrusted checkout, with nothing from outside `root`. It may give no object. */
 export async function buildConfined(tree: ConfinedTree, signal: AbortSignal, budget?: Budget): Promise<Declaration[]> {
-  const { text, origin } = await buildConfinedText(tree, signal);
-  return builtObjects(text, origin, tree.parser, budget);
+  const { parser } = tree;
+  const { text, again, origin, values } = await buildConfinedText({ ...tree, helmCharts: true }, signal);
+  const built = await builtObjects(text, origin, parser, budget);
+  const differs = again && !again.equals(text);
+  const agreed = differs ? agreedOn(built, await builtObjects(again, origin, parser, parser.newBudget())) : built;
+  return withSecretValues(agreed, values, { origin });
 }
 
 interface BuildOutput {
   text: Buffer;
+  /** A second build, if it has charts. */
+  again?: Buffer;
+  /** What its charts were given. */
+  values: Json[];
   origin: string;
 }
 
 /** The same build, as kustomize printed it. */
 export function buildConfinedText(tree: ConfinedTree, signal: AbortSignal): Promise<BuildOutput> {
-  const work = builds.run({ namespace: tree.parser.policy?.namespace }, signal, async () => {
+  const work = async () => {
     const start = await startOf(tree);
     if (!start.isDirectory) throw errorAt(tree, `the path ${tree.path} is a file, and kustomize needs a directory`);
-    const staged = await collectInputs(tree, start.path, signal);
-    const scratch = await newDirectory().catch(unwritable(tree));
-    try {
-      await write(staged, scratch).catch(unwritable(tree));
-      return await buildCopy(tree, start.path, scratch, signal);
-    } finally {
-      await remove(scratch);
-    }
-  });
-  return untilAborted(work, signal);
+    const inputs = await collectInputs(tree, start.path, signal);
+    const text = await buildCopy(tree, start.path, inputs, signal);
+    const charts = new Map([...inputs.charts].map(([path, chart]) => [path, varied(chart)]));
+    const again = charts.size > 0 ? await buildCopy(tree, start.path, { ...inputs, charts }, signal) : undefined;
+    return { text, again, values: inputs.values, ...placeIn(tree, start.path) };
+  };
+  return inBuildSlot(tree.parser, work, signal);
 }
 
-async function write({ files }: BuildInputs, scratch: string): Promise<void> {
-  await mkdir(join(scratch, "empty"));
-  for (const [path, content] of files) {
-    const target = join(scratch, "source", path);
-    await mkdir(dirname(target), { recursive: true });
-    // Where the file system ignores case, a plain file must not replace a checked kustomization.
-    await createFile(target, content);
+function buildCopy(tree: ConfinedTree, path: string, inputs: BuildInputs, signal: AbortSignal): Promise<Buffer> {
+  const place = placeIn(tree, path);
+  const files = new Map(inputs.files);
+  for (const [directory, chart] of inputs.charts) {
+    for (const [name, content] of chart) files.set(join(directory, name), content);
   }
-}
-
-async function buildCopy(tree: ConfinedTree, path: string, scratch: string, signal: AbortSignal): Promise<BuildOutput> {
-  const flags = tree.anyFileInRoot ? ["--load-restrictor=LoadRestrictionsNone"] : [];
-  const options = {
-    cwd: join(scratch, "source", path),
-    env: offlineEnvironment(join(scratch, "empty")),
-    timeoutMs: TIMEOUT_MS,
-    maxMemoryBytes: MAX_MEMORY_BYTES,
-  };
-  const request = { directory: ".", flags, ...placeIn(tree, path), shown: [path, ...flags].join(" "), options };
-  return { text: await buildText(request, signal), origin: request.origin };
-}
-
-function unwritable(tree: ConfinedTree): (error: NodeJS.ErrnoException) => never {
-  return ({ code }) => {
-    throw errorAt(tree, `kustomize needs a writable temporary directory, and writing there failed (${code})`);
-  };
+  const hasCharts = inputs.charts.size > 0;
+  const helm = hasCharts && findProgram("helm");
+  if (hasCharts && !helm) throw errorAt(place, "its helmCharts need helm, which is not installed, or is not on PATH");
+  const flags = [
+    ...(tree.anyFileInRoot ? ["--load-restrictor=LoadRestrictionsNone"] : []),
+    ...(helm ? ["--enable-helm"] : []),
+  ];
+  const shown = [tree.shownAs ?? path, ...flags].join(" ");
+  if (helm) flags.push(`--helm-command=${helm}`);
+  return withCopy(files, tree, "kustomize", (options) =>
+    buildText({ directory: ".", flags, ...place, shown, options: { ...options, cwd: join(options.cwd, path) } }, signal),
+  );
 }

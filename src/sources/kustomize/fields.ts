@@ -33,6 +33,7 @@ export const KUSTOMIZATION_LOADS: Record<string, LoadRule> = {
   generators: "plugins",
   transformers: "plugins",
   validators: "plugins",
+  helmCharts: { valuesFile: "file", additionalValuesFiles: "file" },
 };
 
 export const INERT_FIELDS = [
@@ -52,9 +53,9 @@ export const INERT_FIELDS = [
   "sortOptions",
   "generatorOptions",
   "buildMetadata",
+  // It is replaced when the charts are copied.
+  "helmGlobals",
 ];
-
-export const HELM_FIELDS = ["helmCharts", "helmGlobals", "helmChartInflationGenerator"];
 
 /** The kinds of `apiVersion: builtin`, which are compiled into kustomize. The Helm one runs a program, and is left out. */
 export const BUILTIN_LOADS = new Map<string, LoadRule>([

@@ -1,7 +1,10 @@
-import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { errorAt, requireObjects, type Source } from "../source.ts";
-import { build } from "./build.ts";
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, join, parse, relative, resolve } from "node:path";
+import { varyingNote } from "../chart/two-renders.ts";
+import { SourceParser } from "../parser.ts";
+import { type Declaration, errorAt, requireObjects, type Source } from "../source.ts";
+import { build, NeedsHelm } from "./build.ts";
+import { buildConfined } from "./confined.ts";
 import { KUSTOMIZATION_FILES, REMOTE } from "./fields.ts";
 
 const TIMEOUT_MS = 300_000;
@@ -21,11 +24,26 @@ export function kustomizeSource(directory: string): Source {
         throw errorAt({ origin }, "-k needs a directory with a kustomization.yaml. For plain manifests, use -f");
       }
       const options = { env: process.env, timeoutMs: TIMEOUT_MS };
-      const built = await build(
-        { directory: resolve(directory), flags: [], origin, shown: directory, options },
-        signal,
-      );
-      return { declarations: requireObjects(built, origin) };
+      const request = { directory: resolve(directory), flags: [], origin, shown: directory, options };
+      const built = await build(request, signal).catch((error: unknown) => {
+        if (error instanceof NeedsHelm) return buildWithCharts(directory, signal);
+        throw error;
+      });
+      const message = varyingNote(built);
+      return { declarations: requireObjects(built, origin), ...(message && { message }) };
     },
   };
+}
+
+/** With `--enable-helm` alone, kustomize would download charts into the user's directory. */
+function buildWithCharts(directory: string, signal: AbortSignal): Promise<Declaration[]> {
+  const real = realpathSync(directory);
+  const root = repositoryOf(real) ?? parse(real).root;
+  const tree = { root, path: relative(root, real), origin: root, shownAs: directory };
+  return buildConfined({ ...tree, parser: new SourceParser(signal) }, signal);
+}
+
+function repositoryOf(directory: string): string | undefined {
+  if (existsSync(join(directory, ".git"))) return directory;
+  return dirname(directory) === directory ? undefined : repositoryOf(dirname(directory));
 }

@@ -16,6 +16,8 @@ import {
 import { type Budget, spend } from "../../yaml/limits.ts";
 import { errorAt, type SourceError } from "../source.ts";
 import { BUILTIN_LOADS, KUSTOMIZATION_LOADS, type LoadRule, REMOTE, type Reference, sameField } from "./fields.ts";
+import type { ChartFiles } from "../chart/files.ts";
+import { withChartsCopied } from "./helm-charts.ts";
 import { kustomizationIn, mappingsOf, NO_HELM, unambiguous } from "./kustomization.ts";
 
 const MAX_REFERENCES = 20_000;
@@ -26,6 +28,10 @@ const slice = new TimeSlice();
 export interface ConfinedTree extends TreePath {
   /** Lifts kustomize's rule that a file must lie under its kustomization. The root still holds. */
   anyFileInRoot?: boolean;
+  /** Whether `helmCharts` are rendered. Flux does not render them. */
+  helmCharts?: boolean;
+  /** The directory as a person would name it to kustomize, if not by its path. */
+  shownAs?: string;
 }
 
 /** All that one build may read, by path relative to the root. */
@@ -33,6 +39,10 @@ export interface BuildInputs {
   files: Map<string, Uint8Array | string>;
   /** The directories whose kustomizations take part. */
   directories: Set<string>;
+  /** By the directory of the copy. */
+  charts: Map<string, ChartFiles>;
+  /** The inline values of those charts. */
+  values: Json[];
 }
 
 interface InputCollector extends BuildInputs {
@@ -61,6 +71,8 @@ export async function collectInputs(tree: ConfinedTree, directory: string, signa
     files: new Map(),
     directories: new Set(),
     staged: new Set(),
+    charts: new Map(),
+    values: [],
     budget: tree.parser.newBudget(),
     references: 0,
   };
@@ -81,7 +93,11 @@ async function addDirectory(directory: string, from: FieldLocation): Promise<voi
   const { collector } = from;
   if (collector.staged.has(directory)) return;
   const [fields, location] = await enter(directory, from);
-  const text = unambiguous(await rewrite(fields, KUSTOMIZATION_LOADS, location));
+  if (!collector.tree.helmCharts && Object.keys(fields).some((field) => sameField("helmCharts", field))) {
+    throw errorAt(placeIn(collector.tree, location.file), "Helm charts are not inflated by Flux. Use a HelmRelease");
+  }
+  const copied = await withChartsCopied({ file: location.file, fields }, directory, collector);
+  const text = unambiguous(await rewrite(copied, KUSTOMIZATION_LOADS, location));
   if (collector.files.has(location.file))
     throw refusal(from, "has a kustomization that is also loaded as a plain file");
   collector.files.set(location.file, text);
