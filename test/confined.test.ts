@@ -4,7 +4,8 @@ import { delimiter, dirname, join } from "node:path";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { output } from "../hack/cluster/process.ts";
 import { findProgram, tool } from "../hack/cluster/tools.ts";
-import { buildConfined, offlineEnvironment } from "../src/sources/kustomize/confined.ts";
+import { buildConfined } from "../src/sources/kustomize/confined.ts";
+import { offlineEnvironment } from "../src/sources/offline.ts";
 import { readManifests } from "../src/sources/manifest/read.ts";
 import { runProgram } from "../src/sources/program.ts";
 import { SourceParser } from "../src/sources/parser.ts";
@@ -121,7 +122,7 @@ test("no field of a nested base loads a URL, or a file outside the root", async 
 });
 
 test.each([
-  ["helmCharts: [{name: x}]", "Helm charts are not inflated"],
+  ["helmCharts: [{name: x}]", "helmCharts[0] (x) is not in the repository"],
   [`generators: ['${builtin("HelmChartInflationGenerator")}']`, "Helm charts are not inflated"],
   ["transformers: [function.yaml]", "repo, app/function.yaml: plugins and functions are not run"],
   ["transformers: [../patched]", "may only list resources"],

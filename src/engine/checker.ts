@@ -193,5 +193,6 @@ function recordingGroups(discovery: Discovery, groups: string[]): Discovery {
       return inventory;
     },
     findSchemas: (apiVersion, signal) => discovery.findSchemas(apiVersion, signal),
+    capabilities: discovery.capabilities?.bind(discovery),
   };
 }

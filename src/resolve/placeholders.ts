@@ -2,6 +2,7 @@
 import { REDACTED } from "../api/names.ts";
 import type { KubeObject } from "../api/object.ts";
 import { isCiphertext, isSopsObject, isStoredEncrypted } from "../drift/sops.ts";
+import { isVarying } from "../drift/varying.ts";
 import { includesDecoded, someText } from "../json/search.ts";
 import { type Json, member } from "../json/value.ts";
 import { containsHashedValue, hasHashedValues } from "../kube/informer/secret-hashes.ts";
@@ -19,6 +20,7 @@ export const ENCRYPTED =
 const PLACEHOLDERS: { fits: (text: string, target: WriteTarget, live?: KubeObject) => boolean; reason: string }[] = [
   { fits: (text, target, live) => isCiphertext(text) && !takesCiphertext(target, live), reason: ENCRYPTED },
   { fits: (text) => includesDecoded(text, REDACTED), reason: "the source has a mask in place of a value" },
+  { fits: isVarying, reason: "the chart gives another value at each render; deploy it with Helm" },
   { fits: containsHashedValue, reason: ONLY_DIGESTS },
   {
     fits: (text, { declaration }) => declaration.guessedImages?.includes(text) ?? false,
