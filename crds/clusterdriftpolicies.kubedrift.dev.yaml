@@ -215,6 +215,32 @@ spec:
                                 minLength: 1
                                 maxLength: 253
                                 pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
+                          helm:
+                            description: Render path as a Helm chart.
+                            type: object
+                            required:
+                              - releaseName
+                            properties:
+                              releaseName:
+                                description: The release's name. Its namespace is the policy's target namespace.
+                                type: string
+                                minLength: 1
+                                maxLength: 53
+                                pattern: "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
+                              valueFiles:
+                                description: Values files, relative to the chart, or with a leading slash to the repository. A later one wins.
+                                type: array
+                                maxItems: 32
+                                items:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 1024
+                              values:
+                                description: Values that win over the files. Whoever reads the policy sees them.
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  nullable: true
                       flux:
                         description: What a Flux Kustomization or HelmRelease deploys.
                         type: object

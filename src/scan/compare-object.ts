@@ -7,6 +7,7 @@ import { identityTrace } from "../drift/history/trace.ts";
 import { rateObject } from "../drift/severity/rate.ts";
 import { withoutCiphertext } from "../drift/sops.ts";
 import { isTarget } from "../drift/target.ts";
+import { withoutVarying } from "../drift/varying.ts";
 import { hasHashedValues, hashSecretValues } from "../kube/informer/secret-hashes.ts";
 import type { Observation } from "../kube/read/observation.ts";
 import { inferShape } from "../schema/inferred.ts";
@@ -96,7 +97,17 @@ function inspectionOf(
   const exceptions = exceptionsFor(policy, { id, declared, shape, holds: declaredHolds(declaration) }, now);
   const secretValues = policy.compare?.secretValues ?? false;
   const inspection = withoutCiphertext(
-    { id, declared, live, shape, exceptions, secretValues, holdKnown: policy.holdKnown, autoscalers, substitution },
+    withoutVarying({
+      id,
+      declared,
+      live,
+      shape,
+      exceptions,
+      secretValues,
+      holdKnown: policy.holdKnown,
+      autoscalers,
+      substitution,
+    }),
     decryption,
   );
   return hasHashedValues(live) ? { ...inspection, declared: hashSecretValues(inspection.declared) } : inspection;

@@ -22,7 +22,7 @@ export function policySources(
     if (spec.configMap) return configMapSource(spec.configMap, scope);
     if (spec.secret) return secretSource(spec.secret, scope);
     if (spec.helmRelease) return helmSource({ namespace: scope.namespace, ...spec.helmRelease }, scope);
-    if (spec.git) return gitSource(spec.git, scope);
+    if (spec.git) return gitSource(spec.git, scope, targetNamespace);
     if (spec.flux) return fluxSource(spec.flux, scope);
     if (spec.discover) return discoverSource({ namespace: targetNamespace }, scope);
     if (spec.lastApplied) return lastAppliedSource({ ...spec.lastApplied, namespace: targetNamespace }, scope);

@@ -157,7 +157,9 @@ function residentBytes(pid: number | undefined): number {
 
 function childrenOf(pid: number | undefined): number[] {
   try {
-    const lists = readdirSync(`/proc/${pid}/task`).map((id) => readFileSync(`/proc/${pid}/task/${id}/children`, "utf8"));
+    const lists = readdirSync(`/proc/${pid}/task`).map((id) =>
+      readFileSync(`/proc/${pid}/task/${id}/children`, "utf8"),
+    );
     return lists.join(" ").split(" ").filter(Boolean).map(Number);
   } catch {
     return [];

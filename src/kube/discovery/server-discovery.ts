@@ -114,9 +114,13 @@ export class ServerDiscovery implements Discovery {
     };
     try {
       const { kubeVersion, groupVersions } = await this.#release.get("", load, signal);
-      const served = await Promise.all(groupVersions.map((each) => this.#servedIn(each, signal).catch(() => undefined)));
+      const served = await Promise.all(
+        groupVersions.map((each) => this.#servedIn(each, signal).catch(() => undefined)),
+      );
       signal.throwIfAborted();
-      const kinds = served.flatMap((each = []) => each.map(({ resource }) => `${resource.apiVersion}/${resource.kind}`));
+      const kinds = served.flatMap((each = []) =>
+        each.map(({ resource }) => `${resource.apiVersion}/${resource.kind}`),
+      );
       const apiVersions = [...new Set([...groupVersions, ...kinds])].sort();
       return { state: "found", kubeVersion, apiVersions, unread: groupVersions.filter((_, at) => !served[at]) };
     } catch (error) {

@@ -69,7 +69,11 @@ async function load(spec: GitSpec, at: Subtree, scope: SourceScope, signal: Abor
     return resolveRef({ remote, credentials, rule }, spec.ref ?? "HEAD", signal);
   });
 
-  const chart = spec.helm && { ...spec.helm, namespace: at.target, capabilities: await capabilitiesOf(at, scope, signal) };
+  const chart = spec.helm && {
+    ...spec.helm,
+    namespace: at.target,
+    capabilities: await capabilitiesOf(at, scope, signal),
+  };
   const request = {
     key: stringifyJson([remote.url, spec.ref ?? null, at.path, spec.helm ?? null, at.target]),
     revision: JSON.stringify([resolved.commit, chart?.capabilities]),
@@ -96,7 +100,9 @@ function read(resolved: ResolvedRef, at: Subtree, parser: SourceParser, chart?: 
       ),
     );
     const tree = { root, path: at.path, origin: at.origin, parser };
-    const content: SourceContent = chart ? await renderChart(tree, chart) : { declarations: await readTree(tree, signal) };
+    const content: SourceContent = chart
+      ? await renderChart(tree, chart)
+      : { declarations: await readTree(tree, signal) };
     const unread = submodules.filter((each) => at.path === "." || each.startsWith(`${at.path}/`));
     const named = unread.slice(0, SUBMODULES_NAMED).join(", ") + (unread.length > SUBMODULES_NAMED ? ", ..." : "");
     const notes = [varyingNote(content.declarations), content.message, named && `submodules are not read: ${named}`];

@@ -60,6 +60,9 @@ function buildCopy(tree: ConfinedTree, path: string, inputs: BuildInputs, signal
   const shown = [tree.shownAs ?? path, ...flags].join(" ");
   if (helm) flags.push(`--helm-command=${helm}`);
   return withCopy(files, tree, "kustomize", (options) =>
-    buildText({ directory: ".", flags, ...place, shown, options: { ...options, cwd: join(options.cwd, path) } }, signal),
+    buildText(
+      { directory: ".", flags, ...place, shown, options: { ...options, cwd: join(options.cwd, path) } },
+      signal,
+    ),
   );
 }

@@ -62,7 +62,8 @@ export async function withChartsCopied(
     }
     // Two versions of one chart have the same name.
     const copy = copied.get(found.path) ?? `${name}-${at}`;
-    if (!copied.has(found.path)) charts.set(join(directory, chartHome, copy), await readChart(tree, found.path, budget));
+    if (!copied.has(found.path))
+      charts.set(join(directory, chartHome, copy), await readChart(tree, found.path, budget));
     copied.set(found.path, copy);
     values.push(chart.valuesInline ?? null);
     helmCharts.push({ ...Object.fromEntries(entriesOf(chart).filter(([key]) => PASSED_ON.includes(key))), name: copy });
