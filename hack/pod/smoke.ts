@@ -31,6 +31,7 @@ const CONTENTS: [script: string, expected: RegExp][] = [
   // -G prints the settings without connecting, and fails as a connection would without a passwd entry.
   ["ssh -G localhost", /^user kubedrift$/m],
   ["kustomize build --help", /kustomization/],
+  ["helm version --short", /^v[34]\./],
   ["head -n 1 /etc/ssl/certs/ca-certificates.crt", /BEGIN CERTIFICATE/],
   ["find / -xdev -name kubectl -o -name npm -o -name node_modules -o -type f -perm /6000 2>/dev/null; true", /^$/],
 ];

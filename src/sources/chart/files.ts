@@ -2,14 +2,15 @@
 import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { type Json, listAt, textAt } from "../../json/value.ts";
-import { type Budget, spend } from "../../yaml/limits.ts";
+import { type Budget, MAX_BYTES, spend } from "../../yaml/limits.ts";
 import { contentOf, entryAt, NOT_INSIDE, placeIn, type TreeEntry, type TreePath, unreadable } from "../confinement.ts";
 import { unpack } from "../flux/unpack.ts";
 import { errorAt, SourceError } from "../source.ts";
-import { withDirectory } from "../workspace.ts";
+import { bytesIn, withDirectory } from "../workspace.ts";
 
 const MAX_ENTRIES = 20_000;
 const MAX_NESTING = 10;
+const BLOCK_BYTES = 4096;
 /** Helm would load the files and URLs that a schema's `$ref` names. A schema changes no output. */
 const SCHEMA = "values.schema.json";
 
@@ -20,7 +21,7 @@ interface ChartReader {
   tree: TreePath;
   budget: Budget;
   files: ChartFiles;
-  count: { entries: number };
+  count: { entries: number; unpackedBytes: number };
   /** The real directories that led here. */
   chain: string[];
   /** How many charts contain this one. */
@@ -30,7 +31,7 @@ interface ChartReader {
 /** The chart in `directory`, with its dependencies as directories under `charts/`. */
 export async function readChart(tree: TreePath, directory: string, budget: Budget): Promise<ChartFiles> {
   const files: ChartFiles = new Map();
-  await addChart(directory, "", { tree, budget, files, count: { entries: 0 }, chain: [], depth: 0 });
+  await addChart(directory, "", { tree, budget, files, count: { entries: 0, unpackedBytes: 0 }, chain: [], depth: 0 });
   return files;
 }
 
@@ -44,6 +45,7 @@ async function addChart(directory: string, target: string, outer: ChartReader): 
   const inner = enter(directory, reader);
   const present = new Set<string | undefined>();
   for (const [name, entry] of await entriesIn(directory, reader)) {
+    if (name.toLowerCase() === SCHEMA) continue;
     if (name.toLowerCase() !== "charts") await add(entry, join(target, name), inner);
     else if (entry.isDirectory) {
       for (const [child, each] of await entriesIn(entry.path, reader)) {
@@ -78,7 +80,7 @@ async function addSubchart(entry: TreeEntry, target: string, reader: ChartReader
   if (/^[_.]/.test(basename(target))) return undefined;
   if (entry.isDirectory) return addChart(entry.path, target, reader);
   if (!target.endsWith(".tgz")) return undefined;
-  const { tree } = reader;
+  const { tree, count } = reader;
   const place = placeIn(tree, entry.path);
   const archive = await contentOf(tree, entry);
   return withDirectory(async (root) => {
@@ -86,6 +88,11 @@ async function addSubchart(entry: TreeEntry, target: string, reader: ChartReader
       if (!(error instanceof SourceError)) throw error;
       throw errorAt(place, "is not a packaged chart: it is damaged or too large, or a path leads out of it");
     });
+    // Also what is not copied took time to unpack, and even an empty file takes a block.
+    count.unpackedBytes += (await bytesIn(root)) + BLOCK_BYTES * (await readdir(root, { recursive: true })).length;
+    if (count.unpackedBytes > MAX_BYTES) {
+      throw errorAt(place, `the packaged charts unpack to more than the limit of ${MAX_BYTES / 2 ** 20} MiB`);
+    }
     const [top = "."] = await readdir(root);
     const unpacked = { ...reader, tree: { ...tree, root, origin: place.origin }, chain: [] };
     return addChart(top, `${target}.unpacked`, unpacked);
@@ -111,11 +118,10 @@ async function entriesIn(directory: string, { tree, count }: ChartReader): Promi
   const names = await readdir(join(tree.root, directory)).catch(unreadable(placeIn(tree, directory)));
   count.entries += names.length;
   if (count.entries > MAX_ENTRIES) throw errorAt(tree, `the chart has more than the limit of ${MAX_ENTRIES} files`);
-  const isRoot = names.includes("Chart.yaml");
   const entries: [string, TreeEntry][] = [];
   for (const name of names.sort()) {
     tree.parser.signal.throwIfAborted();
-    if (name === ".git" || (isRoot && name.toLowerCase() === SCHEMA)) continue;
+    if (name === ".git") continue;
     const entry = await entryAt(tree.root, join(directory, name));
     if (!entry) throw errorAt(placeIn(tree, join(directory, name)), NOT_INSIDE);
     entries.push([name, entry]);

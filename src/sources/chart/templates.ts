@@ -3,8 +3,8 @@ import type { ChartFiles } from "./files.ts";
 
 const TEMPLATE = /(?:^|\/)templates\//;
 const ACTION = /\{\{.*?\}\}/gs;
-/** Strings and comments come first, so that a word in one is not taken for a function. */
-const WORD = /"(?:[^"\\\n]|\\.){0,2000}"|`[^`]{0,2000}`|(?<![\w.$])(?:now|lookup)\b/g;
+/** Strings come first, so that a word in one is not taken for a function. */
+const WORD = /"(?:[^"\\\n]|\\.){0,2000}"?|`[^`]{0,2000}`?|(?<![\w.$])(?:now|lookup)\b/g;
 
 /** Every part of the date and the time differs. */
 const ANOTHER_TIME = '(dateModify "-9853h7m7s" now)';

@@ -57,6 +57,9 @@ export const INERT_FIELDS = [
   "helmGlobals",
 ];
 
+/** The older spelling of `helmCharts`, which is refused. */
+export const HELM_FIELDS = ["helmChartInflationGenerator"];
+
 /** The kinds of `apiVersion: builtin`, which are compiled into kustomize. The Helm one runs a program, and is left out. */
 export const BUILTIN_LOADS = new Map<string, LoadRule>([
   ["ConfigMapGenerator", generator],

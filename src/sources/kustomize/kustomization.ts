@@ -6,7 +6,7 @@ import { contentOf, type TreeEntry, entryAt, placeIn, type TreePath } from "../c
 import type { Budget } from "../../yaml/limits.ts";
 import type { SourceParser } from "../parser.ts";
 import { errorAt, type Place } from "../source.ts";
-import { INERT_FIELDS, KUSTOMIZATION_FILES, KUSTOMIZATION_LOADS, sameField } from "./fields.ts";
+import { HELM_FIELDS, INERT_FIELDS, KUSTOMIZATION_FILES, KUSTOMIZATION_LOADS, sameField } from "./fields.ts";
 
 export const NO_HELM = "Helm charts are not inflated by this generator. Use the field helmCharts";
 
@@ -39,7 +39,7 @@ export async function kustomizationIn(
 }
 
 function checkField(field: string, place: Place): void {
-  if (sameField("helmChartInflationGenerator", field)) throw errorAt(place, NO_HELM);
+  if (HELM_FIELDS.some((known) => sameField(known, field))) throw errorAt(place, NO_HELM);
   if (KNOWN_FIELDS.some((known) => sameField(known, field))) return;
   const nearest = closest(field.slice(0, 100), KNOWN_FIELDS);
   throw errorAt(place, `has a field that is not known. The nearest known one is ${nearest}`);
