@@ -6,6 +6,7 @@ import { Header } from "tar";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { tempDir } from "./support/files.ts";
 import { applyAsFlux, fluxApp, installFluxCrds, setStatus } from "./support/flux.ts";
+import { chart, helmIn } from "./support/helm.ts";
 import { httpServer } from "./support/http-server.ts";
 import { builtCommand, kubedrift, startOperator } from "./support/kubedrift.ts";
 import { apply, freshNamespace, kubectl } from "./support/kubectl.ts";
@@ -144,6 +145,82 @@ test("without a kustomization every YAML file counts, but not what Flux leaves a
   expect(listed(report)).toEqual(["disabled unobserved", "ignored unobserved"]);
   expect(report).toMatchObject({ verdict: "Clean", summary: { objects: 5 } });
   expect(report.sources[0].message).toMatch(/suspended.*presence only: 1/);
+});
+
+test("a kustomization is read as leniently as Flux reads it, and an empty one is valid once it is applied", async () => {
+  const namespace = await freshNamespace();
+  const { publish, build, applied } = await fluxApp(namespace, { targetNamespace: namespace });
+  await publish({
+    "base/web.yaml": WEB.replace(/\$\{REPLICAS:=1\}/, "0"),
+    "base/kustomization.yaml": "resources: [web.yaml]",
+    "kustomization.yaml": `
+bases: [base]
+owner: shop
+commonAnnotations: {version: 1.10, enabled: true}
+images: [{name: web, newTag: 20261225, note: pinned}]
+configMapGenerator: [{name: settings, literals: [a=b], options: {disableNameSuffixHash: true}}]`,
+  });
+  await applyAsFlux(await build());
+  expect(await diffReport(app(namespace))).toMatchObject({ findings: [], summary: { objects: 2 } });
+
+  await publish({ "kustomization.yaml": "resources: []" }, { revision: "v2" });
+  expect((await kubedrift(["diff", ...app(namespace)])).code).toBe(1);
+  await applied("v2");
+  const empty = await diffReport(app(namespace));
+  expect(empty).toMatchObject({ verdict: "Clean", sources: [{ message: "it deploys no object" }] });
+});
+
+test("every HelmRelease is found, with its ignore rules and the CRDs that Flux replaces", async () => {
+  const namespace = await freshNamespace();
+  const crd = {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `things.${namespace}.example.com` },
+    spec: {
+      group: `${namespace}.example.com`,
+      scope: "Namespaced",
+      names: { kind: "Thing", plural: "things" },
+      versions: [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } }],
+    },
+  };
+  const helm = await helmIn(namespace);
+  const settings = configMap("settings", { theirs: "1", ours: "1" });
+  await helm("install", namespace, chart([settings], { "crds/things.yaml": JSON.stringify(crd) }));
+  const helmRelease = (name: string, spec: object) => ({
+    apiVersion: "helm.toolkit.fluxcd.io/v2",
+    kind: "HelmRelease",
+    metadata: { name, namespace },
+    spec: { interval: "1m", chartRef: { kind: "OCIRepository", name: "shop" }, ...spec },
+  });
+  const ignore = [{ paths: ["/data/theirs"], target: { kind: "ConfigMap", namespace } }];
+  await apply([
+    helmRelease(namespace, { install: { crds: "CreateReplace" }, driftDetection: { mode: "warn", ignore } }),
+    helmRelease("far", { kubeConfig: { secretRef: { name: "far" } } }),
+  ]);
+  const ready = { type: "Ready", status: "True", reason: "InstallSucceeded", message: "", observedGeneration: 1 };
+  await setStatus(namespace, `helmrelease/${namespace}`, {
+    conditions: [{ ...ready, lastTransitionTime: "2026-01-01T00:00:00Z" }],
+  });
+  await kubectl(["patch", "configmap/settings", "-n", namespace, "-p", '{"data":{"theirs":"2","ours":"2"}}']);
+  const all = ["--flux", "HelmRelease/*", "-n", namespace];
+  const report = await diffReport(all);
+  expect(report.sources).toMatchObject(
+    [
+      { name: `HelmRelease/${namespace}` },
+      { name: "HelmRelease/far", message: expect.stringContaining("another cluster") },
+    ].sort((a, b) => (a.name < b.name ? -1 : 1)),
+  );
+  expect(listed(report)).toEqual(["settings changed .data.ours", "settings held .data.theirs"]);
+  expect(report.summary.objects).toBe(2);
+
+  await kubedrift(["revert", ...all, "--yes"]);
+  await kubectl(["delete", "crd", crd.metadata.name]);
+  const later = await diffReport(["--flux", `HelmRelease/${namespace}`, "-A"]);
+  expect(listed(later)).toEqual(["settings held .data.theirs", `${crd.metadata.name} missing`]);
+  expect(later.sources).toMatchObject([{ name: `HelmRelease/${namespace}/${namespace}` }]);
+
+  const none = await kubedrift(["diff", "--flux", "Kustomization/*", "-n", namespace]);
+  expect([none.code, none.stdout + none.stderr]).toEqual([1, expect.stringContaining("there is none in namespace")]);
 });
 
 test("the operator follows Flux: a source that is ahead is named, and is no drift", async () => {

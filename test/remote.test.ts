@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { contextName, kubeconfigText } from "../hack/cluster/kubeconfig.ts";
+import { fluxApp, installFluxCrds } from "./support/flux.ts";
 import { releaseSecret } from "./support/helm.ts";
 import { httpServer } from "./support/http-server.ts";
 import { apply, freshNamespace, getJson, kubectl } from "./support/kubectl.ts";
@@ -167,4 +168,23 @@ test("a cluster that dies does not stay Clean", async () => {
   await policy.becomes("Clean");
   await far.apiServer.stop();
   expect((await policy.becomes("Incomplete")).findings).toMatchObject([{ reason: "read-failed" }]);
+});
+
+test("a Kustomization beside the policy is compared with the cluster that its kubeConfig names", async () => {
+  const [namespace] = await Promise.all([twinNamespace(), installFluxCrds()]);
+  const kubeConfig = { secretRef: { name: "far" } };
+  const { publish, build, server } = await fluxApp(namespace, { targetNamespace: namespace, kubeConfig });
+  await publish({ "a.yaml": manifests(configMap("settings")) });
+  const [built] = await build();
+  await apply(built);
+  await apply({ ...built, data: { colour: "red" } }, [], far);
+  await store(namespace, readFileSync(far.env.KUBECONFIG, "utf8"));
+  const policy = policyIn(namespace);
+  await policy.apply({ sources: [{ flux: { kind: "Kustomization", name: "app" } }], cluster });
+  await startOperator(namespace, { args: ["--allow-host", "127.0.0.1", "--allow-host", server.host] });
+  expect((await policy.becomes("Drifted")).findings).toMatchObject([{ path: ".data.colour", live: "red" }]);
+
+  const elsewhere = JSON.stringify({ spec: { kubeConfig: { secretRef: { name: "other" } } } });
+  await kubectl(["patch", "kustomization/app", "-n", namespace, "--type=merge", "-p", elsewhere]);
+  expect((await policy.becomes("Incomplete")).sources[0].error).toContain("cannot find Flux's kind");
 });

@@ -73,6 +73,7 @@ export class Checker {
       namespace: home,
       observer: sourceObserver,
       cluster: view.withSecrets,
+      home: remote && { cluster: withSecrets, binding: spec.cluster },
       addresses,
       parsed: this.#parsed,
     };

@@ -1,4 +1,5 @@
 import { describeObject, type KubeObject } from "../api/object.ts";
+import type { PolicySpec } from "../api/policy.ts";
 import { type Observer, observeOne } from "../kube/read/observation.ts";
 import type { Address } from "../kube/resource.ts";
 import type { ClusterView } from "../kube/read/view.ts";
@@ -15,6 +16,8 @@ export interface SourceScope {
   observer: Observer;
   /** The cluster that is checked, as far as the policy may see it. */
   cluster: ClusterView;
+  /** Set where `cluster` is another than the one that holds the policy: that one, and the policy's `spec.cluster`. */
+  home?: { cluster: ClusterView; binding: PolicySpec["cluster"] } | undefined;
   addresses: AddressRule;
   /** Kept from one check of a policy to the next. */
   parsed?: ParsedSources;

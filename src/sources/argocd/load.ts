@@ -5,6 +5,7 @@ import { cannotCompare, comparedRevisions, deployedRevisions, inventoryOf, isAhe
 import { originOf } from "./find.ts";
 import { declaredInCluster } from "./from-cluster.ts";
 import { declaredByServer, whyNotRenderable } from "./from-server.ts";
+import { withIgnoreDifferences } from "./ignore-differences.ts";
 
 export function deployerOf({ namespace = "", name }: { namespace?: string; name: string }): Deployer {
   return { type: "Application", namespace, name };
@@ -28,7 +29,7 @@ export async function loadApplication(
     throw errorAt({ origin }, "Argo CD has not listed its objects. See the Application's status.conditions");
   }
   const shared = { deployer: deployerOf(application.metadata), ...(isSyncing(application) && { deploying: true }) };
-  return {
+  const content = {
     revision: deployedRevisions(application)?.revisions.join(", "),
     declarations: declared.map((declaration) => ({ ...declaration, ...shared })),
     message: [...notesOn(application), whyNotServer && `read from the cluster alone, since ${whyNotServer}`]
@@ -37,6 +38,7 @@ export async function loadApplication(
     // Hooks, and what is new or to be pruned, are no orphans.
     carriers: [...inventory.map(({ id }) => id), ...(server?.secret ? [server.secret] : [])],
   };
+  return withIgnoreDifferences(content, application, scope, signal);
 }
 
 /** No condition's message is given: it can quote a manifest. */

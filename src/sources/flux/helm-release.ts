@@ -3,6 +3,7 @@ import type { KubeObject } from "../../api/object.ts";
 import { listAt, textAt } from "../../json/value.ts";
 import { loadRelease } from "../helm/release.ts";
 import type { SourceContent } from "../source.ts";
+import { crdHandlingOf } from "./crds.ts";
 import { withSecretValues } from "./helm-values.ts";
 import type { FluxContext } from "./objects.ts";
 
@@ -12,7 +13,12 @@ const HASH_LENGTH = 12;
 
 export async function loadHelmRelease(helmRelease: KubeObject, context: FluxContext): Promise<SourceContent> {
   const release = releaseOf(helmRelease);
-  const content = await loadRelease(release, context.scope, context.signal);
+  const content = await loadRelease(
+    release,
+    context.target ?? context.scope,
+    context.signal,
+    crdHandlingOf(helmRelease),
+  );
   return {
     ...content,
     declarations: await withSecretValues(content, helmRelease, context),

@@ -65,7 +65,7 @@ async function textsOf(
 }
 
 async function deployedValues({ carriers = [], revision }: SourceContent, context: FluxContext, parser: SourceParser) {
-  const { scope, origin, signal } = context;
+  const { origin, signal, target: scope = context.scope } = context;
   const stored = carriers.find(({ name }) => name.startsWith("sh.helm.release.") && name.endsWith(`.v${revision}`));
   if (!stored) throw errorAt(context, `cannot find the values of revision ${revision}, which masking needs`);
   const { kind, namespace, name } = stored;

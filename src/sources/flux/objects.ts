@@ -2,15 +2,24 @@ import { conditionOf, type KubeObject, type ObjectId } from "../../api/object.ts
 import { base64Files, textFiles } from "../stored.ts";
 import { dig, type Json, listAt, member, textAt } from "../../json/value.ts";
 import { CONFIG_MAPS, SECRETS } from "../../kube/core-kinds.ts";
-import { observeOne } from "../../kube/read/observation.ts";
+import { type Observation, observeOne } from "../../kube/read/observation.ts";
 import { requireObject, type SourceScope } from "../scope.ts";
 import { errorAt } from "../source.ts";
 
 /** What every step of loading one Flux source needs. */
 export interface FluxContext {
+  /** Its cluster is the one that holds the Flux object. */
   scope: SourceScope;
+  /** Set only where the Flux object deploys to another cluster, which this reads. */
+  target?: SourceScope;
   origin: string;
   signal: AbortSignal;
+}
+
+export interface FluxId {
+  kind: string;
+  namespace: string;
+  name: string;
 }
 
 const RESOURCES = new Map([
@@ -35,9 +44,19 @@ export async function listFluxObjects(
   throw errorAt({ origin }, `cannot be listed: ${listed.message}`);
 }
 
+/** For an object that need not exist. */
+export async function observeFluxObject(
+  { kind, namespace, name }: FluxId,
+  { scope: { cluster }, signal }: FluxContext,
+): Promise<Observation> {
+  const lookup = await cluster.discovery.findResource(RESOURCES.get(kind) ?? kind, signal);
+  if (lookup.state !== "served") return lookup;
+  return observeOne(cluster.observer, { resource: lookup.resource, namespace, name }, signal);
+}
+
 /** In the version that the server prefers. */
 export async function readFluxObject(
-  { kind, namespace, name }: { kind: string; namespace: string; name: string },
+  { kind, namespace, name }: FluxId,
   { scope: { cluster }, origin, signal }: FluxContext,
 ): Promise<KubeObject> {
   const word = RESOURCES.get(kind);

@@ -4,6 +4,7 @@ import { dig } from "../../json/value.ts";
 import type { SourceScope } from "../scope.ts";
 import { AbsentSource, errorAt, type Source, type SourceGroup } from "../source.ts";
 import { loadHelmRelease } from "./helm-release.ts";
+import { findInHub } from "./hub.ts";
 import { withFluxIgnoreRules } from "./ignore.ts";
 import { loadKustomization } from "./kustomization.ts";
 import { listFluxObjects, readFluxObject, referencesOf, remarksOn } from "./objects.ts";
@@ -79,11 +80,16 @@ function sourceOf(
     name,
     deployer,
     async load(signal) {
-      const context = { scope, origin: originOf(id), signal };
-      const object = await readFluxObject(id, context);
+      const here = { scope, origin: originOf(id), signal };
+      const hub = isNamed ? await findInHub(id, here) : undefined;
+      const { object, context } = hub ?? { object: await readFluxObject(id, here), context: here };
       // Here, all of its objects would be missing.
-      if (dig(object, "spec", "kubeConfig")) {
-        if (isNamed) throw errorAt(context, `${ELSEWHERE}. Compare there, with Git or Helm`);
+      if (!hub && dig(object, "spec", "kubeConfig")) {
+        if (isNamed)
+          throw errorAt(
+            context,
+            `${ELSEWHERE}. Compare it with a policy beside it whose cluster.kubeConfigSecretRef names the same Secret`,
+          );
         return { declarations: [], message: `${ELSEWHERE}, so nothing is compared` };
       }
       const loaded = await (id.kind === "HelmRelease" ? loadHelmRelease : loadKustomization)(object, context);
@@ -92,7 +98,7 @@ function sourceOf(
         ...content,
         declarations: content.declarations.map((declaration) => ({ ...declaration, deployer })),
         message: [...remarksOn(object), content.message].filter(Boolean).join("; "),
-        carriers: [...(content.carriers ?? []), ...referencesOf(object)],
+        carriers: [...(content.carriers ?? []), ...(hub ? [] : referencesOf(object))],
       };
     },
   };

@@ -2,6 +2,7 @@ import type { ObjectId } from "../../api/object.ts";
 import { equal, textAt } from "../../json/value.ts";
 import { counted } from "../../render/formatter.ts";
 import type { Declaration, SourceContent } from "../source.ts";
+import type { ChartCrds } from "./crds.ts";
 import type { History, StoredRevision } from "./history.ts";
 import { type Variants, variantsOf } from "./relabelled.ts";
 import { declaredId, type Revision } from "./revision.ts";
@@ -20,6 +21,7 @@ const STATES = new Map([
 export interface ReleaseContent extends SourceContent {
   /** Further objects, whose declaration depends on how far a failed upgrade got. */
   relabelled: Variants[];
+  crds: ChartCrds;
 }
 
 /** The last revision that was deployed, and those after it, each of which may have been applied in part. */
@@ -48,12 +50,12 @@ export function contentOf(needed: Revision[]): ReleaseContent {
     stateNote(base, unfinished.at(-1)),
     declared.size === 0 && "the chart renders no object to compare",
     notCompared(idleHooks.filter(({ test }) => !test).length, "hook", "that this revision did not leave in place"),
-    notCompared(crds.length, "object", "of crds/, which Helm does not upgrade"),
   ];
   const relabelled = base ? takeRelabelled(declared, base, unfinished) : [];
   const deploying = unfinished.at(-1)?.status.startsWith("pending-");
   return {
     relabelled,
+    crds: { objects: crds, revision: unfinished.length === 0 && !base?.rollbackTo ? base?.number : undefined },
     revision: String((base ?? unfinished.at(-1))?.number),
     declarations: [...declared.values()].map((each) => (deploying ? { ...each, deploying } : each)),
     message: notes.filter(Boolean).join("; ") || undefined,

@@ -3,6 +3,7 @@ import { ParsedSources } from "../parsed.ts";
 import { requireObject, type SourceScope } from "../scope.ts";
 import { AbsentSource, errorAt, type SourceContent } from "../source.ts";
 import { contentOf, neededRevisions, type ReleaseContent } from "./content.ts";
+import { type CrdHandling, declaredCrds } from "./crds.ts";
 import { DRIVERS, type History, listHistories, notFound, originOf, type StoredRevision } from "./history.ts";
 import { appliedVariants } from "./relabelled.ts";
 import { readRevision, type Revision } from "./revision.ts";
@@ -12,12 +13,13 @@ export async function loadRelease(
   ref: { name: string; namespace: string },
   scope: SourceScope,
   signal: AbortSignal,
+  crdHandling?: CrdHandling,
 ): Promise<SourceContent> {
   const lists = [];
   for (const driver of DRIVERS) {
     const list = await listHistories(driver, ref, scope.cluster.lister, signal);
     const history = Array.isArray(list) && list.find(({ name }) => name === ref.name);
-    if (history) return requireContent(await loadHistory(history, scope, signal), history);
+    if (history) return requireContent(await loadHistory(history, scope, signal, crdHandling), history);
     lists.push(list);
   }
   throw notFound(ref, lists);
@@ -30,7 +32,12 @@ export function requireContent(content: SourceContent, history: History): Source
 }
 
 /** Reads the revisions that matter, unless they are the ones that were parsed last. */
-export async function loadHistory(history: History, scope: SourceScope, signal: AbortSignal): Promise<SourceContent> {
+export async function loadHistory(
+  history: History,
+  scope: SourceScope,
+  signal: AbortSignal,
+  crdHandling?: CrdHandling,
+): Promise<SourceContent> {
   const origin = originOf(history);
   if (history.latest.status === "uninstalled") {
     throw new AbsentSource(`${origin}: was uninstalled at revision ${history.latest.number}; only its history is kept`);
@@ -42,9 +49,15 @@ export async function loadHistory(history: History, scope: SourceScope, signal: 
     namespace,
     name,
   }));
-  const { relabelled, declarations, carriers = [], ...content } = release;
+  const { relabelled, crds, declarations, carriers = [], ...content } = release;
   const applied = relabelled.length > 0 ? await appliedVariants(relabelled, scope.cluster, signal) : [];
-  return { ...content, declarations: [...declarations, ...applied], carriers: [...stored, ...carriers] };
+  const ofCrds = declaredCrds(crds, crdHandling);
+  return {
+    ...content,
+    message: [content.message, ofCrds.note].filter(Boolean).join("; ") || undefined,
+    declarations: [...declarations, ...applied, ...ofCrds.declarations],
+    carriers: [...stored, ...carriers],
+  };
 }
 
 async function readContent(history: History, scope: SourceScope, signal: AbortSignal): Promise<ReleaseContent> {
