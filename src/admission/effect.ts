@@ -35,8 +35,9 @@ export function effectOf(request: AdmissionRequest, indexed: IndexedDeclaration,
     return written && (old || !oldObject) ? drifts(indexed, old, written, now) : undefined;
   }
   if (subResource !== "scale" || !oldObject || !SCALED_GROUPS.includes(groupOf(id.apiVersion))) return undefined;
-  // The declared object stands in for the rest, which is the same on both sides. It has no annotation to be read again.
-  const fixed = { ...indexed, object: { ...indexed.object, declaration: { ...declaration, redeclare: undefined } } };
+  // The declared object stands in for the rest, which is the same on both sides. It has no annotation or tracking to be read.
+  const asDeclared = { ...declaration, redeclare: undefined, discovered: false };
+  const fixed = { ...indexed, object: { ...indexed.object, declaration: asDeclared } };
   return drifts(fixed, scaled(declaration.object, oldObject), scaled(declaration.object, object), now);
 }
 

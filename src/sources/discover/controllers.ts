@@ -1,60 +1,17 @@
 // Finds the Flux and Argo CD objects that deploy to the scope.
 import type { KubeObject } from "../../api/object.ts";
-import { dig, listAt, textAt } from "../../json/value.ts";
+import { dig } from "../../json/value.ts";
 import type { Unobserved } from "../../kube/read/observation.ts";
 import type { Resource } from "../../kube/resource.ts";
-import { deploysHere, destinationNamespace, inventoryOf } from "../argocd/application.ts";
-import { USUAL_NAMESPACE } from "../argocd/find.ts";
-import { argocdDeployers } from "../argocd/source.ts";
 import { releaseOf } from "../flux/helm-release.ts";
-import { fluxDeployers } from "../flux/source.ts";
-import type { SourceScope } from "../scope.ts";
 import type { Deployer, DeployerSource } from "../source.ts";
-import { isForbidden } from "./reach.ts";
+import { CONTROLLERS, type Controller } from "./controller-kinds.ts";
+import { inventoryQuery, isForbidden } from "./reach.ts";
 import { type Search, unreadSource } from "./search.ts";
-import { names } from "./tracking.ts";
+import { deployerKey, names, type Tracking } from "./tracking.ts";
 
-interface Controller {
-  type: Deployer["type"];
-  sourceType: string;
-  resource: string;
-  /** Where its objects usually are, for tracking that names no namespace. */
-  homes: string[];
-  list(namespace: string | undefined, scope: SourceScope, signal: AbortSignal): Promise<DeployerSource[]>;
-  /** The namespaces that it has deployed to, or is about to, as far as its object says. */
-  targets(record: KubeObject): (string | undefined)[];
-}
-
-const CONTROLLERS: Controller[] = [
-  {
-    type: "Kustomization",
-    sourceType: "flux",
-    resource: "kustomizations.kustomize.toolkit.fluxcd.io",
-    homes: ["flux-system"],
-    list: (namespace, scope, signal) => fluxDeployers({ kind: "Kustomization", namespace }, scope, signal),
-    targets: ({ metadata, spec, status }) =>
-      dig(status, "inventory")
-        ? listAt(status, "inventory", "entries").map((entry) => textAt(entry, "id")?.split("_")[0])
-        : [textAt(spec, "targetNamespace") || metadata.namespace],
-  },
-  {
-    type: "HelmRelease",
-    sourceType: "flux",
-    resource: "helmreleases.helm.toolkit.fluxcd.io",
-    homes: ["flux-system"],
-    list: (namespace, scope, signal) => fluxDeployers({ kind: "HelmRelease", namespace }, scope, signal),
-    targets: ({ metadata, spec }) => [textAt(spec, "targetNamespace") || metadata.namespace],
-  },
-  {
-    type: "Application",
-    sourceType: "argocd",
-    resource: "applications.argoproj.io",
-    homes: [USUAL_NAMESPACE, "openshift-gitops"],
-    list: (namespace, scope, signal) => argocdDeployers({ namespace }, scope, signal),
-    targets: (record) =>
-      deploysHere(record) ? [destinationNamespace(record), ...inventoryOf(record).map(({ id }) => id.namespace)] : [],
-  },
-];
+const NOT_HERE =
+  "this cluster does not have that kind. If it runs in another cluster, compare with Git; if it was removed, remove its labels and annotations";
 
 export interface Controlled {
   sources: DeployerSource[];
@@ -62,71 +19,61 @@ export interface Controlled {
   releases: Deployer[];
 }
 
-export async function findControlled(search: Search): Promise<Controlled> {
-  const found = await Promise.all(CONTROLLERS.map((controller) => findOf(controller, search)));
+/** By namespace; empty for the whole cluster. */
+type Failures = Map<string, Unobserved>;
+
+export async function findControlled(search: Search, only?: Deployer["type"]): Promise<Controlled> {
+  const controllers = CONTROLLERS.filter(({ type }) => type === (only ?? type));
+  const found = await Promise.all(controllers.map((controller) => findOf(controller, search)));
   return { sources: found.flatMap(({ sources }) => sources), releases: found.flatMap(({ releases }) => releases) };
 }
 
 async function findOf(controller: Controller, search: Search): Promise<Controlled> {
-  const { scope, signal } = search;
-  const tracked = search.tracked.filter(({ type }) => type === controller.type);
-  const lookup = await scope.cluster.discovery.findResource(controller.resource, signal);
-  const failures = new Map<string, Unobserved>();
-  const listed = lookup.state === "served" ? await listAll(controller, lookup.resource, search, failures) : [];
-  const records = new Map<DeployerSource, KubeObject>();
-  if (lookup.state === "served" && (search.targets || controller.type === "HelmRelease")) {
-    await scope.cluster.observer.observe(
-      listed.map((source) => ({ ...source.deployer, resource: lookup.resource, source })),
-      ({ source }, seen) => seen.state === "present" && records.set(source, seen.object),
-      signal,
-    );
+  const { type, sourceType } = controller;
+  const tracked = search.tracked.filter((each) => each.type === type);
+  const unread = (all: Tracking[], causeOf: (tracking: Tracking) => string | undefined): Controlled => {
+    const failed = all.filter(causeOf);
+    return {
+      sources: failed.map((each) => unreadSource(sourceType, each, causeOf(each) ?? "")),
+      releases: failed.flatMap(({ release }) => release ?? []),
+    };
+  };
+  const lookup = await search.scope.cluster.discovery.findResource(controller.resource, search.signal);
+  if (lookup.state !== "served") {
+    if (lookup.reason !== "unsupported-kind") return unread(tracked, () => lookup.message);
+    // Wherever a HelmRelease is, Helm's own record is in this cluster.
+    return unread(type === "HelmRelease" ? [] : tracked, () => NOT_HERE);
   }
-  const isWanted = (source: DeployerSource) => {
-    const { targets } = search;
-    if (!targets || tracked.some((each) => each.name && names(each, source.deployer))) return true;
-    const record = records.get(source);
-    return (record ? controller.targets(record) : [source.deployer.namespace]).some((each) => targets.has(each ?? ""));
-  };
-  const sources = listed.filter(isWanted);
 
-  const causeFor = ({ namespace }: Deployer) => {
-    if (lookup.state === "served") return failures.get(namespace)?.message;
-    if (lookup.reason !== "unsupported-kind") return lookup.message;
-    return "this cluster does not have that kind, so it runs in another cluster or was removed. Compare them with their manifests in Git";
-  };
-  const unread = tracked.flatMap((tracking) => {
-    const cause = sources.some(({ deployer }) => names(tracking, deployer)) ? undefined : causeFor(tracking);
-    return cause === undefined ? [] : [{ tracking, source: unreadSource(controller.sourceType, tracking, cause) }];
-  });
-  // A list that failed for another reason than rights may hide a deployer whose objects are all gone.
-  const broken = [...failures.values()].find((failure) => !isForbidden(failure));
-  const everyOne = { type: controller.type, namespace: "", name: "" };
-  const owned = [...records].flatMap(([{ deployer }, record]) =>
-    deployer.type === "HelmRelease" && !dig(record, "spec", "kubeConfig") ? releaseOf(record) : [],
+  const failures: Failures = new Map();
+  const listed = await listAll(controller, lookup.resource, search, failures);
+  const unlisted = tracked.filter((each) => failures.has(each.namespace) && !isAmong(each, listed));
+  const named = await findByName(controller, lookup.resource, unlisted, search);
+  const found = await narrow(controller, lookup.resource, [...listed, ...named], search);
+  const missed = unread(
+    unlisted.filter((each) => !isAmong(each, found.sources)),
+    ({ namespace }) => failures.get(namespace)?.message,
   );
-  return {
-    sources: [
-      ...sources,
-      ...unread.map(({ source }) => source),
-      ...(broken && unread.length === 0 ? [unreadSource(controller.sourceType, everyOne, broken.message)] : []),
-    ],
-    releases: [
-      ...owned.map((release) => ({ type: "Helm" as const, ...release })),
-      ...unread.flatMap(({ tracking }) => tracking.release ?? []),
-    ],
-  };
+  // A list that failed for another reason than rights may hide a deployer whose objects are all gone.
+  const fault = [...failures.values()].find((failure) => !isForbidden(failure));
+  if (fault) missed.sources.push(unreadSource(sourceType, { type, namespace: "", name: "" }, fault.message));
+  return { sources: [...found.sources, ...missed.sources], releases: [...found.releases, ...missed.releases] };
 }
 
-/** Across the cluster, or else where the reader is likely to find them. `failures` are by namespace; empty for all. */
+function isAmong(tracking: Tracking, sources: readonly DeployerSource[]): boolean {
+  return sources.some(({ deployer }) => names(tracking, deployer));
+}
+
+/** Across the cluster, or else where the reader is likely to find them. */
 async function listAll(
   controller: Controller,
   resource: Resource,
   { scope, signal, recordsIn, targets, tracked }: Search,
-  failures: Map<string, Unobserved>,
+  failures: Failures,
 ): Promise<DeployerSource[]> {
   const list = async (namespace: string | undefined) => {
     // The lister makes each list once, so the controller's own gets the same answer.
-    const listed = await scope.cluster.lister.list({ resource, namespace }, signal);
+    const listed = await scope.cluster.lister.list(inventoryQuery(resource, namespace), signal);
     if (listed.state === "listed") return controller.list(namespace, scope, signal);
     failures.set(namespace ?? "", listed);
     return [];
@@ -135,4 +82,61 @@ async function listAll(
   if (failures.size === 0 || recordsIn !== undefined) return listed;
   const named = tracked.flatMap(({ type, namespace }) => (type === controller.type && namespace) || []);
   return (await Promise.all([...new Set([...(targets ?? []), ...named, ...controller.homes])].map(list))).flat();
+}
+
+/** A team may be allowed to get its own among everyone's. */
+async function findByName(
+  controller: Controller,
+  resource: Resource,
+  tracked: readonly Tracking[],
+  { scope, signal }: Search,
+): Promise<DeployerSource[]> {
+  const addresses = tracked.flatMap(({ namespace, name }) =>
+    name ? (namespace ? [namespace] : controller.homes).map((each) => ({ resource, namespace: each, name })) : [],
+  );
+  const sources: DeployerSource[] = [];
+  if (addresses.length === 0) return sources;
+  await scope.cluster.observer.observe(
+    addresses,
+    ({ namespace, name }, seen) => {
+      const source = seen.state === "present" && controller.named({ namespace, name }, scope);
+      if (source && "load" in source) sources.push({ ...source, deployer: { type: controller.type, namespace, name } });
+    },
+    signal,
+  );
+  return sources.sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+/** Keeps those that deploy to the scope, by their own account or by that of an object in it. */
+async function narrow(
+  controller: Controller,
+  resource: Resource,
+  sources: DeployerSource[],
+  { scope, signal, targets, tracked }: Search,
+): Promise<Controlled> {
+  const ownsRelease = controller.type === "HelmRelease";
+  if (sources.length === 0 || (!targets && !ownsRelease)) return { sources, releases: [] };
+  const records = new Map<DeployerSource, KubeObject>();
+  await scope.cluster.observer.observe(
+    sources.map((source) => ({ ...source.deployer, resource, source })),
+    ({ source }, seen) => seen.state === "present" && records.set(source, seen.object),
+    signal,
+  );
+  const trackedReleases = new Set(tracked.flatMap(({ release }) => (release ? deployerKey(release) : [])));
+  const found: Controlled = { sources: [], releases: [] };
+  for (const source of sources) {
+    const record = records.get(source);
+    if (dig(record, "spec", "kubeConfig") && targets) continue;
+    const isHere = record && !dig(record, "spec", "kubeConfig");
+    const release = ownsRelease && isHere && { type: "Helm" as const, ...releaseOf(record) };
+    if (release) found.releases.push(release);
+    const namespaces = record ? controller.targets(record) : [source.deployer.namespace];
+    const isWanted =
+      !targets ||
+      namespaces.some((each) => targets.has(each ?? "")) ||
+      (release && trackedReleases.has(deployerKey(release))) ||
+      tracked.some((each) => each.name && names(each, source.deployer));
+    if (isWanted) found.sources.push(source);
+  }
+  return found;
 }

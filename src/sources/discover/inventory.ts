@@ -23,6 +23,9 @@ const EXPECTED_KINDS = new Set([
   "batch/CronJob",
 ]);
 
+/** What nearly every chart has, so that the comparison of many releases would list these in full. */
+const CHART_KINDS = new Set([...EXPECTED_KINDS, "/ServiceAccount", "networking.k8s.io/Ingress"]);
+
 export interface Inventory {
   /** The present deployer of some object in scope, each once. */
   tracked: Tracking[];
@@ -35,11 +38,12 @@ export interface Inventory {
   forbidden: string[];
 }
 
-/** Without `namespaces`, the whole cluster, with its cluster-scoped objects. */
+/** Without `namespaces`, the whole cluster. `keep` chooses the objects that the comparison may take from these lists. */
 export async function takeInventory(
   namespaces: readonly string[] | undefined,
   { discovery, lister }: ClusterView,
   signal: AbortSignal,
+  keep?: (object: KubeObject) => boolean,
 ): Promise<Inventory> {
   const kinds = await usualKinds(discovery, namespaces === undefined, signal);
   const inventory: Inventory = {
@@ -51,7 +55,10 @@ export async function takeInventory(
   };
   const tracked = new Map<string, Tracking>();
   const queries = kinds.resources.flatMap((resource) =>
-    (namespaces ?? [undefined]).map((namespace) => inventoryQuery(resource, namespace)),
+    (namespaces ?? [undefined]).map((namespace) => ({
+      ...inventoryQuery(resource, namespace),
+      ...(keep && CHART_KINDS.has(kindKey(resource)) && { keep }),
+    })),
   );
   const answers = await Promise.all(queries.map(async (query) => [query, await lister.list(query, signal)] as const));
   const slice = new TimeSlice();

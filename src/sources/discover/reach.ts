@@ -3,6 +3,7 @@ import { CONFIG_MAPS, NAMESPACES, SECRETS } from "../../kube/core-kinds.ts";
 import type { Listed, Lister, ListQuery } from "../../kube/read/lister.ts";
 import type { Unobserved } from "../../kube/read/observation.ts";
 import type { Resource } from "../../kube/resource.ts";
+import { RECORDS } from "../helm/history.ts";
 import type { SourceScope } from "../scope.ts";
 
 const DEPLOYMENTS: Resource = { apiVersion: "apps/v1", kind: "Deployment", plural: "deployments", namespaced: true };
@@ -33,8 +34,10 @@ export async function reachOf(namespace: string | undefined, scope: SourceScope,
   const { lister } = scope.cluster;
   const refusalIn = async (within: string | undefined) => {
     let refusal: Unobserved | undefined;
-    for (const resource of [DEPLOYMENTS, CONFIG_MAPS, SECRETS]) {
-      const listed = await lister.list(inventoryQuery(resource, within), signal);
+    // Each of these lists is needed anyway.
+    const records = [CONFIG_MAPS, SECRETS].map((resource) => ({ resource, namespace: within, labelSelector: RECORDS }));
+    for (const query of [...records, inventoryQuery(DEPLOYMENTS, within)]) {
+      const listed = await lister.list(query, signal);
       if (!isForbidden(listed)) return undefined;
       refusal ??= listed;
     }
@@ -65,9 +68,10 @@ export function listingOnce(lister: Lister): Lister {
   return {
     list(query, signal) {
       const { resource, namespace, labelSelector, lastApplied } = query;
-      const key = JSON.stringify([resource.apiVersion, resource.plural, namespace, labelSelector, lastApplied]);
-      const listed = lists.get(key) ?? lister.list(query, signal);
-      lists.set(key, listed);
+      const key = (annotated = false) =>
+        JSON.stringify([resource.apiVersion, resource.plural, namespace, labelSelector, annotated]);
+      const listed = lists.get(key(true)) ?? lists.get(key(lastApplied)) ?? lister.list(query, signal);
+      lists.set(key(lastApplied), listed);
       return listed;
     },
   };

@@ -1,5 +1,4 @@
 // Finds the Helm releases that deploy to the scope.
-import { SECRETS } from "../../kube/core-kinds.ts";
 import type { Unobserved } from "../../kube/read/observation.ts";
 import type { Resource } from "../../kube/resource.ts";
 import { DRIVERS, type History, historiesOf, RECORDS } from "../helm/history.ts";
@@ -66,9 +65,7 @@ function unseen(records: readonly Records[]): DeployerSource[] {
   for (const { namespace, resource, failure } of records) {
     if (!failure || places.has(namespace)) continue;
     const where = namespace === undefined ? "" : ` in namespace ${namespace}`;
-    const remedy =
-      resource === SECRETS && isForbidden(failure) ? ". To compare them, grant get and list on secrets" : "";
-    const message = `Helm's releases${where} were not seen, because the ${resource.kind}s that hold them cannot be listed: ${failure.message}${remedy}`;
+    const message = `Helm's releases${where} were not seen, because the ${resource.kind}s that hold them cannot be listed: ${failure.message}`;
     const deployer = { type: "Helm" as const, namespace: namespace ?? "", name: "" };
     places.set(namespace, failingSource("helmRelease", namespace ? `${namespace}/*` : "*", deployer, message));
   }

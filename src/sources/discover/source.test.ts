@@ -251,7 +251,14 @@ test("no lesser record stands in for a deployer that cannot be read", async () =
   expect(found.map((line) => line.split(" by ")[0])).toEqual(
     ["a", "b", "c"].map((name) => `${name} unobserved read-failed`),
   );
-  expect(errors).toEqual([expect.stringMatching(/Argo CD Application web cannot be read: forbidden.*grant/)]);
+  expect(errors).toEqual([expect.stringMatching(/Argo CD Application web cannot be read: forbidden/)]);
+});
+
+test("an Application that the reader may get but not list is read", async () => {
+  const cluster = clusterWith([live("a", byArgo("blue"), byEdit("red")), application(["a"])]);
+  const lister = clusterWith([live("a", byArgo("blue"))], tenant).lister;
+  const { report } = await scanOf([discoverSource({ namespace: "shop" }, scopeOf({ ...cluster, lister }))], cluster);
+  expect(report).toMatchObject({ complete: true, findings: [{ name: "a", declared: "blue" }] });
 });
 
 test("deployers and kinds that do not concern a tenant leave it Clean", async () => {

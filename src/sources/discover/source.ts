@@ -11,9 +11,12 @@ import { type Inventory, takeInventory } from "./inventory.ts";
 import { listingOnce, type Reach, reachOf } from "./reach.ts";
 import { findReleases } from "./releases.ts";
 import type { Search } from "./search.ts";
+import { deployerKey, trackingOf } from "./tracking.ts";
 
 const type = "discover";
 const NAMED = 5;
+/** The objects of fewer releases are cheaper to read one by one than to find in full lists. */
+const MANY_RELEASES = 10;
 
 /** For the objects that live in one namespace. Without one, in all that the reader may read, and the cluster-scoped. */
 export function discoverSource({ namespace }: { namespace?: string | undefined }, given: SourceScope): SourceGroup {
@@ -25,9 +28,12 @@ export function discoverSource({ namespace }: { namespace?: string | undefined }
       const scope = withListsShared(given);
       const reach = await reachOf(namespace, scope, signal);
       if (reach.namespaces?.length === 0) return refusedSources(reach);
-      const inventory = await takeInventory(reach.namespaces, scope.cluster, signal);
       const targets = reach.namespaces && new Set(reach.namespaces);
-      const deployers = await findDeployers({ scope, signal, targets, tracked: inventory.tracked }, inventory);
+      const early = targets ? new Map<string, DeployerSource>() : await startReleases({ scope, signal, tracked: [] });
+      const inventory = await takeInventory(reach.namespaces, scope.cluster, signal, keeping(early));
+      const deployers = (await findDeployers({ scope, signal, targets, tracked: inventory.tracked }, inventory)).map(
+        (source) => early.get(deployerKey(source.deployer)) ?? source,
+      );
       if (namespace !== undefined && deployers.length === 0) {
         await refuseUnknownNamespace(scope.cluster.observer, { origin: type, name: namespace }, signal);
       }
@@ -51,6 +57,27 @@ export async function deployersIn(namespace: string, given: SourceScope, signal:
   return inventory.unlisted.length > 0
     ? [...deployers, scopeSource(namespace, inventory, deployers.length)]
     : deployers;
+}
+
+/** Across the cluster the releases do not depend on the inventory, so they are read and parsed while it is taken. */
+async function startReleases(search: Search): Promise<Map<string, DeployerSource>> {
+  const owned = findControlled(search, "HelmRelease").then(({ releases }) => releases);
+  const started = (await findReleases(search, owned)).map(discovered).map((source) => {
+    const loading = source.load(search.signal);
+    // Whoever loads the source gets the error.
+    loading.catch(() => {});
+    return [deployerKey(source.deployer), { ...source, load: () => loading }] as const;
+  });
+  return new Map(started);
+}
+
+/** An object must be read after its deployer's record, or a deploy in between would show as drift. */
+function keeping(releases: ReadonlyMap<string, DeployerSource>): ((object: KubeObject) => boolean) | undefined {
+  if (releases.size < MANY_RELEASES) return undefined;
+  return (object) => {
+    const [present] = trackingOf(object);
+    return present !== undefined && releases.has(deployerKey(present));
+  };
 }
 
 function withListsShared(scope: SourceScope): SourceScope {
