@@ -10,6 +10,11 @@ import { serviceAccount } from "./support/service-account.ts";
 
 const coloured = (name, colour, namespace?) => configMap(name, { colour }, namespace);
 const rows = ({ sources }) => sources.map(({ type, name, error }) => `${type} ${name}${error ? " failed" : ""}`);
+async function failing(...flags: string[]) {
+  const { code, stdout, stderr } = await kubedrift(["diff", "--discover", ...flags, "-o", "json"]);
+  expect(code, stderr).toBe(1);
+  return JSON.parse(stdout);
+}
 const reads = (...resources: string[]) => [{ apiGroups: ["", "apps", "batch"], resources, verbs: ["get", "list"] }];
 
 test("each object is compared once, with its present deployer, and reverted to that", async () => {
@@ -55,7 +60,7 @@ test("each object is compared once, with its present deployer, and reverted to t
 
   // This reader sees neither Flux nor Helm, and their objects' annotations must not stand in.
   const viewer = await serviceAccount(namespace, reads("configmaps", "services", "deployments", "daemonsets"));
-  const partial = await diffReport(["--discover", "-A", "--kubeconfig", viewer.kubeconfig]);
+  const partial = await failing("-A", "--kubeconfig", viewer.kubeconfig);
   expect(partial.complete).toBe(false);
   expect(listed(partial).filter((line) => !line.startsWith("*"))).toEqual([
     "fixed unobserved",
@@ -73,7 +78,7 @@ test("each object is compared once, with its present deployer, and reverted to t
   expect(items.map(({ data }) => data.colour)).toEqual(["blue", "old", "blue", "blue", "blue"]);
 
   await apply(releaseSecret("broken", "no JSON"), ["-n", namespace]);
-  const broken = await discover();
+  const broken = await failing("-n", namespace);
   expect(broken).toMatchObject({ verdict: "Incomplete", summary: { objects: 5 }, findings: [] });
   expect(rows(broken).filter((row) => row.endsWith("failed"))).toEqual(["helmRelease broken failed"]);
   const pruned = await kubedrift(["prune", "--discover", "--stack", "shop", "-n", system, "--yes"]);

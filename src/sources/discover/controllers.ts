@@ -7,7 +7,7 @@ import { releaseOf } from "../flux/helm-release.ts";
 import type { Deployer, DeployerSource } from "../source.ts";
 import { CONTROLLERS, type Controller } from "./controller-kinds.ts";
 import { inventoryQuery, isForbidden } from "./reach.ts";
-import { type Search, unreadSource } from "./search.ts";
+import { type Search, type Tracked, unreadSource } from "./search.ts";
 import { deployerKey, names, type Tracking } from "./tracking.ts";
 
 const NOT_HERE =
@@ -31,8 +31,8 @@ export async function findControlled(search: Search, only?: Deployer["type"]): P
 async function findOf(controller: Controller, search: Search): Promise<Controlled> {
   const { type, sourceType } = controller;
   const tracked = search.tracked.filter((each) => each.type === type);
-  const unread = (all: Tracking[], causeOf: (tracking: Tracking) => string | undefined): Controlled => {
-    const failed = all.filter(causeOf);
+  const unread = (all: Tracked[], causeOf: (tracking: Tracking) => string | undefined): Controlled => {
+    const failed = all.filter((each) => !each.copied && causeOf(each));
     return {
       sources: failed.map((each) => unreadSource(sourceType, each, causeOf(each) ?? "")),
       releases: failed.flatMap(({ release }) => release ?? []),

@@ -2,12 +2,13 @@
 import { LAST_APPLIED } from "../../api/names.ts";
 import type { KubeObject } from "../../api/object.ts";
 import { TimeSlice } from "../../async/time-slice.ts";
-import { textAt } from "../../json/value.ts";
+import { listAt, textAt } from "../../json/value.ts";
 import { hasController, kindKey, type Unlisted, unlistedKind } from "../../kube/read/list-kinds.ts";
 import type { ClusterView } from "../../kube/read/view.ts";
 import { usualKinds } from "../last-applied.ts";
 import { successorOfKubectl } from "./present.ts";
 import { inventoryQuery, isForbidden } from "./reach.ts";
+import type { Tracked } from "./search.ts";
 import { deployerKey, type Tracking, trackingOf } from "./tracking.ts";
 
 /**
@@ -28,7 +29,7 @@ const CHART_KINDS = new Set([...EXPECTED_KINDS, "/ServiceAccount", "networking.k
 
 export interface Inventory {
   /** The present deployer of some object in scope, each once. */
-  tracked: Tracking[];
+  tracked: Tracked[];
   /** By namespace, the objects that have a last-applied annotation which no other deployer has outdated. */
   applied: Map<string, KubeObject[]>;
   /** Those that hold any object. */
@@ -53,7 +54,7 @@ export async function takeInventory(
     unlisted: namespaces?.length === 0 ? [] : [...kinds.unlisted],
     forbidden: [],
   };
-  const tracked = new Map<string, Tracking>();
+  const tracked = new Map<string, Tracked>();
   const queries = kinds.resources.flatMap((resource) =>
     (namespaces ?? [undefined]).map((namespace) => ({
       ...inventoryQuery(resource, namespace),
@@ -74,15 +75,26 @@ export async function takeInventory(
   return { ...inventory, tracked: [...tracked.values()], forbidden: [...new Set(inventory.forbidden)].sort() };
 }
 
-function add(object: KubeObject, { applied, namespaces }: Inventory, tracked: Map<string, Tracking>): void {
+function add(object: KubeObject, { applied, namespaces }: Inventory, tracked: Map<string, Tracked>): void {
   const { namespace = "" } = object.metadata;
   if (namespace) namespaces.add(namespace);
   if (hasController(object)) return;
   // An Endpoints object has the labels of its Service, and no owner.
   const [present] = kindKey(object) === "/Endpoints" ? [] : trackingOf(object);
-  if (present && !tracked.get(deployerKey(present))?.release) tracked.set(deployerKey(present), present);
+  if (present) {
+    const before = tracked.get(deployerKey(present));
+    const copied = before?.copied !== false && isCopied(object, present);
+    tracked.set(deployerKey(present), { ...present, ...before, copied });
+  }
   if (!textAt(object.metadata, "annotations", LAST_APPLIED) || successorOfKubectl(object, [])) return;
   const objects = applied.get(namespace) ?? [];
   applied.set(namespace, objects);
   objects.push(object);
+}
+
+/** Neither the deployer nor a person has written it. Argo CD's id names its object, so a copy never gets this far. */
+function isCopied({ metadata }: KubeObject, { type, writtenAt }: Tracking): boolean {
+  if (writtenAt || type === "Application") return false;
+  const managers = listAt(metadata, "managedFields").map((entry) => textAt(entry, "manager") ?? "");
+  return managers.length > 0 && !managers.some((manager) => manager.startsWith("kubectl"));
 }

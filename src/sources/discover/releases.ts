@@ -35,9 +35,11 @@ export async function findReleases(search: Search, owned: Promise<readonly Deplo
     .filter(({ deployer }) => !taken.has(deployerKey(deployer)))
     .filter(({ deployer }) => isHome(deployer.namespace) || wanted.has(deployerKey(deployer)));
   const found = new Set([...taken, ...sources.map(({ deployer }) => deployerKey(deployer))]);
-  const elsewhere = named.flatMap((release) => {
+  const elsewhere = search.tracked.flatMap(({ release, copied }) => {
+    if (!release || copied || isHome(release.namespace) || found.has(deployerKey(release))) return [];
     const failure = records.find((each) => each.namespace === release.namespace && each.failure)?.failure;
-    return failure && !found.has(deployerKey(release)) ? unreadSource("helmRelease", release, failure.message) : [];
+    found.add(deployerKey(release));
+    return failure ? unreadSource("helmRelease", release, failure.message) : [];
   });
   return [
     ...sources.sort((a, b) => (a.name < b.name ? -1 : 1)),

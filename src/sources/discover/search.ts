@@ -2,6 +2,11 @@ import type { SourceScope } from "../scope.ts";
 import { type Deployer, type DeployerSource, SourceError } from "../source.ts";
 import { describeDeployer, type Tracking } from "./tracking.ts";
 
+export interface Tracked extends Tracking {
+  /** Only on objects that some controller wrote, as when a Secret is copied to every namespace with its labels. */
+  copied?: boolean;
+}
+
 /** Which deployers to look for. */
 export interface Search {
   scope: SourceScope;
@@ -10,8 +15,8 @@ export interface Search {
   targets?: ReadonlySet<string> | undefined;
   /** Only those whose records are in this namespace. */
   recordsIn?: string;
-  /** Those that live objects name. Each that cannot be read becomes a source that fails. */
-  tracked: readonly Tracking[];
+  /** Those that live objects name. Each that cannot be read becomes a source that fails, unless `copied`. */
+  tracked: readonly Tracked[];
 }
 
 export function failingSource(type: string, name: string, deployer: Deployer, message: string): DeployerSource {

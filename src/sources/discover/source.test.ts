@@ -142,7 +142,9 @@ async function discover(objects, { namespace = "shop", ...options } = {}) {
   const source = discoverSource({ namespace: namespace === "*" ? undefined : namespace }, scopeOf(cluster));
   const { report } = await scanOf([source], cluster, { bySource: true });
   const found = report.findings.map(({ name, category, reason, declared, source }) =>
-    [name, category, reason, declared, source && `by ${source}`].filter(Boolean).join(" "),
+    [name, category, reason, typeof declared === "string" && declared, source && `by ${source}`]
+      .filter(Boolean)
+      .join(" "),
   );
   return { ...report, found, errors: report.sources.flatMap(({ error }) => error ?? []), lists: cluster.lists };
 }
@@ -264,7 +266,8 @@ test("an Application that the reader may get but not list is read", async () => 
 test("deployers and kinds that do not concern a tenant leave it Clean", async () => {
   const copy = live("copy", byHelm("two", "red", "other"), byKubectl("blue"));
   copy.metadata.ownerReferences = [{ controller: true }];
-  const objects = [live("a", byKubectl("blue")), copy, application(["x"], "other")];
+  const replica = live("replica", { ...byHelm("two", "red", "other"), manager: "reflector" });
+  const objects = [live("a", byKubectl("blue")), copy, replica, application(["x"], "other")];
   const refusal = (kind, namespace) => (kind === "PodTemplate" ? FORBIDDEN : tenant.refusal(kind, namespace));
   for (const options of [{ refusal }, {}]) {
     const report = await discover(objects, options);

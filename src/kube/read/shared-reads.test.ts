@@ -1,0 +1,51 @@
+import { expect, test } from "vitest";
+import { releaseSecret } from "../../../test/support/helm.ts";
+import { scanOf } from "../../../test/support/in-memory.ts";
+import { memoryTransport } from "../../library/testing/memory-transport.ts";
+import { discoverSource } from "../../sources/discover/source.ts";
+import { ServerDiscovery } from "../discovery/server-discovery.ts";
+import { sentParameters } from "../transport.ts";
+import { sharedReads } from "./shared-reads.ts";
+
+function installed(name, colour) {
+  const declared = {
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: { name, namespace: name },
+    data: { colour: "blue" },
+  };
+  const annotations = { "meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": name };
+  const secret = releaseSecret(name, JSON.stringify({ manifest: JSON.stringify(declared), info: {} }));
+  const record = { ...secret, metadata: { ...secret.metadata, namespace: name } };
+  return colour
+    ? [record, { ...declared, metadata: { ...declared.metadata, annotations }, data: { colour } }]
+    : [record];
+}
+
+test("one list of a kind serves discovery and the comparison, but proves no absence and answers no later read", async () => {
+  const clean = Array.from({ length: 12 }, (_, index) => installed(`clean-${index}`, "blue"));
+  const memory = memoryTransport([...clean.flat(), ...installed("edited", "red"), ...installed("deleted")]);
+  const transport = {
+    request: ({ path, query }, signal) => memory.get({ path, query: sentParameters(query) }, signal),
+  };
+  const cluster = { discovery: new ServerDiscovery(transport), ...sharedReads(transport) };
+  const { report } = await scanOf([discoverSource({}, { namespace: "default", cluster })], cluster);
+  expect(report.findings.map(({ name, category }) => `${name} ${category}`).sort()).toEqual([
+    "deleted missing",
+    "edited changed",
+  ]);
+  expect(report).toMatchObject({ complete: true, summary: { objects: 14 } });
+
+  const resource = { apiVersion: "v1", kind: "ConfigMap", plural: "configmaps", namespaced: true };
+  await cluster.observer.observe(
+    [{ resource, namespace: "edited", name: "edited" }],
+    () => {},
+    new AbortController().signal,
+  );
+  const reads = memory.requests.filter(({ path, query }) => path.includes("configmaps") && !query.labelSelector);
+  expect(reads.map(({ path }) => path)).toEqual([
+    "/api/v1/configmaps",
+    "/api/v1/namespaces/deleted/configmaps/deleted",
+    "/api/v1/namespaces/edited/configmaps/edited",
+  ]);
+});
