@@ -9,14 +9,14 @@ import { renderChart } from "../src/sources/chart/render.ts";
 import { buildConfined, buildConfinedText } from "../src/sources/kustomize/confined.ts";
 import { ParsedSources } from "../src/sources/parsed.ts";
 import { SourceParser } from "../src/sources/parser.ts";
+import { enforcing } from "./support/enforce.ts";
 import { tempDir, tempFile } from "./support/files.ts";
 import { loadGit, repository, serveHttp } from "./support/git-server.ts";
 import { helmIn } from "./support/helm.ts";
 import { httpServer } from "./support/http-server.ts";
 import { apply, freshNamespace, getJson, kubectl } from "./support/kubectl.ts";
-import { kubedrift, startOperator } from "./support/kubedrift.ts";
+import { kubedrift } from "./support/kubedrift.ts";
 import { leaksIn, marker } from "./support/markers.ts";
-import { policyIn } from "./support/policy.ts";
 
 const never = new AbortController().signal;
 const PATH = process.env.PATH;
@@ -98,6 +98,11 @@ describe.each(["helm3", "helm"])("%s", (helm) => {
       a: { fixed: "now lookup", year: VARIES, revision: VARIES, kept: VARIES_OR_ABSENT, first: VARIES_OR_ABSENT },
       "run-*": undefined,
     });
+    const own =
+      '{{ $d := (lookup "v1" "ConfigMap" "a" "a").data }}{{ if and $d (hasKey $d "a") }}{{ $d.a }}{{ else }}new{{ end }}';
+    expect(dataOf((await render({ "shop/templates/a.yaml": map("a", `a: ${own}`) })).declarations)).toEqual({
+      a: { a: VARIES },
+    });
     const strict = '{{ if or .Release.IsUpgrade (lookup "v1" "Secret" "a" "b") }}{{ fail "no" }}{{ end }}';
     expect((await render({ "shop/templates/b.yaml": strict })).message).toContain("as if that found nothing");
   });
@@ -132,6 +137,7 @@ test("nothing outside the repository is loaded", async () => {
     ["leads outside", {}, { valueFiles: ["link.yaml"] }, { "shop/link.yaml": file }],
     ["shop/charts: does not exist, or leads outside", {}, {}, { "shop/charts": outside }],
     ["contains itself", {}, {}, { "shop/templates/loop": ".." }],
+    ["8 MiB of templates", { "shop/templates/b.yaml": " ".repeat(2 ** 23) }],
     ["is not a packaged chart", { "shop/charts/db.tgz": "text" }],
     ["did not list", { "shop/templates/b.yaml": '{{ .Capabilities.APIVersions.Has "a.io/v1/A" }}' }, unread],
   ]) {
@@ -226,7 +232,7 @@ test("a chart is rendered once for a commit, its settings and the cluster's APIs
 
 test("an install is Clean, an upgrade by hand is drift, and no random value is written", async () => {
   await use("helm");
-  const [namespace, repo] = await Promise.all([freshNamespace("chart"), repository(SHOP)]);
+  const [{ namespace, policy: watched, start, leaves }, repo] = await Promise.all([enforcing(), repository(SHOP)]);
   const [server, helm] = await Promise.all([serveHttp(repo), helmIn(namespace)]);
   const [chart, values] = [join(repo.directory, "shop"), { db: { password: marker("value") } }];
   const deploy = (...more) =>
@@ -256,9 +262,8 @@ test("an install is Clean, an upgrade by hand is drift, and no random value is w
   const patch = (...operations) =>
     kubectl(["patch", "deployment", "web", "-n", namespace, "--type=json", "-p", JSON.stringify(operations)]);
 
-  const [operator] = await Promise.all([startOperator(namespace, { args: ["--allow-host", server.host] }), deploy()]);
+  const [operator] = await Promise.all([start(["--allow-enforce", "--allow-host", server.host]), deploy()]);
   await apply([policy]);
-  const watched = policyIn(namespace);
   expect((await watched.becomes("Clean")).sources[0].message).toContain("Secret login .data.password");
 
   await deploy("--set", "tag=2");
@@ -279,10 +284,10 @@ test("an install is Clean, an upgrade by hand is drift, and no random value is w
   );
   await kubectl(["delete", "secret", "login", "-n", namespace]);
   const { args } = (await web()).spec.containers[0];
-  await run("diff");
-  for (const command of [["revert"], ["apply", "--force-conflicts"]]) {
-    expect((await run(...command, "--yes")).stdout).toContain("the chart gives another value at each render");
-  }
+  expect((await run("apply", "--force-conflicts", "--yes")).stdout).toContain("gives another value at each render");
+  await watched.patch({ spec: { mode: "Enforce", serviceAccountName: "fixer" } });
+  await expect.poll(async () => (await web()).spec.containers[0].env[1].value).toBe(values.db.password);
+  await leaves("login declined", "web declined");
   expect((await web()).spec.containers[0]).toMatchObject({ args, env: [{}, { value: values.db.password }] });
   expect(await kubectl(["get", "secret", "login", "-n", namespace, "--ignore-not-found"])).toBe("");
 
@@ -290,12 +295,6 @@ test("an install is Clean, an upgrade by hand is drift, and no random value is w
   outputs.push(await kubedrift(["diff", "-f", declaredPolicy]));
   expect(outputs.at(-1).stdout).toContain(".spec.sources");
   const shown = { outputs, report: await watched.reported(), log: operator.logs() };
-  console.log(
-    outputs
-      .slice(1)
-      .map((o) => o.stdout + o.stderr)
-      .join("\n=====\n"),
-  );
   expect(leaksIn(shown)).toEqual([]);
   expect(JSON.stringify(shown)).not.toContain(args[2]);
 });

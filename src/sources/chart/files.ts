@@ -10,9 +10,13 @@ import { bytesIn, withDirectory } from "../workspace.ts";
 
 const MAX_ENTRIES = 20_000;
 const MAX_NESTING = 10;
+/** They are searched and rewritten in this process. */
+const MAX_TEMPLATE_BYTES = 8 * 2 ** 20;
 const BLOCK_BYTES = 4096;
 /** Helm would load the files and URLs that a schema's `$ref` names. A schema changes no output. */
 const SCHEMA = "values.schema.json";
+
+export const TEMPLATE = /(?:^|\/)templates\//;
 
 /** By path below the chart's directory. */
 export type ChartFiles = Map<string, Uint8Array>;
@@ -21,7 +25,7 @@ interface ChartReader {
   tree: TreePath;
   budget: Budget;
   files: ChartFiles;
-  count: { entries: number; unpackedBytes: number };
+  count: { entries: number; unpackedBytes: number; templateBytes: number };
   /** The real directories that led here. */
   chain: string[];
   /** How many charts contain this one. */
@@ -31,7 +35,14 @@ interface ChartReader {
 /** The chart in `directory`, with its dependencies as directories under `charts/`. */
 export async function readChart(tree: TreePath, directory: string, budget: Budget): Promise<ChartFiles> {
   const files: ChartFiles = new Map();
-  await addChart(directory, "", { tree, budget, files, count: { entries: 0, unpackedBytes: 0 }, chain: [], depth: 0 });
+  await addChart(directory, "", {
+    tree,
+    budget,
+    files,
+    count: { entries: 0, unpackedBytes: 0, templateBytes: 0 },
+    chain: [],
+    depth: 0,
+  });
   return files;
 }
 
@@ -104,6 +115,10 @@ async function add(entry: TreeEntry, target: string, reader: ChartReader): Promi
     const inner = enter(entry.path, reader);
     for (const [name, child] of await entriesIn(entry.path, reader)) await add(child, join(target, name), inner);
     return;
+  }
+  if (TEMPLATE.test(target)) reader.count.templateBytes += entry.size;
+  if (reader.count.templateBytes > MAX_TEMPLATE_BYTES) {
+    throw errorAt(reader.tree, `the chart has more than the limit of ${MAX_TEMPLATE_BYTES / 2 ** 20} MiB of templates`);
   }
   spend(reader.budget, "bytes", entry.size, placeIn(reader.tree, entry.path));
   reader.files.set(target, await contentOf(reader.tree, entry));

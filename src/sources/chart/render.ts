@@ -1,7 +1,7 @@
 import { isAbsolute, join } from "node:path";
 import { idOf, type ObjectId } from "../../api/object.ts";
 import type { GitSpec } from "../../api/sources.ts";
-import type { Json } from "../../json/value.ts";
+import { type Json, objectAt, textAt } from "../../json/value.ts";
 import type { Capabilities } from "../../kube/discovery/discovery.ts";
 import { counted } from "../../render/formatter.ts";
 import { type Budget, MAX_BYTES } from "../../yaml/limits.ts";
@@ -11,11 +11,11 @@ import { unambiguous } from "../kustomize/kustomization.ts";
 import { inBuildSlot, withCopy } from "../offline.ts";
 import { PolicyTooLarge } from "../policy-budget.ts";
 import { ProgramError, type ProgramResult, runProgram } from "../program.ts";
-import { errorAt, requireObjects, type SourceContent, SourceError } from "../source.ts";
+import { type Declaration, errorAt, requireObjects, type SourceContent, SourceError } from "../source.ts";
 import { helmFailure } from "./failure.ts";
 import { type ChartFiles, documentsOf, readChart } from "./files.ts";
 import { withSecretValues } from "./secret-values.ts";
-import { calls, mentions, type Variation, varied, withContext } from "./templates.ts";
+import { callsLookup, mentions, type Variation, varied, withContext } from "./templates.ts";
 import { agreedOn } from "./two-renders.ts";
 
 const CRD_FILE = /^(?:charts\/[^/]+\/)*crds\/.*\.(?:ya?ml|json)$/i;
@@ -31,6 +31,8 @@ interface Render {
   chart: ChartFiles;
   /** In the order in which they apply. */
   values: Uint8Array[];
+  /** Known after the first render. */
+  dataKeys?: string[];
 }
 
 /** What `helm install` would make of the chart at `path` of an untrusted checkout. */
@@ -48,23 +50,41 @@ export function renderChart(checkout: TreePath, settings: ChartSettings): Promis
 
     const first = await template(render);
     if (first.code !== 0) throw failure(render, first, start.path);
-    const { second, note } = await secondRender(render, start.path);
     const objects = async ({ stdout }: ProgramResult, into?: Budget) =>
       // A line of the output is in no file that anybody could open.
       (await parser.manifests(stdout, `${place.origin} as rendered`, into)).map(({ object }) => ({ object, place }));
     const rendered = await objects(first);
+    const dataKeys = rendered.flatMap(({ object }) =>
+      Object.keys({ ...objectAt(object, "data"), ...objectAt(object, "stringData") }),
+    );
+    const { second, note } = await secondRender({ ...render, dataKeys }, start.path);
     const agreed = first.stdout.equals(second.stdout)
       ? rendered
       : agreedOn(rendered, await objects(second, parser.newBudget()));
     const given = [...files.flatMap(({ documents }) => documents), settings.values ?? {}];
+    const tests = rendered
+      .filter(isTest)
+      .map(({ object }) => ({ ...idOf(object), namespace: object.metadata.namespace || settings.namespace }));
     const crds = await crdsOf(render);
     const skipped = `not compared: ${counted(crds.length, "object")} of crds/, which Helm does not upgrade`;
     return {
-      declarations: requireObjects(withSecretValues(agreed, given, place), place.origin),
+      declarations: requireObjects(
+        withSecretValues(
+          agreed.filter((each) => !isTest(each)),
+          given,
+          place,
+        ),
+        place.origin,
+      ),
       message: [note, crds.length > 0 && skipped].filter(Boolean).join("; "),
-      carriers: crds,
+      carriers: [...crds, ...tests],
     };
   });
+}
+
+/** Only `helm test` creates it. Other hooks are treated as in any manifests. */
+function isTest({ object }: Declaration): boolean {
+  return /^\s*test(?:-success)?\s*$/.test(textAt(object.metadata, "annotations", "helm.sh/hook") ?? "");
 }
 
 async function valueFiles(tree: TreePath, directory: string, names: string[], budget: Budget) {
@@ -90,11 +110,10 @@ function requireKnownKinds({ tree, chart, settings }: Render): void {
 
 /** Some charts refuse an upgrade without their passwords, or a made-up result of `lookup`. Less is varied then. */
 async function secondRender(render: Render, path: string): Promise<{ second: ProgramResult; note?: string }> {
-  const looksUp = calls(render.chart, "lookup");
+  const looksUp = callsLookup(render.chart);
   const upgrades = mentions(render.chart, /Is(?:Install|Upgrade)/) ? [true, false] : [false];
-  const variations = (looksUp ? [true, false] : [false]).flatMap((found) =>
-    upgrades.map((upgrade) => ({ found, upgrade })),
-  );
+  const lookups = looksUp ? (["own-keys", "any-key", undefined] as const) : [undefined];
+  const variations = lookups.flatMap((found) => upgrades.map((upgrade) => ({ found, upgrade })));
   for (;;) {
     const variation: Variation = variations.shift() ?? {};
     const second = await template(render, variation);
@@ -106,10 +125,14 @@ async function secondRender(render: Render, path: string): Promise<{ second: Pro
   }
 }
 
-function template({ tree, settings, chart, values }: Render, variation?: Variation): Promise<ProgramResult> {
+function template(
+  { tree, settings, chart, values, dataKeys = [] }: Render,
+  variation?: Variation,
+): Promise<ProgramResult> {
   const { releaseName, namespace, capabilities } = settings;
   const { kubeVersion, apiVersions } = capabilities;
-  const copy = withContext(variation ? varied(chart, variation) : chart, variation ? 2 : 1, apiVersions.length);
+  const context = { revision: variation ? 2 : 1, apiVersionCount: apiVersions.length, dataKeys };
+  const copy = withContext(variation ? varied(chart, tree, variation) : chart, context);
   const files = new Map([...copy].map(([path, content]) => [join("chart", path), content]));
   for (const [at, content] of values.entries()) files.set(`values-${at}.yaml`, content);
   const args = [

@@ -1,23 +1,26 @@
 // Changes to the copy of a chart. They let `helm template` see what an install or an upgrade would see.
-import type { ChartFiles } from "./files.ts";
+import { errorAt, type Place } from "../source.ts";
+import { type ChartFiles, TEMPLATE } from "./files.ts";
 
-const TEMPLATE = /(?:^|\/)templates\//;
 const ACTION = /\{\{.*?\}\}/gs;
 /** Strings come first, so that a word in one is not taken for a function. */
 const WORD = /"(?:[^"\\\n]|\\.){0,2000}"?|`[^`]{0,2000}`?|(?<![\w.$])(?:now|lookup)\b/g;
 
 /** Every part of the date and the time differs. */
 const ANOTHER_TIME = '(dateModify "-9853h7m7s" now)';
+const FOUND_OBJECT = '(include "kubedrift.found" 0 | fromJson)';
 /** `coalesce` ignores the arguments that follow. `split` makes a map that has an empty string under every key. */
-const SOMETHING_FOUND =
-  'coalesce (dict "data" (split "," "") "spec" (dict) "status" (dict) "items" (list) "metadata" (dict "labels" (dict) "annotations" (dict)))';
+const LOOKUPS = {
+  "own-keys": `coalesce ${FOUND_OBJECT}`,
+  "any-key": `coalesce (set ${FOUND_OBJECT} "data" (split "," ""))`,
+};
+const MAX_CALLS = 10_000;
 
 /** How a second render differs from the first, besides its random values and its clock. */
 export interface Variation {
-  /** It is an upgrade. */
   upgrade?: boolean;
-  /** `lookup` finds an object. */
-  found?: boolean;
+  /** `lookup` finds an object, whose `data` has the keys of the chart's own objects, or nothing under any key. */
+  found?: keyof typeof LOOKUPS;
 }
 
 export function mentions(files: ChartFiles, pattern: RegExp | string): boolean {
@@ -27,38 +30,59 @@ export function mentions(files: ChartFiles, pattern: RegExp | string): boolean {
   });
 }
 
-export function calls(files: ChartFiles, name: "lookup"): boolean {
-  return [...files].some(([path, content]) => {
-    return TEMPLATE.test(path) && replaceCalls(textOf(content), { [name]: "" }) !== textOf(content);
-  });
+export function callsLookup(files: ChartFiles): boolean {
+  let found = false;
+  const note = (word: string) => {
+    found ||= word === "lookup";
+    return word;
+  };
+  for (const [path, content] of files) if (TEMPLATE.test(path)) replaceWords(textOf(content), note);
+  return found;
 }
 
 /** The chart at another time. */
-export function varied(files: ChartFiles, { found }: Variation = {}): ChartFiles {
-  const replacements = { now: ANOTHER_TIME, ...(found && { lookup: SOMETHING_FOUND }) };
+export function varied(files: ChartFiles, place: Place, { found }: Variation = {}): ChartFiles {
+  let calls = 0;
+  const replace = (word: string) => {
+    const replacement = word === "now" ? ANOTHER_TIME : word === "lookup" && found && LOOKUPS[found];
+    if (replacement && ++calls > MAX_CALLS) {
+      throw errorAt(place, `the chart has more than the limit of ${MAX_CALLS} calls of now and lookup`);
+    }
+    return replacement || word;
+  };
   return new Map(
     [...files].map(([path, content]) => [
       path,
-      TEMPLATE.test(path) ? Buffer.from(replaceCalls(textOf(content), replacements), "latin1") : content,
+      TEMPLATE.test(path) ? Buffer.from(replaceWords(textOf(content), replace), "latin1") : content,
     ]),
   );
 }
 
-function replaceCalls(text: string, replacements: Record<string, string>): string {
+function replaceWords(text: string, replace: (word: string) => string): string {
   // Without this, each `{{` after the last `}}` would be searched to the end.
   const end = text.lastIndexOf("}}") + 2;
-  const replaced = text.slice(0, end).replace(ACTION, (action) => action.replace(WORD, (w) => replacements[w] ?? w));
-  return replaced + text.slice(end);
+  return text.slice(0, end).replace(ACTION, (action) => action.replace(WORD, replace)) + text.slice(end);
+}
+
+interface Context {
+  revision: number;
+  /** How many the cluster has. */
+  apiVersionCount: number;
+  /** The keys of `data` in the chart's own objects. */
+  dataKeys: string[];
 }
 
 /**
  * Adds a template that prints nothing. Helm runs the deepest one first, and those after it see what it has set.
  * `helm template` has no flag for the revision, and only adds to its built-in API versions, removed ones included.
  */
-export function withContext(files: ChartFiles, revision: number, apiVersionCount: number): ChartFiles {
+export function withContext(files: ChartFiles, { revision, apiVersionCount, dataKeys }: Context): ChartFiles {
+  const data = Object.fromEntries(dataKeys.filter((key) => /^[\w.-]+$/.test(key)).map((key) => [key, btoa("found")]));
+  const found = { data, spec: {}, status: {}, items: [], metadata: { labels: {}, annotations: {} } };
   // The copy of KubeVersion is a map, which prints differently as a whole.
   const onlyServed = mentions(files, "APIVersions") && !mentions(files, /Capabilities\.KubeVersion(?!\.)/);
   const text = `
+{{- define "kubedrift.found" }}${JSON.stringify(found)}{{ end }}
 {{- define "kubedrift.capabilities" }}
 {{- $_ := set .chart "Capabilities" .served }}
 {{- range .chart.Subcharts }}{{ include "kubedrift.capabilities" (dict "chart" . "served" $.served) }}{{ end }}

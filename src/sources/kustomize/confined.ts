@@ -37,7 +37,7 @@ export function buildConfinedText(tree: ConfinedTree, signal: AbortSignal): Prom
     if (!start.isDirectory) throw errorAt(tree, `the path ${tree.path} is a file, and kustomize needs a directory`);
     const inputs = await collectInputs(tree, start.path, signal);
     const text = await buildCopy(tree, start.path, inputs, signal);
-    const charts = new Map([...inputs.charts].map(([path, chart]) => [path, varied(chart)]));
+    const charts = new Map([...inputs.charts].map(([path, chart]) => [path, varied(chart, tree)]));
     const again = charts.size > 0 ? await buildCopy(tree, start.path, { ...inputs, charts }, signal) : undefined;
     return { text, again, values: inputs.values, ...placeIn(tree, start.path) };
   };
