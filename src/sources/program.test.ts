@@ -30,6 +30,12 @@ test.runIf(process.platform === "linux")("so does the limit on memory", async ()
   await expect(greedy).rejects.toThrow("more than the limit of 64 MiB of memory");
 });
 
+test.runIf(process.platform === "linux")("the memory of its children counts too", async () => {
+  const child = `globalThis.kept = Buffer.alloc(2 ** 27, 1); ${FOR_EVER}`;
+  const parent = node(`child_process.spawn(process.execPath, ["-e", "${child}"])`, { maxMemoryBytes: 2 ** 26 });
+  await expect(parent).rejects.toThrow("more than the limit of 64 MiB of memory");
+});
+
 test("an abort gives its own reason", async () => {
   const controller = new AbortController();
   const running = node(FOR_EVER, {}, controller.signal);
