@@ -17,6 +17,8 @@ export function invocationOf(flags: GlobalFlags & SourceFlags): Invocation {
     "-k": flags.kustomize,
     "--helm": flags.helm,
     "--flux": flags.flux?.map(({ kind, name }) => `${kind}/${name}`),
+    "--argocd": flags.argocd?.map(({ namespace, name }) => (namespace ? `${namespace}/${name}` : name)),
+    "--argocd-server": flags.argocdServer,
     "--discover": flags.discover,
     "--last-applied": flags.lastApplied,
     "--policy": flags.policy,

@@ -1,6 +1,7 @@
 // Only a value that the source really holds is written. This is checked when planning, and again as each write is sent.
 import { REDACTED } from "../api/names.ts";
-import type { KubeObject } from "../api/object.ts";
+import { isSecret, type KubeObject } from "../api/object.ts";
+import { isArgoCdMask } from "../drift/masked-secret.ts";
 import { isCiphertext, isSopsObject, isStoredEncrypted } from "../drift/sops.ts";
 import { isVarying } from "../drift/varying.ts";
 import { includesDecoded, someText } from "../json/search.ts";
@@ -21,6 +22,10 @@ const PLACEHOLDERS: { fits: (text: string, target: WriteTarget, live?: KubeObjec
   { fits: (text, target, live) => isCiphertext(text) && !takesCiphertext(target, live), reason: ENCRYPTED },
   { fits: (text) => includesDecoded(text, REDACTED), reason: "the source has a mask in place of a value" },
   { fits: isVarying, reason: "the chart gives another value at each render; deploy it with Helm" },
+  {
+    fits: (text, { declaration }) => isSecret(declaration.object) && isArgoCdMask(text),
+    reason: "Argo CD gives ++++++++ in place of a Secret's value; sync it in Argo CD",
+  },
   { fits: containsHashedValue, reason: ONLY_DIGESTS },
   {
     fits: (text, { declaration }) => declaration.guessedImages?.includes(text) ?? false,

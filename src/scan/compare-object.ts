@@ -4,6 +4,7 @@ import { annotationProblem, declaredHolds } from "../drift/declared-holds.ts";
 import { exceptionsFor } from "../drift/exceptions.ts";
 import { findDriftSteps, type Inspection, inspect, type ObjectFindings } from "../drift/findings.ts";
 import { identityTrace } from "../drift/history/trace.ts";
+import { withoutArgoCdMasks } from "../drift/masked-secret.ts";
 import { rateObject } from "../drift/severity/rate.ts";
 import { withoutCiphertext } from "../drift/sops.ts";
 import { isTarget } from "../drift/target.ts";
@@ -28,9 +29,17 @@ export function compareObject(
   shape?: StructShape,
 ): Steps<ObjectFindings> {
   const [declared, seen] = asComparable(object, observation, shape);
+  // Its labels, which a selector needs, were not known before it was read.
+  const excluded = object.declaration.inferred && exclude(request, declared);
+  if (excluded) return finished(excluded);
   const find = () => examine(request, declared, seen, shape);
   if (seen.state !== "present" || !request.comparisons) return find();
   return request.comparisons.recall(seen.object, declared.declaration, shape, find, object.autoscalers);
+}
+
+function* finished(result: ObjectFindings): Steps<ObjectFindings> {
+  yield;
+  return result;
 }
 
 /** Undefined unless the policy excludes the object. */
@@ -77,7 +86,10 @@ function asObserved(declared: ComparedObject, observation: Observation): [Compar
   if (observation.state !== "present" || !declaration.redeclare) return [declared, observation];
   const current = declaration.redeclare(observation.object) ?? { state: "gone" };
   if (current.state !== "declared") return [declared, current];
-  return [{ ...declared, declaration: { ...declaration, object: current.object } }, observation];
+  return [
+    { ...declared, declaration: { ...declaration, object: current.object, inferred: current.inferred } },
+    observation,
+  ];
 }
 
 /** The comparison of one object with a live copy of it. Undefined where no field of it is compared. */
@@ -93,23 +105,12 @@ function inspectionOf(
   live: KubeObject,
   shape = inferShape(live),
 ): Inspection {
-  const { object: declared, decryption, substitution } = declaration;
+  const { object: declared, decryption, substitution, inferred } = declaration;
   const exceptions = exceptionsFor(policy, { id, declared, shape, holds: declaredHolds(declaration) }, now);
   const secretValues = policy.compare?.secretValues ?? false;
-  const inspection = withoutCiphertext(
-    withoutVarying({
-      id,
-      declared,
-      live,
-      shape,
-      exceptions,
-      secretValues,
-      holdKnown: policy.holdKnown,
-      autoscalers,
-      substitution,
-    }),
-    decryption,
-  );
+  const { holdKnown } = policy;
+  const given = { id, declared, live, shape, exceptions, secretValues, holdKnown, autoscalers, substitution, inferred };
+  const inspection = withoutCiphertext(withoutVarying(withoutArgoCdMasks(given)), decryption);
   return hasHashedValues(live) ? { ...inspection, declared: hashSecretValues(inspection.declared) } : inspection;
 }
 
@@ -131,7 +132,8 @@ function* examine(
     observation.state === "gone"
       ? rateObject({ category: "missing", ...id }, declared, policy.severities)
       : { category: "unobserved", ...id, reason: observation.reason, message: observation.message };
-  if (declaration.deploying && observation === declaration.unobserved) finding.deploying = true;
+  const isExpected = observation === declaration.unobserved || observation === declaration.whenGone;
+  if (declaration.deploying && isExpected) finding.deploying = true;
   const unseen = [...held, ...baseline].map(({ entry }) => ({ entry, result: "unobserved" as const }));
   return { findings: [finding], outcomes: [...refused, ...unseen] };
 }

@@ -1,4 +1,5 @@
 import type { PolicySpec } from "../api/policy.ts";
+import { argocdPolicySource } from "./argocd/policy.ts";
 import { configMapSource } from "./config-map.ts";
 import { discoverSource } from "./discover/source.ts";
 import { fluxSource } from "./flux/source.ts";
@@ -24,6 +25,7 @@ export function policySources(
     if (spec.helmRelease) return helmSource({ namespace: scope.namespace, ...spec.helmRelease }, scope);
     if (spec.git) return gitSource(spec.git, scope, targetNamespace);
     if (spec.flux) return fluxSource(spec.flux, scope);
+    if (spec.argocd) return argocdPolicySource(spec.argocd, scope);
     if (spec.discover) return discoverSource({ namespace: targetNamespace }, scope);
     if (spec.lastApplied) return lastAppliedSource({ ...spec.lastApplied, namespace: targetNamespace }, scope);
     return unknownSource(`sources[${index}]`);

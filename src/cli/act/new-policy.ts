@@ -7,7 +7,7 @@ import type { ActionFlags } from "../flags/write.ts";
 
 /** A valid policy with no exceptions. It has the sources that the flags give, as far as a policy can name them. */
 export function newPolicyText(path: string, flags: ActionFlags, namespace: string): string {
-  const { filename, kustomize, helm = [], flux = [], lastApplied, discover, allNamespaces } = flags;
+  const { filename, kustomize, helm = [], flux = [], argocd = [], lastApplied, discover, allNamespaces } = flags;
   const name =
     parse(path)
       .name.toLowerCase()
@@ -20,6 +20,7 @@ export function newPolicyText(path: string, flags: ActionFlags, namespace: strin
     ...(needsPlaceholder ? [{ configMap: { name: `${name}-manifests` } }] : []),
     ...helm.map((release) => ({ helmRelease: { name: release } })),
     ...flux.map((object) => ({ flux: { kind: object.kind, name: object.name } })),
+    ...argocd.map((application) => ({ argocd: { namespace: "argocd", ...application } })),
     ...(discover ? [{ discover: {} }] : []),
     ...(lastApplied ? [{ lastApplied: {} }] : []),
   ];

@@ -41,7 +41,9 @@ function otherContext(context: string, chosen: ChosenContext): Error {
 
 /** With a remote policy from a file, the command cannot read ConfigMaps or Secrets of the policy's own cluster. */
 export function refuseHomeSources({ cluster, sources }: PolicySpec): void {
-  const index = sources.findIndex(({ configMap, secret, git }) => configMap ?? secret ?? git?.secretRef);
+  const index = sources.findIndex(
+    ({ configMap, secret, git, argocd }) => configMap ?? secret ?? git?.secretRef ?? argocd?.server,
+  );
   if (!cluster?.kubeConfigSecretRef || index < 0) return;
   throw new Error(
     `spec.sources[${index}] needs the cluster that holds the policy, and --context names the one that it checks; ` +

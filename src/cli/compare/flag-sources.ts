@@ -1,6 +1,7 @@
 import { fileSource, stdinSource } from "../../sources/files.ts";
 import type { SourceScope } from "../../sources/scope.ts";
 import type { Source, SourceGroup } from "../../sources/source.ts";
+import { TOKEN_VARIABLE } from "../flags/argocd.ts";
 import type { GlobalFlags } from "../flags/global.ts";
 import type { SourceFlags } from "../flags/source.ts";
 
@@ -10,9 +11,10 @@ export type ObjectFilter = Pick<SourceFlags, "selector" | "kinds">;
 export async function flagSources(
   flags: GlobalFlags & SourceFlags,
   filter: ObjectFilter,
-  scope: SourceScope,
+  given: SourceScope,
 ): Promise<(Source | SourceGroup)[]> {
-  const { filename = [], recursive, kustomize = [], helm = [], flux = [] } = flags;
+  const scope = flags.argocdServer ? { ...given, argocd: await argocdServer(flags.argocdServer) } : given;
+  const { filename = [], recursive, kustomize = [], helm = [], flux = [], argocd = [] } = flags;
   const sources: (Source | SourceGroup)[] = filename.map((path) =>
     path === "-" ? stdinSource(process.stdin) : fileSource(path, { recursive }),
   );
@@ -26,6 +28,10 @@ export async function flagSources(
   for (const spec of flux) {
     sources.push((await import("../../sources/flux/source.ts")).fluxSource(spec, scope, flags));
   }
+  for (const ref of argocd) {
+    const reach = { allNamespaces: flags.allNamespaces, search: { deployingTo: flags.namespace } };
+    sources.push((await import("../../sources/argocd/source.ts")).argocdSource(ref, scope, reach));
+  }
   if (flags.discover) {
     sources.push((await import("../../sources/discover/source.ts")).discoverSource({ namespace }, scope));
   }
@@ -33,4 +39,9 @@ export async function flagSources(
     sources.push((await import("../../sources/last-applied.ts")).lastAppliedSource({ namespace, ...filter }, scope));
   }
   return sources;
+}
+
+async function argocdServer(url: string) {
+  const { ArgoCdServer } = await import("../../sources/argocd/server.ts");
+  return new ArgoCdServer(url, undefined, () => Promise.resolve({ token: process.env[TOKEN_VARIABLE]?.trim() ?? "" }));
 }

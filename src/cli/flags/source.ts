@@ -4,10 +4,11 @@ import { parseSelector } from "../../api/selector.ts";
 import type { FluxSpec } from "../../api/sources.ts";
 import type { LabelSelector } from "../../api/target.ts";
 import { warn } from "../terminal.ts";
+import { appendApplication, type ArgoCdFlags, checkArgoCdFlags, serverUrl, TOKEN_VARIABLE } from "./argocd.ts";
 import { nonEmpty, type GlobalFlags, appendNames } from "./global.ts";
 
 /** What to compare, and by which policy. Every command that acts on a comparison takes the same. */
-export interface SourceFlags {
+export interface SourceFlags extends ArgoCdFlags {
   filename?: string[];
   recursive?: boolean;
   kustomize?: string[];
@@ -38,6 +39,8 @@ export function addSourceFlags(command: Command): Command {
       "what a Flux Kustomization or HelmRelease deploys, or KIND/'*' for all; repeatable",
       appendFluxObject,
     )
+    .option("--argocd <name>", "what an Argo CD Application deploys, or '*' for all; repeatable", appendApplication)
+    .option("--argocd-server <url>", `read Applications' manifests from Argo CD, with $${TOKEN_VARIABLE}`, serverUrl)
     .option("--discover", "whatever deployed each object: Flux, Argo CD, Helm or kubectl apply")
     .option("--last-applied", "each object against its own last-applied-configuration annotation")
     .option(
@@ -63,8 +66,8 @@ export function addSourceFlags(command: Command): Command {
 }
 
 /** Whether a source is given other than through a policy. */
-export function namesSource({ filename, kustomize, helm, flux, lastApplied, discover }: SourceFlags): boolean {
-  return [filename, kustomize, helm, flux, lastApplied, discover].some(Boolean);
+export function namesSource({ filename, kustomize, helm, flux, argocd, lastApplied, discover }: SourceFlags): boolean {
+  return [filename, kustomize, helm, flux, argocd, lastApplied, discover].some(Boolean);
 }
 
 export function namesPolicy({ policy, policyFile }: SourceFlags): boolean {
@@ -76,11 +79,14 @@ export function checkSourceFlags(flags: SourceFlags & GlobalFlags): void {
   const { filename, helm, flux, lastApplied, policyFile } = flags;
   if (!namesSource(flags) && !namesPolicy(flags)) {
     throw new Error(
-      "nothing to compare: give -f PATH, -k DIR, --helm RELEASE, --flux KIND/NAME, --last-applied, --discover, --policy NAME or --policy-file FILE",
+      "nothing to compare: give -f PATH, -k DIR, --helm RELEASE, --flux KIND/NAME, --argocd NAME, --last-applied, --discover, --policy NAME or --policy-file FILE",
     );
   }
-  if (flags.allNamespaces && !helm && !flux && !lastApplied && !flags.discover) {
-    warn("-A widens only --discover, --helm, --flux and --last-applied; other sources name their own namespaces");
+  checkArgoCdFlags(flags);
+  if (flags.allNamespaces && !helm && !flux && !flags.argocd && !lastApplied && !flags.discover) {
+    warn(
+      "-A widens only --discover, --helm, --flux, --argocd and --last-applied; other sources name their own namespaces",
+    );
   }
   if (policyFile === "-" && filename?.includes("-")) {
     throw new Error("standard input can be read only once: give either -f or --policy-file a file");

@@ -110,8 +110,9 @@ async function update(write: ApplyRequest, live: KubeObject): Promise<WriteResul
 
   const remaining = new Set(inspectLive(applier.request, object, stored)?.fields.map(({ pair }) => placeOf(pair)));
   const paths = before.fields.filter(({ pair }) => !remaining.has(placeOf(pair))).map(({ pair }) => pathOf(pair));
-  const declared = object.declaration.object;
-  const made = { stored, operation: "Apply", deployer, declared, root, paths } as const;
+  const { object: declared, inferred } = object.declaration;
+  // An inferred declaration is only a name, which must not get into the last-applied annotation.
+  const made = { stored, operation: "Apply", deployer, declared, root, paths: inferred ? [] : paths } as const;
   return { stored, handedBack: await tryHandBack(made, address, applier.transport, signal) };
 }
 
