@@ -6,10 +6,12 @@ import { CachedReader } from "../kube/informer/cached-reader.ts";
 import type { Observer } from "../kube/read/observation.ts";
 import type { ScanSelection } from "../resolve/selection.ts";
 import { ComparisonCache } from "../scan/comparison-cache.ts";
-import type { ScanResult } from "../scan/request.ts";
+import type { ScanRequest, ScanResult } from "../scan/request.ts";
 import { scan } from "../scan/scan.ts";
 import { ParsedSources } from "../sources/parsed.ts";
 import { policySources } from "../sources/policy.ts";
+import type { SourceScope } from "../sources/scope.ts";
+import type { ViewFilter } from "./authorizer/authorizer.ts";
 import type { Engine } from "./engine.ts";
 import { intervalOf, type WatchMode } from "./policy.ts";
 import { ClusterBinding, type RemoteView } from "./remote/binding.ts";
@@ -54,7 +56,7 @@ export class Checker {
 
   /** Comparisons are reused only while `spec` is the very same object. */
   async check(policy: KubeObject, spec: PolicySpec, options: CheckOptions, signal: AbortSignal): Promise<ScanResult> {
-    const { kinds, direct, addresses, provenance, authorizer } = this.#engine;
+    const { kinds, direct, addresses, provenance } = this.#engine;
     const { now, fresh, previous } = options;
     const home = policy.metadata.namespace ?? "";
     const watch = options.watch === "everything";
@@ -63,7 +65,7 @@ export class Checker {
     const cached = this.#reader.begin({ fresh });
     const discovery = watch ? recordingGroups(kinds.discovery, this.#groups) : kinds.discovery;
     const { observer, lister } = watch ? cached : direct;
-    const filter = authorizer.forCheck(policy, spec, this.#onChange, fresh);
+    const filter = this.viewFilter(policy, spec, fresh);
     const cluster = filter({ discovery, observer, lister });
     const withSecrets = filter({ discovery, observer: watch ? cached.withSecretValues : observer, lister });
     const sourceObserver = options.watch === "nothing" ? direct.observer : cached.withSecretValues;
@@ -78,7 +80,7 @@ export class Checker {
       parsed: this.#parsed,
     };
     const request = {
-      sources: policySources(spec, scope),
+      sources: this.sources(spec, scope),
       namespace: spec.targetNamespace ?? home,
       home,
       policy: options.skipOrphans ? withoutOrphans(spec) : spec,
@@ -132,6 +134,14 @@ export class Checker {
     this.#reader.release();
     this.#binding?.release();
     this.#engine.authorizer.release(this.#onChange);
+  }
+
+  protected viewFilter(policy: KubeObject, spec: PolicySpec, fresh: boolean): ViewFilter {
+    return this.#engine.authorizer.forCheck(policy, spec, this.#onChange, fresh);
+  }
+
+  protected sources(spec: PolicySpec, scope: SourceScope): ScanRequest["sources"] {
+    return policySources(spec, scope);
   }
 
   async #remoteView(

@@ -30,6 +30,8 @@ interface EngineOptions {
   /** Whether one watch may cover all namespaces. */
   clusterWide: boolean;
   policyCount?: () => number;
+  /** Whether something reads in every namespace. */
+  readsEverywhere?: () => boolean;
   clock: Clock;
   /** A CRD of this API group was added, changed or deleted. */
   groupChanged: (group: string) => void;
@@ -39,7 +41,11 @@ interface EngineOptions {
 export function createEngine(connection: Connection, options: EngineOptions, signal: AbortSignal): Engine {
   const { transport, provenance } = connection;
   const { trustedNamespaces, allowedHosts, proxyFor, clusterWide, clock, groupChanged } = options;
-  const informers = new SharedInformers(transport, { clusterWide, readerCount: options.policyCount });
+  const informers = new SharedInformers(transport, {
+    clusterWide,
+    readerCount: options.policyCount,
+    startWide: options.readsEverywhere,
+  });
   const direct = directReads(transport);
   return {
     informers,
@@ -54,7 +60,7 @@ export function createEngine(connection: Connection, options: EngineOptions, sig
 
 /** Waits for the signal. The watches end last, since a check that is still running could start another. */
 export async function stopOnAbort(
-  { engine, queue, informersStopped }: { engine: Engine; queue: WorkQueue; informersStopped: Promise<void> },
+  { engine, queue, informersStopped }: { engine: Engine; queue: WorkQueue; informersStopped: Promise<unknown> },
   signal: AbortSignal,
 ): Promise<void> {
   if (!signal.aborted) await once(signal, "abort");

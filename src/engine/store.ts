@@ -3,7 +3,7 @@ import { shareEqualParts } from "../json/share.ts";
 import { equal, type JsonObject } from "../json/value.ts";
 import { failedWith } from "../kube/errors.ts";
 import { isOlderRevision } from "../kube/object-version.ts";
-import { createObject, getObject, replaceObject } from "../kube/objects.ts";
+import { createObject, deleteObject, getObject, replaceObject } from "../kube/objects.ts";
 import type { EventHandler } from "../kube/informer/reflector.ts";
 import type { Address, Resource } from "../kube/resource.ts";
 import type { Transport } from "../kube/transport.ts";
@@ -50,6 +50,10 @@ export class Store {
     return this.#objects.get(key);
   }
 
+  values(): Iterable<KubeObject> {
+    return this.#objects.values();
+  }
+
   /** The event handler for one namespace, or for all. */
   eventHandler(namespace: string | undefined): Pick<EventHandler, "listing" | "changed" | "deleted"> {
     return {
@@ -76,6 +80,17 @@ export class Store {
   updateStatus(stored: KubeObject, status: JsonObject, signal: AbortSignal): Promise<KubeObject> {
     const change = { object: { ...stored, status }, subresource: "status" };
     return this.#write(stored, signal, (address) => replaceObject(this.#transport, address, change, signal));
+  }
+
+  /** Deletes the object unless it has been replaced. */
+  async delete(stored: KubeObject, signal: AbortSignal): Promise<void> {
+    const { namespace, name, uid = "" } = stored.metadata;
+    try {
+      await deleteObject(this.#transport, { resource: this.resource, namespace, name }, { uid }, signal);
+    } catch (error) {
+      if (!failedWith(error, "not-found", "conflict")) throw error;
+    }
+    if (this.get(keyOf(stored))?.metadata.uid === uid) this.#keep(keyOf(stored), undefined);
   }
 
   async #write(object: KubeObject, signal: AbortSignal, send: (address: Address) => Promise<KubeObject>) {

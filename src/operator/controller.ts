@@ -1,7 +1,5 @@
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
-import type { KubeObject } from "../api/object.ts";
-import { requestOf } from "../api/requested-at.ts";
 import { equal } from "../json/value.ts";
 import type { Connection } from "../kube/connect.ts";
 import { POLICIES, REPORTS } from "../kube/own-kinds.ts";
@@ -11,6 +9,8 @@ import { systemClock as clock } from "../async/clock.ts";
 import { fenced } from "../runtime/fence.ts";
 import { sampled } from "../runtime/metrics.ts";
 import { WorkQueue } from "../runtime/queue.ts";
+import { ClusterController } from "./cluster/controller.ts";
+import { checkTriggers } from "../engine/policy.ts";
 import { DependentIndex } from "./dependencies.ts";
 import { EventRecorder } from "../engine/event-recorder.ts";
 import type { OwnInformers } from "../engine/own-informers.ts";
@@ -24,6 +24,9 @@ import type { Shard } from "./shard.ts";
 import { ShardFilter } from "./shard-filter.ts";
 import { Store } from "../engine/store.ts";
 import { stopOnAbort, createEngine } from "../engine/engine.ts";
+
+/** How many DriftPolicies a ClusterDriftPolicy's namespace counts as, where buffers are sized. */
+const POLICIES_A_NAMESPACE = 3;
 
 export interface ControllerOptions {
   connection: Connection;
@@ -60,13 +63,16 @@ export async function runController(
     },
     failed: (key, error) => log.error({ policy: key, stack: stackFrames(error) }, safeMessage(error)),
   });
-  sampled(registry, "kubedrift_queue_depth", "Policies that are due and wait for a worker.", () => queue.depth);
+  const depth = () => queue.depth + (cluster?.queue.depth ?? 0);
+  sampled(registry, "kubedrift_queue_depth", "Policies that are due and wait for a worker.", depth);
   const clusterWide = shard.namespaces.length === 0;
-  const groupChanged = (group: string) => reconciler.invalidateGroup(group);
+  const groupChanged = (group: string) => [reconciler, cluster].forEach((each) => each?.invalidateGroup(group));
   const engineOptions = { trustedNamespaces, allowedHosts, proxyFor, clusterWide, clock, groupChanged };
-  const engine = createEngine(connection, { ...engineOptions, policyCount: () => policies.size }, signal);
+  const policyCount = () => policies.size + (cluster?.size ?? 0) * POLICIES_A_NAMESPACE;
+  const readsEverywhere = () => cluster?.isActive ?? false;
+  const engine = createEngine(connection, { ...engineOptions, policyCount, readsEverywhere }, signal);
   const { policies, reports, dependents, shardFilter } = createStores(transport, shard, queue);
-  const onRefChange = () => reconciler.enqueueAll();
+  const onRefChange = () => [reconciler, cluster].forEach((each) => each?.enqueueAll());
   const heartbeat = new Heartbeat({ ...options, transport, informers: ownInformers, onRefChange }, signal);
   const deps: OperatorDeps = {
     heartbeat,
@@ -84,8 +90,17 @@ export async function runController(
     enqueue: (key) => queue.add(key),
     enqueueDebounced: (key) => queue.addDebounced(key),
   };
-  const reconciler: Reconciler = new Reconciler(deps, registry);
-  const informersStopped = ownInformers.run({ policies, reports, kinds: engine.kinds, shardFilter }, signal);
+  const reconciler: Reconciler = new Reconciler(deps, registry, () => cluster?.metrics() ?? []);
+  const clusterOptions = {
+    ...options,
+    shardSelector: shard.selector,
+    heartbeat,
+    checkDuration: reconciler.checkDuration,
+  };
+  // Operators that differ only in their namespaces would all take the same ClusterDriftPolicy.
+  const cluster: ClusterController | undefined = clusterWide ? new ClusterController(deps, clusterOptions) : undefined;
+  const caches = { policies, reports, kinds: engine.kinds, shardFilter };
+  const informersStopped = Promise.all([ownInformers.run(caches, signal), cluster?.run()]);
   await stopOnAbort({ engine, queue, informersStopped }, signal);
 }
 
@@ -104,10 +119,4 @@ function createStores(transport: Transport, { selector }: Shard, queue: WorkQueu
     selector &&
     new ShardFilter(transport, selector, { policies, reports }, (key, report) => dependents.reportChanged(key, report));
   return { policies, reports, dependents, shardFilter };
-}
-
-/** The parts of a policy whose change calls for a check at once. */
-function checkTriggers(policy: KubeObject | undefined) {
-  const { uid, generation } = policy?.metadata ?? {};
-  return { uid, generation, spec: policy?.spec, requestedAt: requestOf(policy) };
 }

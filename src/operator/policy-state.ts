@@ -62,6 +62,17 @@ export interface ActivePolicy {
   findings: readonly Finding[];
 }
 
+/** The steps in which a ClusterDriftPolicy's report differs from a DriftPolicy's. */
+export interface PolicySteps {
+  parseSpec(stored: KubeObject["spec"]): PolicySpec;
+  newChecker(engine: Engine, onChange: () => void): Checker;
+}
+
+const DRIFT_POLICY: PolicySteps = {
+  parseSpec: parsePolicySpec,
+  newChecker: (engine, onChange) => new Checker(engine, onChange),
+};
+
 /** Everything that the operator keeps in memory for one policy. A policy that is recreated gets a new one. */
 export class PolicyState {
   readonly key: string;
@@ -75,11 +86,13 @@ export class PolicyState {
   /** How many invalidations the last result does not cover. */
   dirtyCount = 0;
   readonly #deps: OperatorDeps;
+  readonly #steps: PolicySteps;
   readonly #uid: string | undefined;
   #active: ActivePolicy | undefined;
 
-  constructor(deps: OperatorDeps, policy: KubeObject) {
+  constructor(deps: OperatorDeps, policy: KubeObject, steps = DRIFT_POLICY) {
     this.#deps = deps;
+    this.#steps = steps;
     this.key = keyOf(policy);
     this.#uid = policy.metadata.uid;
     this.metrics = new PolicyMetrics(policy);
@@ -115,7 +128,7 @@ export class PolicyState {
     if (sameGeneration && equal(before.storedSpec, policy.spec)) return before;
     // A suspended or invalid policy still delivers the notices that it owes.
     if (member(policy.spec, "notify")) this.notifier ??= new Notifier(deps, policy, this.metrics);
-    const spec = parsePolicySpec(policy.spec);
+    const spec = this.#steps.parseSpec(policy.spec);
     const report = storedReport(deps.reports, policy);
     const settled = report && settle(report, settleMsOf(spec), this.announced());
     this.settled ??= settled;
@@ -125,7 +138,7 @@ export class PolicyState {
     }
 
     const schedule = scheduleOf(policy, spec);
-    const checker = before?.checker ?? new Checker(deps.engine, this.invalidate);
+    const checker = before?.checker ?? this.#steps.newChecker(deps.engine, this.invalidate);
     const enforces = spec.mode === "Enforce";
     const now = deps.clock.now();
     this.dirtyCount = 0;

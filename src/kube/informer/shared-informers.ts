@@ -14,13 +14,18 @@ export class SharedInformers {
   readonly #clusterWide: boolean;
   readonly #objectScopes = new Map<string, WatchScope<ObjectInformer>>();
   readonly #metadataScopes = new Map<string, WatchScope<MetadataInformer>>();
+  readonly #startWide: () => boolean;
   readonly #budget: BufferBudget;
 
   /**
    * With `clusterWide` false, no namespace is watched that no reader has asked about. `readerCount` includes the readers
-   * that have not subscribed yet.
+   * that have not subscribed yet. While `startWide` is true, each kind is watched in the whole cluster, Secrets too.
    */
-  constructor(transport: Transport, { clusterWide = true, readerCount = (): number => 0 } = {}) {
+  constructor(
+    transport: Transport,
+    { clusterWide = true, readerCount = (): number => 0, startWide = (): boolean => false } = {},
+  ) {
+    this.#startWide = startWide;
     this.#budget = new BufferBudget(readerCount);
     this.#transport = transport;
     this.#clusterWide = clusterWide;
@@ -60,13 +65,18 @@ export class SharedInformers {
 
   #subscribe<M extends SharedInformer>(
     scopes: Map<string, WatchScope<M>>,
-    options: Omit<WatchScopeOptions<M>, "transport" | "onUnused">,
+    options: Omit<WatchScopeOptions<M>, "transport" | "startWide" | "onUnused">,
     { namespace, key, reader }: { namespace: string | undefined; key: string; reader: Subscriber },
   ): Subscription<M> {
     const kind = scopeOf(options.selection);
     const scope =
       scopes.get(kind) ??
-      new WatchScope({ ...options, transport: this.#transport, onUnused: () => scopes.delete(kind) });
+      new WatchScope({
+        ...options,
+        transport: this.#transport,
+        startWide: this.#startWide,
+        onUnused: () => scopes.delete(kind),
+      });
     scopes.set(kind, scope);
     return new Subscription(scope, namespace, key, reader);
   }

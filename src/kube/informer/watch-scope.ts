@@ -19,6 +19,8 @@ export interface WatchScopeOptions<M> {
   transport: Transport;
   selection: Omit<Selection, "namespace">;
   mayWiden: boolean;
+  /** Whether readers will come for most namespaces, so that the wide watch is the cheaper one from the start. */
+  startWide?: () => boolean;
   newInformer(): M;
   /** Called when its last subscription has ended. */
   onUnused(): void;
@@ -32,9 +34,10 @@ export class WatchScope<M extends SharedInformer> {
   readonly #options: WatchScopeOptions<M>;
   readonly #uses = new Map<string | undefined, number>();
   readonly #narrow = new Map<string | undefined, Watch<M>>();
-  /** No reader uses it until its watch has opened. */
+  /** Unless it was started wide, no reader uses it until its watch has opened. */
   #wide?: Watch<M> & { serving: boolean };
   #widenAt = MANY_NAMESPACES;
+  #gaveUp = false;
 
   constructor(options: WatchScopeOptions<M>) {
     this.#options = options;
@@ -43,6 +46,7 @@ export class WatchScope<M extends SharedInformer> {
   /** The informer that covers this namespace, until it is retired. Each `join` is ended by one `leave`. */
   join(namespace: string | undefined): M {
     this.#uses.set(namespace, (this.#uses.get(namespace) ?? 0) + 1);
+    if (!this.#wide && !this.#gaveUp && this.#options.startWide?.()) void this.#widen({ atOnce: true });
     if (this.#wide?.serving) return this.#wide.informer;
     if (this.#options.mayWiden && !this.#wide && this.#uses.size >= this.#widenAt) void this.#widen();
     return (this.#narrow.get(namespace) ?? this.#startNarrow(namespace)).informer;
@@ -54,7 +58,7 @@ export class WatchScope<M extends SharedInformer> {
     this.#uses.delete(namespace);
     end(this.#narrow.get(namespace));
     this.#narrow.delete(namespace);
-    if (this.#uses.size > FEW_NAMESPACES) return;
+    if (this.#uses.size > (this.#options.startWide?.() ? 0 : FEW_NAMESPACES)) return;
     this.#endWide();
     this.#widenAt = MANY_NAMESPACES;
     if (this.#uses.size === 0) this.#options.onUnused();
@@ -73,11 +77,11 @@ export class WatchScope<M extends SharedInformer> {
     return watch;
   }
 
-  async #widen(): Promise<void> {
-    const wide = { informer: this.#options.newInformer(), stop: new AbortController(), serving: false };
+  async #widen({ atOnce = false } = {}): Promise<void> {
+    const wide = { informer: this.#options.newInformer(), stop: new AbortController(), serving: atOnce };
     const { informer, stop } = wide;
     this.#wide = wide;
-    const cheaper = await this.#isCheaper(stop.signal).catch(() => false);
+    const cheaper = await (atOnce ? Promise.resolve(true) : this.#isCheaper(stop.signal).catch(() => false));
     if (stop.signal.aborted) return;
     if (!cheaper) return this.#giveUp();
     const handler: EventHandler = {
@@ -113,6 +117,7 @@ export class WatchScope<M extends SharedInformer> {
   /** The next attempt waits for more namespaces, not for a timer: an idle operator sends no requests. */
   #giveUp(): void {
     this.#endWide();
+    this.#gaveUp = true;
     this.#widenAt = 2 * this.#uses.size;
   }
 

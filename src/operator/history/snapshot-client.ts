@@ -143,6 +143,15 @@ export class SnapshotClient {
     );
   }
 
+  /** Without their CRD there are none. */
+  async removeAll(policy: KubeObject): Promise<void> {
+    const stored = await this.list(policy).catch((error: unknown) => {
+      if (failedWith(error, "not-found")) return [];
+      throw error;
+    });
+    for (const metadata of stored) await this.remove(policy, metadata);
+  }
+
   async remove({ metadata: { namespace } }: KubeObject, { name, uid }: SnapshotMetadata): Promise<void> {
     try {
       await this.#writes.run(this, () =>

@@ -1,0 +1,281 @@
+import { clusterReportName } from "../../api/names.ts";
+import type { KubeObject } from "../../api/object.ts";
+import { isRequested, requestOf } from "../../api/requested-at.ts";
+import { intervalOf } from "../../engine/policy.ts";
+import { keyOf } from "../../engine/store.ts";
+import { listAt, textAt } from "../../json/value.ts";
+import type { Outcome, WorkQueue } from "../../runtime/queue.ts";
+import type { OperatorDeps } from "../policy-state.ts";
+import { belongsTo, clusterPolicyLabelOf } from "../report.ts";
+import type { ReportReconciler } from "../report-reconciler.ts";
+import { type Step, workKey } from "./keys.ts";
+import { Loader } from "./loader.ts";
+import { NamespaceReport } from "./namespace-report.ts";
+import { Namespaces } from "./namespaces.ts";
+import type { PlacementRules } from "./placement.ts";
+import { CLUSTER_SCOPE, namespaceOfSource } from "./record-sources.ts";
+import { sharesOfReport } from "./report-shares.ts";
+import { recordNamespaceOf, type SourceId, sourceKey } from "./source-names.ts";
+import { type ClusterSpec, policyForReport } from "./spec.ts";
+import type { ClusterSummary, NamespaceResults } from "./summary.ts";
+import { unusedEverywhere } from "./unused.ts";
+
+/** How long a check waits for a load that is under way. A deploy changes its record and its objects together. */
+const LOAD_WAIT_MS = 2000;
+
+/** `policies` has the ClusterDriftPolicies, and `reports` their reports. */
+export interface ClusterDeps extends OperatorDeps {
+  homeNamespace: string;
+  trustedNamespaces: readonly string[];
+  queue: Pick<WorkQueue, "add" | "addDebounced">;
+  reconciler: ReportReconciler;
+  /** The same function for as long as the ClusterRole `admin` has the same rules. */
+  adminReads(): Promise<PlacementRules["adminReads"]>;
+}
+
+/** One version of a policy: its spec, and its request for a check. Each load and check is done again for the next. */
+interface Version {
+  policy: KubeObject;
+  spec: ClusterSpec;
+  loaded: Set<string>;
+  checked: Set<string>;
+}
+
+/** The loaders and reports of one ClusterDriftPolicy, while it is valid and not suspended. */
+export class Coverage {
+  readonly #deps: ClusterDeps;
+  readonly #name: string;
+  readonly #summary: Pick<ClusterSummary, "episodeOf">;
+  readonly #namespaces: Namespaces;
+  readonly #loaders = new Map<string, Loader>();
+  readonly #reports = new Map<string, NamespaceReport>();
+  /** The reports that wait for a load, and since when. */
+  readonly #waiting = new Map<string, number>();
+  #version: Version | undefined;
+  #disposed = false;
+
+  constructor(deps: ClusterDeps, name: string, summary: Pick<ClusterSummary, "episodeOf">) {
+    this.#deps = deps;
+    this.#name = name;
+    this.#summary = summary;
+    this.#namespaces = new Namespaces(deps.engine, () => this.#enqueueDebounced("policy"));
+  }
+
+  get size(): number {
+    return this.#loaders.size;
+  }
+
+  /** Follows the spec and the namespaces, and says what the reports have found so far. */
+  async sync(policy: KubeObject, spec: ClusterSpec, signal: AbortSignal): Promise<NamespaceResults> {
+    const before = this.#version;
+    const isNew = before?.spec !== spec || requestOf(before.policy) !== requestOf(policy);
+    const changed = await this.#namespaces.refresh(spec.namespaceSelector, isNew && isRequested(policy), signal);
+    const { error } = this.#namespaces;
+    if (error !== undefined) return { results: new Map(), pending: [], error };
+    const version = isNew ? { policy, spec, loaded: new Set<string>(), checked: new Set<string>() } : before;
+    this.#version = version;
+    if (isNew || changed.length > 0) {
+      this.#syncLoaders(spec, (loader) => isNew || changed.some((namespace) => loader.dependsOn(namespace)));
+      for (const namespace of isNew ? this.#candidates() : [...changed, this.#deps.homeNamespace]) {
+        version.checked.delete(namespace);
+        this.#enqueue("report", namespace);
+      }
+    }
+    return this.#results(version);
+  }
+
+  async load(namespace: string, signal: AbortSignal): Promise<Outcome> {
+    const [loader, version] = [this.#loaders.get(namespace), this.#version];
+    if (!loader || !version) return {};
+    const { homeNamespace: home, trustedNamespaces, adminReads } = this.#deps;
+    const hadFailures = loader.hasFailures;
+    const request = {
+      sources: version.spec.checks.sources,
+      fresh: isRequested(version.policy) && !version.loaded.has(namespace),
+      home,
+      trusted: [home, CLUSTER_SCOPE, ...trustedNamespaces].includes(namespace) || trustedNamespaces.includes("*"),
+      selectionOf: this.#namespaces.selectionOf,
+      isListed: (report: string, source: SourceId) => this.#listed(report).map(sourceKey).includes(sourceKey(source)),
+      adminReads,
+    };
+    const changed = await loader.load(request, signal);
+    if (this.#loaders.get(namespace) !== loader) return disposed(loader);
+    if (!version.loaded.has(namespace)) this.#enqueueDebounced("policy");
+    version.loaded.add(namespace);
+    const affected = new Set([...changed, ...(changed.length > 0 ? [home] : [])]);
+    for (const report of new Set([
+      ...this.#waiting.keys(),
+      ...(hadFailures || loader.hasFailures ? this.#reports.keys() : []),
+    ])) {
+      if (this.#loadersOf(report).includes(loader)) affected.add(report);
+    }
+    for (const report of changed) if (!this.#reports.has(report)) version.checked.delete(report);
+    for (const report of affected) this.#enqueue("report", report);
+    return { againInMs: intervalOf(version.policy), retry: loader.hasFailures };
+  }
+
+  async check(namespace: string, signal: AbortSignal): Promise<Outcome> {
+    const version = this.#version;
+    if (!version) return {};
+    const { homeNamespace: home, reconciler } = this.#deps;
+    const adminReads = await this.#deps.adminReads();
+    const isCovered = namespace === home || this.#namespaces.selectionOf(namespace) === "selected";
+    const wait = isCovered ? this.#waitForLoads(namespace, version) : undefined;
+    if (wait || this.#disposed) return wait ?? {};
+    const listed = this.#listed(namespace);
+    const shares = isCovered ? sharesOfReport(this.#loaders, { namespace, home, listed }) : [];
+    if (shares.length === 0) return this.#remove(namespace, version, signal);
+
+    const isSelected = (each: string) => this.#namespaces.selectionOf(each) === "selected";
+    const warnings = this.#loaders.get(namespace)?.warnings ?? [];
+    const input = { shares, warnings, adminReads, home: namespace === home ? { isSelected } : undefined };
+    const check = { spec: version.spec.checks, input, episode: this.#summary.episodeOf(namespace) };
+    const report = this.#reports.get(namespace) ?? this.#newReport(version.policy, namespace, check);
+    const [{ result, failure }, wasChecked] = [report, version.checked.has(namespace)];
+    const outcome = await report.reconcile(reconciler, version.policy, check, signal);
+    if (this.#disposed) return disposed(report);
+    version.checked.add(namespace);
+    const isSame = wasChecked && result?.report === report.result?.report && failure === report.failure;
+    if (!isSame) this.#enqueueDebounced("policy");
+    return outcome;
+  }
+
+  /** A CRD of this API group, or without one the ClusterRole `admin`, has changed. */
+  invalidate(group?: string): void {
+    for (const loader of this.#loaders.values()) this.#reload(loader);
+    if (group === undefined) this.enqueueAll();
+    else for (const report of this.#reports.values()) report.invalidateGroup(group);
+  }
+
+  enqueueAll(): void {
+    for (const namespace of this.#reports.keys()) this.#enqueue("report", namespace);
+  }
+
+  dispose(): void {
+    this.#disposed = true;
+    this.#version = undefined;
+    for (const report of this.#reports.values()) report.dispose();
+    // At the end of a term, the engine stops all watches at once.
+    if (!this.#deps.signal.aborted) for (const each of [this.#namespaces, ...this.#loaders.values()]) each.dispose();
+    this.#loaders.clear();
+    this.#reports.clear();
+  }
+
+  /** Every namespace has one, selected or not: its deployers may deploy to one that is. */
+  #syncLoaders({ namespaceSelector, checks }: ClusterSpec, isOutdated: (loader: Loader) => boolean): void {
+    const { homeNamespace, engine } = this.#deps;
+    const places = checks.sources.map((source) => namespaceOfSource(source, homeNamespace));
+    const everywhere = [...this.#namespaces.names, ...(namespaceSelector ? [] : [CLUSTER_SCOPE])];
+    const wanted = new Set(places.flatMap((namespace) => namespace ?? everywhere));
+    for (const [namespace, loader] of this.#loaders) {
+      if (wanted.has(namespace)) continue;
+      this.#loaders.delete(namespace);
+      this.#version?.loaded.delete(namespace);
+      loader.dispose();
+      this.enqueueAll();
+    }
+    for (const namespace of wanted) {
+      const loader: Loader = this.#loaders.get(namespace) ?? new Loader(engine, namespace, () => this.#reload(loader));
+      this.#loaders.set(namespace, loader);
+      if (!isOutdated(loader)) continue;
+      loader.invalidate();
+      this.#enqueue("load", namespace);
+    }
+  }
+
+  #reload(loader: Loader): void {
+    loader.invalidate();
+    this.#enqueueDebounced("load", loader.namespace);
+  }
+
+  /** Those that a report has or had sources of. No other namespace's load, however slow, holds it up. */
+  #loadersOf(report: string): Loader[] {
+    const home = this.#deps.homeNamespace;
+    const namespaces = this.#listed(report).map((source) => recordNamespaceOf(source, report, home));
+    const all = new Set([report, home, ...(report === home ? [CLUSTER_SCOPE] : []), ...namespaces]);
+    return [...all].flatMap((namespace) => this.#loaders.get(namespace) ?? []);
+  }
+
+  /** Undefined once the report can be checked. The end of a load enqueues those that wait for it. */
+  #waitForLoads(report: string, { loaded }: Version): Outcome | undefined {
+    const loaders = this.#loadersOf(report);
+    const now = this.#deps.clock.now();
+    const since = this.#waiting.get(report) ?? now;
+    this.#waiting.set(report, since);
+    if (loaders.some(({ namespace }) => !loaded.has(namespace))) return {};
+    const left = since + LOAD_WAIT_MS - now;
+    if (left > 0 && loaders.some(({ dirty }) => dirty)) return { againInMs: left };
+    this.#waiting.delete(report);
+    return undefined;
+  }
+
+  #newReport(policy: KubeObject, namespace: string, first: ConstructorParameters<typeof NamespaceReport>[3]) {
+    const enqueueDebounced = () => this.#enqueueDebounced("report", namespace);
+    const report = new NamespaceReport({ ...this.#deps, enqueueDebounced }, policy, namespace, first);
+    this.#reports.set(namespace, report);
+    return report;
+  }
+
+  /** The report goes last, so that a removal that was cut short is taken up again. */
+  async #remove(namespace: string, version: Version, signal: AbortSignal): Promise<Outcome> {
+    const { reports, snapshots } = this.#deps;
+    const had = this.#reports.get(namespace);
+    had?.dispose();
+    this.#reports.delete(namespace);
+    this.#waiting.delete(namespace);
+    if (had || !version.checked.has(namespace)) this.#enqueueDebounced("policy");
+    version.checked.add(namespace);
+    const own = policyForReport(version.policy, namespace, undefined);
+    const stored = reports.get(keyOf(own));
+    if (!stored || clusterPolicyLabelOf(stored) !== this.#name) return {};
+    if (belongsTo(stored, own)) await snapshots.removeAll(own);
+    if (!this.#disposed) await reports.delete(stored, signal);
+    return {};
+  }
+
+  /** The namespaces that have a report, or may need one. */
+  #candidates(): Set<string> {
+    const stored = [...this.#deps.reports.values()].filter((report) => clusterPolicyLabelOf(report) === this.#name);
+    return new Set([
+      ...this.#namespaces.names.filter((name) => this.#namespaces.selectionOf(name) === "selected"),
+      ...stored.map(({ metadata }) => metadata.namespace ?? ""),
+      ...this.#reports.keys(),
+      this.#deps.homeNamespace,
+    ]);
+  }
+
+  #results({ loaded, checked }: Version): NamespaceResults {
+    const pending = new Set([...this.#candidates()].filter((namespace) => !checked.has(namespace)));
+    // What a load that has not ended finds may belong in any report, and at least in that one.
+    if ([...this.#loaders.keys()].some((namespace) => !loaded.has(namespace))) pending.add(this.#deps.homeNamespace);
+    const reports = [...this.#reports];
+    return {
+      results: new Map(reports.flatMap(([namespace, { result }]) => (result ? [[namespace, result] as const] : []))),
+      failed: new Map(reports.flatMap(([namespace, { failure }]) => (failure ? [[namespace, failure] as const] : []))),
+      pending: [...pending],
+      unusedExceptions: unusedEverywhere(reports.map(([, report]) => report.unusedExceptions)),
+    };
+  }
+
+  /** The sources of a namespace's stored report. */
+  #listed(namespace: string): SourceId[] {
+    const stored = this.#deps.reports.get(`${namespace}/${clusterReportName(this.#name)}`);
+    const sources =
+      stored && this.#version && belongsTo(stored, this.#version.policy) ? listAt(stored.status, "sources") : [];
+    return sources.map((source) => ({ type: textAt(source, "type") ?? "", name: textAt(source, "name") ?? "" }));
+  }
+
+  #enqueue(step: Step, namespace?: string): void {
+    this.#deps.queue.add(workKey(step, this.#name, namespace));
+  }
+
+  #enqueueDebounced(step: Step, namespace?: string): void {
+    this.#deps.queue.addDebounced(workKey(step, this.#name, namespace));
+  }
+}
+
+/** Work that outlived its owner may have subscribed again. */
+function disposed(worker: { dispose(): void }): Outcome {
+  worker.dispose();
+  return {};
+}

@@ -1,0 +1,61 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Declaration, type Deployer, type Source, type SourceContent, SourceError } from "../../sources/source.ts";
+import type { SourceId } from "./source-names.ts";
+
+/** How sure it is that a deployer has an object. Nobody gains a rank without the right to write such an object. */
+export const RANK = { unproven: 0, tracksOthers: 1, proven: 2 } as const;
+
+export interface Claim {
+  declaration: Declaration;
+  /** The `objectKey`. */
+  key: string;
+  /** Unset for a cluster-scoped object. */
+  namespace: string | undefined;
+  rank: (typeof RANK)[keyof typeof RANK];
+}
+
+/** The part of one source that goes into one report. */
+export interface Share extends SourceId, Omit<SourceContent, "declarations"> {
+  claims: Claim[];
+  deployer?: Deployer | undefined;
+  error?: string | undefined;
+}
+
+export function sourceOf({ type, name, deployer, error, claims, ...content }: Share): Source {
+  const declarations = claims.map(({ declaration }) => declaration);
+  const load = () =>
+    error === undefined ? Promise.resolve({ ...content, declarations }) : Promise.reject(new SourceError(error));
+  return { type, name, ...(deployer && { deployer }), load };
+}
+
+/** Whether a check would find the same with both. A declaration's functions are made anew at each load. */
+export function equalShares(a: readonly Share[] = [], b: readonly Share[] = []): boolean {
+  const isSame = (x: Share, y: Share | undefined) =>
+    x === y || (y !== undefined && isDeepStrictEqual(comparable(x), comparable(y)));
+  return a.length === b.length && a.every((share, at) => isSame(share, b[at]));
+}
+
+function comparable(share: Share) {
+  const data = (declaration: Declaration) => Object.values(declaration).filter((value) => typeof value !== "function");
+  return { ...share, claims: share.claims.map(({ declaration, rank }) => [rank, data(declaration)]) };
+}
+
+/**
+ * The home report's shares, where every team's records meet. Of the claims on one object only the best ranked stay, so
+ * that a forged one neither displaces nor holds anything. `isTaken` says whether a team's report has the object.
+ */
+export function withoutOutranked(shares: readonly Share[], isTaken: (claim: Claim) => boolean): Share[] {
+  // Between equals, one that would not report the object as missing loses.
+  const weight = ({ rank, declaration }: Claim) => rank * 2 + (declaration.optional || declaration.unobserved ? 0 : 1);
+  const best = new Map<string, Claim>();
+  for (const claim of shares.flatMap(({ claims }) => claims)) {
+    const rival = best.get(claim.key);
+    if (!rival || weight(claim) > weight(rival)) best.set(claim.key, claim);
+  }
+  const stays = (claim: Claim) => claim.rank === RANK.proven || (best.get(claim.key) === claim && !isTaken(claim));
+  return shares.flatMap((share) => {
+    const claims = share.claims.filter(stays);
+    if (claims.length === share.claims.length) return [share];
+    return claims.length > 0 ? [{ ...share, claims }] : [];
+  });
+}
