@@ -1,3 +1,4 @@
+import { EVERY } from "../../api/names.ts";
 import type { PolicySpec } from "../../api/policy.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { safeMessage } from "../../engine/log.ts";
@@ -156,10 +157,10 @@ export class Loader {
     [this.#failures, this.#unlisted] = [new Map(), new Map()];
     for (const [{ source, content }, { foreignName, failure, ...result }] of placed) {
       for (const [report, share] of result.shares) shares.set(report, [...(shares.get(report) ?? []), share]);
-      const [unlisted] = content.unlisted ?? [];
+      const unlisted = content.unlisted?.find(({ id }) => id.kind !== EVERY);
       if (unlisted) this.#unlisted.set("lastApplied", unlisted.cause.message);
       if (failure === undefined) continue;
-      if (source.name.endsWith("*")) this.#unlisted.set(source.type, failure);
+      if (source.name.endsWith(EVERY)) this.#unlisted.set(source.type, failure);
       for (const name of [source.name, foreignName]) this.#failures.set(sourceKey({ ...source, name }), failure);
     }
     for (const [report, next] of shares) {

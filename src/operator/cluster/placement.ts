@@ -1,5 +1,6 @@
 // Decides which report gets each object that a source declares, and what that report may say of the source.
 import { type ObjectId, objectKey } from "../../api/object.ts";
+import { groupBy } from "../../json/group.ts";
 import { SECRETS } from "../../kube/core-kinds.ts";
 import type { Unlisted } from "../../kube/read/list-kinds.ts";
 import type { Observer } from "../../kube/read/observation.ts";
@@ -84,7 +85,7 @@ export async function place(loaded: LoadedSource, rules: PlacementRules, signal:
     shares.set(namespace, share);
     return share;
   };
-  for (const [namespace, group] of Map.groupBy(objects, ({ id }) => id.namespace)) {
+  for (const [namespace, group] of groupBy(objects, ({ id }) => id.namespace)) {
     const speaks =
       group.some((each) => isProven(each) || each.live === "tracked") ||
       // Its tracking went with its last object.
