@@ -30,7 +30,7 @@ export interface ClusterDeps extends OperatorDeps {
   queue: Pick<WorkQueue, "add" | "addDebounced">;
   reconciler: ReportReconciler;
   /** The same function for as long as the ClusterRole `admin` has the same rules. */
-  adminReads(): Promise<PlacementRules["adminReads"]>;
+  adminReads: () => Promise<PlacementRules["adminReads"]>;
 }
 
 /** One version of a policy: its spec, and its request for a check. Each load and check is done again for the next. */

@@ -39,7 +39,7 @@ export class Loader {
   readonly #parsed = new ParsedSources();
   #shares = new Map<string, Share[]>();
   /** By the `sourceKey` of each name under which a report may list the source. */
-  #failures = new Map<string, string>();
+  readonly #failures = new Map<string, string>();
   /** Why it is not known which sources there are, by their type; under `discover` for every type. */
   #unlisted = new Map<string, string>();
   /** The namespaces whose selection decided where an object went. */
@@ -154,7 +154,8 @@ export class Loader {
 
   #keep(placed: [LoadedSource, Placed][]): void {
     const shares = new Map<string, Share[]>();
-    [this.#failures, this.#unlisted] = [new Map(), new Map()];
+    this.#failures.clear();
+    this.#unlisted.clear();
     for (const [{ source, content }, { foreignName, failure, ...result }] of placed) {
       for (const [report, share] of result.shares) shares.set(report, [...(shares.get(report) ?? []), share]);
       const unlisted = content.unlisted?.find(({ id }) => id.kind !== EVERY);

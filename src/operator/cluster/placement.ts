@@ -26,7 +26,7 @@ export interface PlacementRules {
   readBeyond: boolean;
   selectionOf(namespace: string): Selection;
   /** Whether a namespace's `admin` may get the object, or without a name every object of the kind. */
-  adminReads(resource: Resource, name?: string): boolean;
+  adminReads: (resource: Resource, name?: string) => boolean;
   /** Whether the namespace's stored report lists the source. */
   isListed(namespace: string, source: SourceId): boolean;
   kinds: Pick<Kinds, "lookup">;
