@@ -33,7 +33,9 @@ const found = (report) => report?.findings.map(({ category, kind, name }) => `${
 beforeAll(async () => {
   cluster = await startPrivateCluster();
   for (const [name, value] of Object.entries(cluster.env)) vi.stubEnv(name, value);
-  await Promise.all([installCrds(cluster), namespaces({}, "home"), installFluxCrds(), installApplicationCrd()]);
+  await Promise.all([installCrds(cluster), namespaces({}, "home")]);
+  await installFluxCrds();
+  await installApplicationCrd();
   KUBECONFIG = await chartAccount(cluster, { name: "kubedrift", namespace: "home" });
 });
 afterAll(async () => {

@@ -6,14 +6,12 @@ import { ValidationError } from "../../api/validate.ts";
 import { onAbort } from "../../async/abort.ts";
 import { selects } from "../../drift/target.ts";
 import { AdminRole } from "../../engine/authorizer/admin-role.ts";
-import { coverageOf } from "../../engine/authorizer/rules.ts";
 import { safeMessage, stackFrames } from "../../engine/log.ts";
 import { checkTriggers } from "../../engine/policy.ts";
 import { Store } from "../../engine/store.ts";
 import { equal, type Json, objectAt, textAt } from "../../json/value.ts";
 import { failedWith, KubeError } from "../../kube/errors.ts";
 import { CLUSTER_POLICIES, REPORTS } from "../../kube/own-kinds.ts";
-import type { Resource } from "../../kube/resource.ts";
 import { fenced } from "../../runtime/fence.ts";
 import { type Outcome, WorkQueue } from "../../runtime/queue.ts";
 import type { Heartbeat } from "../heartbeat.ts";
@@ -21,8 +19,10 @@ import type { PolicyMetrics } from "../metrics.ts";
 import type { OperatorDeps } from "../policy-state.ts";
 import { clusterPolicyLabelOf } from "../report.ts";
 import { ReportReconciler } from "../report-reconciler.ts";
+import { adminReadsBy } from "./admin-reads.ts";
 import { type ClusterDeps, Coverage } from "./coverage.ts";
 import { workKey, workOf } from "./keys.ts";
+import { markDue } from "./mark-due.ts";
 import { type ClusterSpec, clusterSpecOf } from "./spec.ts";
 import { ClusterSummary, type NamespaceResults } from "./summary.ts";
 import { ClusterWatches } from "./watches.ts";
@@ -116,7 +116,7 @@ export class ClusterController {
   /** A CRD of this API group has changed. */
   invalidateGroup(group: string): void {
     if (group === GROUP) this.#watches.retry();
-    else this.#invalidate(group);
+    this.#invalidate(group);
   }
 
   #invalidate(group?: string): void {
@@ -151,6 +151,7 @@ export class ClusterController {
       results = await state.coverage.sync(policy, spec, signal);
     }
     const outcome = await state.summary.update(policy, results, signal);
+    if (!state.coverage) await markDue(this.#deps, policy, signal);
     return results.error === undefined ? outcome : { ...outcome, retry: true };
   }
 
@@ -198,22 +199,4 @@ function specOf(state: ClusterState, policy: KubeObject): ClusterSpec | Validati
     state.spec = { of, parsed: error };
   }
   return state.spec.parsed;
-}
-
-function adminReadsBy(admin: AdminRole): ClusterDeps["adminReads"] {
-  let last: { rules: Json[]; reads: (resource: Resource, name?: string) => boolean } | undefined;
-  return async () => {
-    const rules = await admin.rules();
-    if (last && equal(last.rules, rules)) return last.reads;
-    const known = new Map<string, ReturnType<typeof coverageOf>>();
-    const reads = (resource: Resource, name?: string) => {
-      const verb = name === undefined ? "list" : "get";
-      const key = `${verb} ${resource.apiVersion} ${resource.plural}`;
-      const coverage = known.get(key) ?? coverageOf(rules, { verb, resource });
-      known.set(key, coverage);
-      return resource.namespaced && (coverage === "all" || coverage.includes(name ?? ""));
-    };
-    last = { rules, reads };
-    return reads;
-  };
 }

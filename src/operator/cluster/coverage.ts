@@ -4,15 +4,17 @@ import { isRequested, requestOf } from "../../api/requested-at.ts";
 import { intervalOf } from "../../engine/policy.ts";
 import { keyOf } from "../../engine/store.ts";
 import { listAt, textAt } from "../../json/value.ts";
+import type { Lister } from "../../kube/read/lister.ts";
 import type { Outcome, WorkQueue } from "../../runtime/queue.ts";
 import type { OperatorDeps } from "../policy-state.ts";
 import { belongsTo, clusterPolicyLabelOf } from "../report.ts";
 import type { ReportReconciler } from "../report-reconciler.ts";
+import type { AdminReads } from "./admin-reads.ts";
+import { freshLister } from "./fresh-lister.ts";
 import { type Step, workKey } from "./keys.ts";
 import { Loader } from "./loader.ts";
 import { NamespaceReport } from "./namespace-report.ts";
 import { Namespaces } from "./namespaces.ts";
-import type { PlacementRules } from "./placement.ts";
 import { CLUSTER_SCOPE, namespaceOfSource } from "./record-sources.ts";
 import { sharesOfReport } from "./report-shares.ts";
 import { recordNamespaceOf, type SourceId, sourceKey } from "./source-names.ts";
@@ -29,8 +31,7 @@ export interface ClusterDeps extends OperatorDeps {
   trustedNamespaces: readonly string[];
   queue: Pick<WorkQueue, "add" | "addDebounced">;
   reconciler: ReportReconciler;
-  /** The same function for as long as the ClusterRole `admin` has the same rules. */
-  adminReads: () => Promise<PlacementRules["adminReads"]>;
+  adminReads: () => Promise<AdminReads>;
 }
 
 /** One version of a policy: its spec, and its request for a check. Each load and check is done again for the next. */
@@ -39,6 +40,8 @@ interface Version {
   spec: ClusterSpec;
   loaded: Set<string>;
   checked: Set<string>;
+  /** For a requested check, until all have loaded. */
+  fresh?: Lister | undefined;
 }
 
 /** The loaders and reports of one ClusterDriftPolicy, while it is valid and not suspended. */
@@ -72,7 +75,7 @@ export class Coverage {
     const changed = await this.#namespaces.refresh(spec.namespaceSelector, isNew && isRequested(policy), signal);
     const { error } = this.#namespaces;
     if (error !== undefined) return { results: new Map(), pending: [], error };
-    const version = isNew ? { policy, spec, loaded: new Set<string>(), checked: new Set<string>() } : before;
+    const version = isNew ? this.#newVersion(policy, spec) : before;
     this.#version = version;
     if (isNew || changed.length > 0) {
       this.#syncLoaders(spec, (loader) => isNew || changed.some((namespace) => loader.dependsOn(namespace)));
@@ -91,7 +94,7 @@ export class Coverage {
     const hadFailures = loader.hasFailures;
     const request = {
       sources: version.spec.checks.sources,
-      fresh: isRequested(version.policy) && !version.loaded.has(namespace),
+      fresh: version.loaded.has(namespace) ? undefined : version.fresh,
       home,
       trusted: [home, CLUSTER_SCOPE, ...trustedNamespaces].includes(namespace) || trustedNamespaces.includes("*"),
       selectionOf: this.#namespaces.selectionOf,
@@ -102,6 +105,9 @@ export class Coverage {
     if (this.#loaders.get(namespace) !== loader) return disposed(loader);
     if (!version.loaded.has(namespace)) this.#enqueueDebounced("policy");
     version.loaded.add(namespace);
+    if (version.loaded.size >= this.#loaders.size) version.fresh = undefined;
+    // The shared lists may be older than the last change that the informers told of.
+    if (request.fresh) this.#enqueueDebounced("load", namespace);
     const affected = new Set([...changed, ...(changed.length > 0 ? [home] : [])]);
     for (const report of new Set([
       ...this.#waiting.keys(),
@@ -159,6 +165,12 @@ export class Coverage {
     if (!this.#deps.signal.aborted) for (const each of [this.#namespaces, ...this.#loaders.values()]) each.dispose();
     this.#loaders.clear();
     this.#reports.clear();
+  }
+
+  #newVersion(policy: KubeObject, spec: ClusterSpec): Version {
+    const { engine, signal } = this.#deps;
+    const fresh = isRequested(policy) ? freshLister(engine.direct.lister, signal) : undefined;
+    return { policy, spec, loaded: new Set(), checked: new Set(), fresh };
   }
 
   /** Every namespace has one, selected or not: its deployers may deploy to one that is. */

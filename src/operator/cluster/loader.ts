@@ -3,6 +3,7 @@ import type { PolicySpec } from "../../api/policy.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { safeMessage } from "../../engine/log.ts";
 import { CachedReader, type CheckReads } from "../../kube/informer/cached-reader.ts";
+import type { Lister } from "../../kube/read/lister.ts";
 import type { Observer } from "../../kube/read/observation.ts";
 import type { Address } from "../../kube/resource.ts";
 import type { ClusterView } from "../../kube/read/view.ts";
@@ -10,6 +11,7 @@ import { kindsOf } from "../../scan/kinds.ts";
 import { ParsedSources } from "../../sources/parsed.ts";
 import { withSopsRecognised } from "../../sources/sops.ts";
 import { SourceError } from "../../sources/source.ts";
+import type { AdminReads } from "./admin-reads.ts";
 import { type LoadedSource, place, type Placed, type PlacementRules } from "./placement.ts";
 import { CLUSTER_SCOPE, confinedTo, type RecordSource, recordSources } from "./record-sources.ts";
 import { equalShares, type Share } from "./share.ts";
@@ -19,9 +21,9 @@ const HELM_RECORD = "sh.helm.release.v1.";
 
 export interface LoadRequest extends Pick<PlacementRules, "home" | "trusted" | "selectionOf" | "isListed"> {
   sources: PolicySpec["sources"];
-  /** Nothing is taken from the informers. */
-  fresh: boolean;
-  adminReads(): Promise<PlacementRules["adminReads"]>;
+  /** Only for a requested check, which takes nothing from the informers. */
+  fresh: Lister | undefined;
+  adminReads(): Promise<AdminReads>;
 }
 
 /**
@@ -81,11 +83,13 @@ export class Loader {
   /** Resolves with the reports whose shares have changed. Rejects only on abort. */
   async load(request: LoadRequest, signal: AbortSignal): Promise<string[]> {
     const changes = this.#changes;
-    const reads = this.#reader.begin({ fresh: request.fresh });
+    const reads = this.#reader.begin({ fresh: request.fresh !== undefined });
     const before = this.#shares;
     try {
       this.#keep(await this.#read(request, reads, signal));
-      this.warnings = reads.finish().filter((warning) => warning.includes(` in namespace ${this.namespace} `));
+      // A requested load lists past the informers, so it renews no subscription, and must end none.
+      if (!request.fresh)
+        this.warnings = reads.finish().filter((each) => each.includes(` namespace ${this.namespace} `));
     } catch (error) {
       signal.throwIfAborted();
       const message = `the deployers in ${this.namespace || "the cluster"} were not read: ${safeMessage(error)}`;
@@ -109,7 +113,7 @@ export class Loader {
     const { kinds, addresses } = this.#engine;
     let readBeyond = false;
     const observer = this.#sourceObserver(reads, (address) => (readBeyond ||= address.namespace !== namespace));
-    const view: ClusterView = { discovery: kinds.discovery, observer, lister: reads.lister };
+    const view: ClusterView = { discovery: kinds.discovery, observer, lister: request.fresh ?? reads.lister };
     const cluster = request.trusted ? view : confinedTo(namespace, view);
     const scope = {
       namespace: request.home,

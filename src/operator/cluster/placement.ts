@@ -8,6 +8,7 @@ import type { Resource } from "../../kube/resource.ts";
 import { locate } from "../../scan/declared.ts";
 import type { Kinds } from "../../scan/kinds.ts";
 import type { Declaration, Source, SourceContent } from "../../sources/source.ts";
+import type { AdminReads } from "./admin-reads.ts";
 import { CLUSTER_SCOPE, type RecordSource } from "./record-sources.ts";
 import { type Claim, RANK, type Share } from "./share.ts";
 import { hasRecord, qualifiedName, type SourceId } from "./source-names.ts";
@@ -25,8 +26,7 @@ export interface PlacementRules {
   /** Loading read objects of other namespaces, which a source's notes and errors may tell of. */
   readBeyond: boolean;
   selectionOf(namespace: string): Selection;
-  /** Whether a namespace's `admin` may get the object, or without a name every object of the kind. */
-  adminReads: (resource: Resource, name?: string) => boolean;
+  adminReads: AdminReads;
   /** Whether the namespace's stored report lists the source. */
   isListed(namespace: string, source: SourceId): boolean;
   kinds: Pick<Kinds, "lookup">;

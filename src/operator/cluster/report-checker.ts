@@ -9,14 +9,14 @@ import type { Observer, Unobserved } from "../../kube/read/observation.ts";
 import type { Address } from "../../kube/resource.ts";
 import type { ScanResult } from "../../scan/request.ts";
 import type { Source } from "../../sources/source.ts";
-import type { PlacementRules } from "./placement.ts";
+import type { AdminReads } from "./admin-reads.ts";
 import { type Share, sourceOf } from "./share.ts";
 
 /** What one report is checked against. */
 export interface ReportInput {
   shares: readonly Share[];
   warnings: readonly string[];
-  adminReads: PlacementRules["adminReads"];
+  adminReads: AdminReads;
   /** Only for the home report. */
   home?: { isSelected(namespace: string): boolean };
 }

@@ -36,7 +36,8 @@ export function equalShares(a: readonly Share[] = [], b: readonly Share[] = []):
 }
 
 function comparable(share: Share) {
-  const data = (declaration: Declaration) => Object.values<unknown>({ ...declaration }).filter((value) => typeof value !== "function");
+  const data = (declaration: Declaration) =>
+    Object.values<unknown>({ ...declaration }).filter((value) => typeof value !== "function");
   return { ...share, claims: share.claims.map(({ declaration, rank }) => [rank, data(declaration)]) };
 }
 
