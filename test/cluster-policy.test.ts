@@ -158,7 +158,7 @@ test("nothing that a team can write reveals, alters or silences another's", asyn
   });
   const before = await policy.check();
   expect(found(before.victim)).toEqual(["changed ConfigMap/web"]);
-  expect(before.victim.sources.map(({ name }) => name)).toEqual(["Kustomization/app", "shop"]);
+  expect(before.victim.sources.map(({ name }) => name)).toEqual(["Kustomization/app", "shop", "victim"]);
   expect(found(before.home).sort()).toEqual(["missing ClusterRole/reader", "missing PodTemplate/hidden"]);
   expect(before.mallory).toMatchObject({
     verdict: "Clean",
