@@ -24,6 +24,13 @@ const SET_ASIDE = {
 const setAside: Plugin = {
   name: "set-aside",
   setup(bundler) {
+    // zod is read when `z` is first used, so a file may import it for a schema that is seldom built.
+    bundler.onResolve({ filter: /^zod$/ }, ({ namespace }) =>
+      namespace === "lazy" ? undefined : { path: "zod", namespace: "lazy" },
+    );
+    bundler.onLoad({ filter: /^zod$/, namespace: "lazy" }, () => ({
+      contents: 'let zod; module.exports = { get z() { return (zod ??= require("zod").z); } };',
+    }));
     for (const [name, entry] of Object.entries(SET_ASIDE)) {
       const filter = new RegExp(entry.startsWith(".") ? `/${basename(entry)}$` : `^${entry}$`);
       bundler.onResolve({ filter }, () => ({ path: `./chunks/${name}.js`, external: true }));

@@ -13,6 +13,7 @@ import {
   secretRef,
   timestamp,
 } from "./fields.ts";
+import { holdFields, withHoldRules } from "./hold.ts";
 import { STACK_NAME, STACK_NAME_RULE } from "./names.ts";
 import { notificationsSchema, notifySchema } from "./notify.ts";
 import { severityFields, severitySchema, summarySchema, unusedExceptionSchema, verdictSchema } from "./report.ts";
@@ -25,46 +26,7 @@ const MAX_ENTRIES = 10_000;
 
 const target = targetSchema.describe("The objects that this entry is for. All given keys must match; {} matches all.");
 
-const holdFields = {
-  path: filled
-    .optional()
-    .describe(
-      "The field, as a report prints it, with all that is under it. [*] is every item of a list, and * in a key is " +
-        "any text. Required without writtenBy.",
-    ),
-  writtenBy: z
-    .array(filled)
-    .min(1)
-    .optional()
-    .describe("Hold only differences, and only those that these field managers alone wrote. * is any text."),
-  by: filled.describe("Who operates the field, such as hpa. Shown in the report."),
-  reason: filled.describe("Why they operate it. Shown in the report."),
-  managers: z
-    .array(filled)
-    .min(1)
-    .optional()
-    .describe("The field managers that may write it; a write by any other is flagged suspicious. Default: any."),
-};
-
-const HOLD_SCOPE_RULE = "needs path, writtenBy or both";
-const HOLD_WRITERS_RULE = "give managers or writtenBy, not both";
-
-function withHoldRules<Schema extends z.ZodType<{ path?: string; writtenBy?: string[]; managers?: string[] }>>(
-  schema: Schema,
-) {
-  return schema
-    .refine(({ path, writtenBy }) => path !== undefined || writtenBy !== undefined, HOLD_SCOPE_RULE)
-    .refine(({ managers, writtenBy }) => !managers || !writtenBy, HOLD_WRITERS_RULE)
-    .meta(
-      celRules(
-        { rule: "has(self.path) || has(self.writtenBy)", message: HOLD_SCOPE_RULE },
-        { rule: "!has(self.managers) || !has(self.writtenBy)", message: HOLD_WRITERS_RULE },
-      ),
-    );
-}
-
-const heldEntrySchema = withHoldRules(z.strictObject({ target, ...holdFields }));
-const holdsSchema = z.array(withHoldRules(z.strictObject(holdFields))).max(256);
+const heldEntrySchema = withHoldRules(z.strictObject({ target, ...holdFields() }));
 
 const baselineEntrySchema = z
   .strictObject({
@@ -333,11 +295,6 @@ export type Dependency = z.infer<typeof dependencySchema>;
 export type Condition = z.infer<typeof conditionSchema>;
 export type ConditionType =
   "Ready" | "Drifted" | "ExceptionsValid" | "DependenciesValid" | "Reconciling" | "Stalled" | "Enforcing" | "Conflict";
-
-/** Takes the list in an object's annotation. Throws a `ValidationError` that names each bad field. */
-export function parseHolds(entries: Json): Hold[] {
-  return validate(holdsSchema, entries, "entries");
-}
 
 /** Takes a policy's `spec`. Throws a `ValidationError` that names each bad field. */
 export function parsePolicySpec(spec: Json | undefined): PolicySpec {

@@ -1,7 +1,8 @@
 // The holds that come with a declared object, and not from the policy.
+import { parseHolds } from "../api/hold.ts";
 import { HELD_ELSEWHERE, REDACTED } from "../api/names.ts";
 import { describeObject, type KubeObject, type ObjectId } from "../api/object.ts";
-import { type Hold, parseHolds } from "../api/policy.ts";
+import type { Hold } from "../api/policy.ts";
 import { ValidationError } from "../api/validate.ts";
 import type { IgnorePath } from "../fieldpath/ignore-path.ts";
 import { dig } from "../json/value.ts";
