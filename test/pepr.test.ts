@@ -30,7 +30,7 @@ describe("pepr build", () => {
       expect.arrayContaining(["apps/deployments", "apps/deployments/scale", "apps/statefulsets/scale", "/secrets"]),
     );
     const [mutating] = (await generated("MutatingWebhookConfiguration")).webhooks;
-    expect(resourcesOf(mutating.rules)).toEqual(["kubedrift.dev/driftpolicies"]);
+    expect(resourcesOf(mutating.rules)).toEqual(["kubedrift.dev/driftpolicies", "kubedrift.dev/clusterdriftpolicies"]);
   });
 
   test("the role reads each reviewed kind, has no wildcard, and writes little", async () => {

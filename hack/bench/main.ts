@@ -9,6 +9,7 @@ import { output } from "../cluster/process.ts";
 import { controlPlanePaths } from "../cluster/tools.ts";
 import type { Benchmark, Row } from "./benchmark.ts";
 import { churnBenchmark } from "./churn.ts";
+import { clusterPolicyBenchmark } from "./cluster-policy.ts";
 import { diffBenchmark } from "./diff.ts";
 import { operatorBenchmark, operatorScaleBenchmark } from "./operator.ts";
 import { operatorRealisticBenchmark } from "./operator-realistic.ts";
@@ -19,6 +20,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   operator: operatorBenchmark,
   "operator-scale": operatorScaleBenchmark,
   "operator-realistic": operatorRealisticBenchmark,
+  "cluster-policy": clusterPolicyBenchmark,
   churn: churnBenchmark,
   ui: uiBenchmark,
 };

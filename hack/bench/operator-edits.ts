@@ -6,7 +6,7 @@ import { watchObjects } from "../../src/kube/informer/watch.ts";
 import { appName, appNamespace } from "./apps.ts";
 import type { Bench, Row } from "./benchmark.ts";
 
-const DEPLOYMENTS = { apiVersion: "apps/v1", kind: "Deployment", plural: "deployments", namespaced: true };
+export const DEPLOYMENTS = { apiVersion: "apps/v1", kind: "Deployment", plural: "deployments", namespaced: true };
 const SECONDS = 20;
 const RESTLESS = 998;
 const BUSY = 999;
@@ -63,9 +63,9 @@ function atRate<T>(perSecond: number, act: (index: number) => Promise<T>): Promi
   return Promise.all(Array.from({ length: perSecond * SECONDS }, later));
 }
 
-function latencyRow(what: string, seconds: number[]): Row {
+export function latencyRow(what: string, seconds: number[], limit = 1): Row {
   const sorted = seconds.toSorted((a, b) => a - b);
   const at = (share: number) => sorted[Math.ceil(share * sorted.length) - 1] ?? NaN;
   const result = `median ${at(0.5).toFixed(2)} s, p95 ${at(0.95).toFixed(2)} s, of ${sorted.length} edits`;
-  return { what, result, target: { text: "p95 under 1 s", met: at(0.95) < 1 } };
+  return { what, result, target: { text: `p95 under ${limit} s`, met: at(0.95) < limit } };
 }

@@ -49,8 +49,8 @@ export function policyOf(
 }
 
 /** Starts the operator. Its memory and CPU time are read from /proc, so this needs Linux. */
-export async function runOperator({ command, node, env }: Bench) {
-  const operator = await launchOperator(command, [], env, { node, probe: "/healthz" });
+export async function runOperator({ command, node, env }: Bench, args: string[] = []) {
+  const operator = await launchOperator(command, args, env, { node, probe: "/healthz" });
   let read = 0;
   let clean = 0;
   const countClean = () => {
@@ -60,6 +60,7 @@ export async function runOperator({ command, node, env }: Bench) {
   };
   return {
     stop: operator.stop,
+    metrics: async () => (await fetch(`${operator.url}/metrics`)).text(),
     /** The operator logs a verdict after both of its writes. `count` is since the start. */
     untilClean: (count: number) => waitUntil(`${count} policies are Clean`, async () => countClean() >= count, 900),
     megabytes: (which: "VmHWM" | "VmRSS") => megabytesOf(operator.pid, which),

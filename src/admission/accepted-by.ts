@@ -4,7 +4,7 @@ import { equal, isObject, type Json, type JsonObject, listAt } from "../json/val
 import type { AdmissionRequest } from "./request.ts";
 
 /**
- * The `spec.baseline` that a written DriftPolicy should have; undefined if it has that already. What the request says
+ * The `spec.baseline` that a written policy should have; undefined if it has that already. What the request says
  * of `acceptedBy` and `acceptedAt` never counts, so writing the same entries again gives the stored list again.
  */
 export function setAcceptedBy(request: AdmissionRequest, now = new Date()): Json[] | undefined {

@@ -2,7 +2,7 @@ import type { GroupVersionKind, KubernetesObject } from "kubernetes-fluent-clien
 import { a, Capability, Log, type PeprMutateRequest, type PeprValidateRequest } from "pepr";
 import { GROUP, VERSION } from "../api/names.ts";
 import type { BaselineEntry } from "../api/policy.ts";
-import { POLICIES } from "../kube/own-kinds.ts";
+import { CLUSTER_POLICIES, POLICIES } from "../kube/own-kinds.ts";
 import { stackFrames, safeMessage } from "../engine/log.ts";
 import { startAdmission } from "./admission.ts";
 import { DriftPolicy } from "./fluent.ts";
@@ -43,9 +43,10 @@ export function driftCapability(options: AdmissionOptions = {}): Capability {
   for (const kind of scales) When(a.GenericKind, kind).IsUpdated().Validate(review);
 
   // With the kind spelled out, it does not matter which copy of the fluent client has the class in its register.
-  When(DriftPolicy, { group: GROUP, version: VERSION, kind: POLICIES.kind, plural: POLICIES.plural })
-    .IsCreatedOrUpdated()
-    .Mutate(mutateBaseline);
+  // Both kinds have the same baseline.
+  for (const { kind, plural } of [POLICIES, CLUSTER_POLICIES]) {
+    When(DriftPolicy, { group: GROUP, version: VERSION, kind, plural }).IsCreatedOrUpdated().Mutate(mutateBaseline);
+  }
   return capability;
 }
 
@@ -68,7 +69,7 @@ function mutateBaseline(write: PeprMutateRequest<DriftPolicy>): void {
 }
 
 /**
- * Pepr annotates an object before and after each mutation, with no way to turn that off. On a DriftPolicy that is
+ * Pepr annotates an object before and after each mutation, with no way to turn that off. On a policy that is
  * itself declared, the annotation would be drift.
  */
 function suppressPeprAnnotations(write: PeprMutateRequest<DriftPolicy>): void {

@@ -22,6 +22,7 @@ export function invocationOf(flags: GlobalFlags & SourceFlags): Invocation {
     "--discover": flags.discover,
     "--last-applied": flags.lastApplied,
     "--policy": flags.policy,
+    "--cluster-policy": flags.clusterPolicy,
     "--policy-file": flags.policyFile,
     "--stack": flags.stack,
     ...(flags.lastApplied && narrowing),

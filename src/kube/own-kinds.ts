@@ -12,7 +12,11 @@ export const SNAPSHOTS = own("DriftSnapshot", "driftsnapshots");
 /** The command that makes a cluster serve these. */
 export const INSTALL_CRDS = "kubedrift crds | kubectl apply --server-side -f -";
 
-/** Whether the object is a DriftPolicy of any version. */
+/** Whether the object is a DriftPolicy or a ClusterDriftPolicy, of any version. */
 export function isPolicy({ apiVersion, kind }: KubeObject): boolean {
-  return kind === POLICIES.kind && groupOf(apiVersion) === GROUP;
+  return (kind === POLICIES.kind || kind === CLUSTER_POLICIES.kind) && groupOf(apiVersion) === GROUP;
+}
+
+export function isClusterPolicy(object: KubeObject): boolean {
+  return object.kind === CLUSTER_POLICIES.kind && isPolicy(object);
 }

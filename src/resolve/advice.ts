@@ -20,7 +20,7 @@ export interface Invocation {
   hasPolicy: boolean;
 }
 
-const MAX_NAMED = 5;
+export const MAX_NAMED = 5;
 
 const isField = ({ category }: Finding) => ["changed", "undeclared", "absent"].includes(category);
 const isAcceptable = (finding: Finding) =>

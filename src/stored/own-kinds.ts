@@ -12,7 +12,7 @@ export interface Access {
 
 /** One object, or all of a namespace, or all. */
 export type ObjectQuery =
-  { namespace: string; name: string } | { namespace?: string; name?: undefined; labelSelector?: string };
+  { namespace?: string; name: string } | { namespace?: string; name?: undefined; labelSelector?: string };
 
 /** The policies, reports or snapshots that exist within `extent`. */
 export async function readOwn(

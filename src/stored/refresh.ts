@@ -3,23 +3,67 @@ import { REQUESTED_AT } from "../api/names.ts";
 import type { KubeObject } from "../api/object.ts";
 import { requestOf } from "../api/requested-at.ts";
 import { textAt } from "../json/value.ts";
+import { failedWith } from "../kube/errors.ts";
 import { getObject, patchObject } from "../kube/objects.ts";
-import { POLICIES } from "../kube/own-kinds.ts";
-import { type Access, type ObjectQuery, readOwn } from "./own-kinds.ts";
-import { checkFailure, isSuspended } from "./staleness.ts";
+import { CLUSTER_POLICIES, POLICIES } from "../kube/own-kinds.ts";
+import { type Access, readOwn } from "./own-kinds.ts";
+import { findReports, type ReportQuery } from "./reports.ts";
+import { checkFailure, isSuspended, type StoredReport } from "./staleness.ts";
 
 const LONGEST_PAUSE_MS = 1000;
 
-/** Asks for a check of each policy that is not suspended, and waits until all are done. A timeout of 0 is none. */
-export async function refresh(access: Access, query: ObjectQuery, timeoutMs: number): Promise<void> {
-  const policies = (await readOwn(access, POLICIES, query)).filter((policy) => !isSuspended(policy));
+/**
+ * Asks for a check of each policy that is not suspended, and waits until all are done. A timeout of 0 is none.
+ * Returns a message for each ClusterDriftPolicy that the user may not edit, and throws them if there is no other policy.
+ */
+export async function refresh(access: Access, queries: ReportQuery[], timeoutMs: number): Promise<string[]> {
+  const found = (await Promise.all(queries.map((query) => policiesOf(access, query)))).flat();
+  const own = found.flatMap(({ policy, clusterPolicy }) => (clusterPolicy || typeof policy === "string" ? [] : policy));
+  const shared = new Map(
+    found.flatMap(({ policy, clusterPolicy }) => (clusterPolicy ? [[clusterPolicy, policy]] : [])),
+  );
   const deadline = timeoutMs > 0 ? Date.now() + timeoutMs : Infinity;
-  await Promise.all(policies.map((policy) => requestCheck(access, policy, deadline)));
+  const refusals: string[] = [];
+  const requestShared = async ([name, policy]: [string, StoredReport["policy"]]) => {
+    if (policy === "unreadable") refusals.push(notYoursToRefresh(name));
+    if (typeof policy === "string") return;
+    await requestCheck(access, policy, deadline).catch((error: unknown) => {
+      if (!failedWith(error, "forbidden")) throw error;
+      refusals.push(notYoursToRefresh(name));
+    });
+  };
+  await Promise.all([
+    ...own.map((policy) => requestCheck(access, policy, deadline)),
+    ...[...shared].map(requestShared),
+  ]);
+  if (refusals.length > 0 && refusals.length === own.length + shared.size) throw new Error(refusals.join("\n"));
+  return refusals;
+}
+
+async function policiesOf(
+  access: Access,
+  query: ReportQuery,
+): Promise<Pick<StoredReport, "policy" | "clusterPolicy">[]> {
+  const { found, readable } = await findReports(access, query);
+  if (readable || (found.length > 0 && found.every(({ clusterPolicy }) => clusterPolicy))) return found;
+  // The server's own refusal says which right is lacking.
+  const { namespace, name } = query;
+  const policies = await readOwn(access, POLICIES, namespace && name ? { namespace, name } : { namespace });
+  return policies.map((policy) => ({ policy }));
+}
+
+function notYoursToRefresh(name: string): string {
+  return (
+    `--refresh needs get and patch on ClusterDriftPolicy ${name}, which you lack. Its report follows each change by ` +
+    `itself, so leave the flag out; or compare now: kubedrift diff --cluster-policy ${name} -n NAMESPACE`
+  );
 }
 
 async function requestCheck({ transport, signal }: Access, before: KubeObject, deadline: number): Promise<void> {
-  const address = { resource: POLICIES, namespace: before.metadata.namespace, name: before.metadata.name };
-  const title = `DriftPolicy ${address.namespace}/${address.name}`;
+  if (isSuspended(before)) return;
+  const { namespace, name } = before.metadata;
+  const address = { resource: namespace ? POLICIES : CLUSTER_POLICIES, namespace, name };
+  const title = `${address.resource.kind} ${namespace ? `${namespace}/` : ""}${name}`;
   const request = new Date().toISOString();
   const body = { metadata: { annotations: { [REQUESTED_AT]: request } } };
   await patchObject(transport, address, { type: "merge", body }, signal);

@@ -11,7 +11,9 @@ import {
 import { listAt, textAt } from "../json/value.ts";
 import { failedWith } from "../kube/errors.ts";
 import { POLICIES, SNAPSHOTS } from "../kube/own-kinds.ts";
+import { findClusterReport, noClusterReport } from "./cluster-reports.ts";
 import { type Access, noSuchPolicy, readOwn } from "./own-kinds.ts";
+import { ownerUidOf } from "./reports.ts";
 
 /** A time in milliseconds, or one snapshot. */
 export type Moment = { time: number } | { name: string };
@@ -41,11 +43,7 @@ export interface PolicyId {
 /** The snapshots of the policy that has this name now, not those of an earlier one. */
 export async function storedSnapshots(access: Access & { namespace: string }, name: string): Promise<History> {
   const { namespace } = access;
-  const policies = await readOwn(access, POLICIES, { namespace, name }).catch((error: unknown) => {
-    if (!failedWith(error, "forbidden")) throw error;
-  });
-  if (policies?.length === 0) throw noSuchPolicy({ namespace, name });
-  const policy = { name, uid: policies?.[0]?.metadata.uid };
+  const policy = await policyId(access, namespace, name);
   const read = (await readOwn(access, SNAPSHOTS, { namespace, labelSelector: snapshotSelector(policy) }))
     .filter((object) => isSnapshotOf(policy, object))
     .map(snapshotOf)
@@ -54,6 +52,21 @@ export async function storedSnapshots(access: Access & { namespace: string }, na
     snapshots: read.filter((each): each is NamedSnapshot => !("problem" in each)),
     unreadable: read.filter((each) => "problem" in each),
   };
+}
+
+/** The name means what it does for `show`. */
+async function policyId(access: Access, namespace: string, name: string): Promise<PolicyId> {
+  const [policies, report] = await Promise.all([
+    readOwn(access, POLICIES, { namespace, name }).catch((error: unknown) => {
+      if (!failedWith(error, "forbidden")) throw error;
+    }),
+    findClusterReport(access, namespace, name),
+  ]);
+  if (report && (report.metadata.name === name || !policies?.length))
+    return { name: report.metadata.name, uid: ownerUidOf(report) };
+  if (policies?.length === 0)
+    throw (await noClusterReport(access, name, namespace)) ?? noSuchPolicy({ namespace, name });
+  return { name, uid: policies?.[0]?.metadata.uid };
 }
 
 export function snapshotSelector({ name, uid }: PolicyId): string {

@@ -46,3 +46,16 @@ test("a stopped operator is the only reason given for an overdue report", () => 
   const report = { policy, heartbeat, status: { ...status, nextCheckAt: at(60).toISOString() } };
   expect(staleness(report, at(600))).toEqual([expect.stringContaining("the operator is not running")]);
 });
+
+test("a ClusterDriftPolicy's report needs no policy to be current, and only Stalled is true of each namespace", () => {
+  const heartbeat = { lease: "home/beat", state: "alive", unwatchedNamespaces: [] };
+  const reasons = (more) => staleness({ clusterPolicy: "all", policy: "unreadable", status, ...more }, at(0));
+  expect(reasons({ heartbeat })).toEqual([]);
+  expect(reasons({})).toEqual([expect.stringContaining("you may not read its policy")]);
+  expect(reasons({ heartbeat: { ...heartbeat, state: "expired" } })).toEqual([expect.stringContaining("not running")]);
+
+  const summed = { ...notReady("CheckFailed", 2), kind: "ClusterDriftPolicy" };
+  expect(reasons({ policy: summed })).toEqual([]);
+  summed.status.conditions.push({ type: "Stalled", status: "True", message: "bad spec" });
+  expect(reasons({ policy: summed })).toEqual(["the policy cannot be checked: bad spec"]);
+});

@@ -1,6 +1,7 @@
 import { conditionOf, type KubeObject } from "../api/object.ts";
 import type { ReportStatus } from "../api/report.ts";
 import { dig, textAt } from "../json/value.ts";
+import { CLUSTER_POLICIES } from "../kube/own-kinds.ts";
 import type { HeartbeatState } from "./heartbeat.ts";
 
 const MIN_GRACE_MS = 10_000;
@@ -14,6 +15,8 @@ export interface StoredReport<Status extends ReportFreshness = ReportStatus> {
   namespace: string;
   name: string;
   policy: KubeObject | "gone" | "unreadable";
+  /** The name of `policy`, if that is a ClusterDriftPolicy. */
+  clusterPolicy?: string;
   /** The uid of the policy that owns the report. */
   ownerUid?: string;
   status?: Status;
@@ -52,15 +55,25 @@ export function isSuspended(policy: StoredReport["policy"]): boolean {
 export function checkFailure(policy: StoredReport["policy"]): string | undefined {
   if (typeof policy === "string" || isSuspended(policy)) return undefined;
   if (dig(policy, "status", "observedGeneration") !== policy.metadata.generation) return undefined;
-  const ready = conditionOf(policy, "Ready");
-  if (textAt(ready, "status") !== "False" || textAt(ready, "reason") === "SourceError") return undefined;
-  return textAt(ready, "message");
+  return textAt(conditionOf(policy, "Ready"), "reason") === "SourceError" ? undefined : notReadyMessage(policy);
 }
 
-function behindPolicy({ policy, ownerUid, status }: StoredReport<ReportFreshness>): string | undefined {
+/** A ClusterDriftPolicy's Ready sums up all namespaces. Only Stalled is true of each. */
+export function notReadyMessage(policy: StoredReport["policy"]): string | undefined {
+  const [type, status] = dig(policy, "kind") === CLUSTER_POLICIES.kind ? ["Stalled", "True"] : ["Ready", "False"];
+  const condition = conditionOf(policy, type);
+  return textAt(condition, "status") === status ? textAt(condition, "message") : undefined;
+}
+
+function behindPolicy(report: StoredReport<ReportFreshness>): string | undefined {
+  const { policy, clusterPolicy, ownerUid, status, heartbeat } = report;
   if (!status) return "there is no result yet (is the operator running, and watching this namespace?)";
   if (policy === "gone") return "its policy no longer exists";
-  if (policy === "unreadable") return "you may not read its policy, so it may be behind that or suspended";
+  if (policy === "unreadable") {
+    // No team is meant to read a ClusterDriftPolicy, so the heartbeat and `nextCheckAt` decide.
+    const isDated = clusterPolicy !== undefined && (heartbeat !== undefined || status.nextCheckAt !== undefined);
+    return isDated ? undefined : "you may not read its policy, so it may be behind that or suspended";
+  }
   const { uid, generation } = policy.metadata;
   if (ownerUid !== undefined && ownerUid !== uid) return "it belongs to an earlier policy of the same name";
   if (status.policyGeneration === generation) return undefined;

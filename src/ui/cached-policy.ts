@@ -18,7 +18,9 @@ export interface CachedPolicy {
 export function summarizePolicy(policy: KubeObject): KubeObject {
   const { name, namespace, uid, generation } = policy.metadata;
   const { observedGeneration, nextCheckAt, verdict, summary, severity, severities } = objectAt(policy, "status");
-  const conditions = listAt(policy, "status", "conditions").filter((each) => textAt(each, "type") === "Ready");
+  const conditions = listAt(policy, "status", "conditions").filter((each) =>
+    /^(Ready|Stalled)$/.test(textAt(each, "type") ?? ""),
+  );
   return {
     apiVersion: policy.apiVersion,
     kind: policy.kind,
@@ -29,6 +31,7 @@ export function summarizePolicy(policy: KubeObject): KubeObject {
 }
 
 export function toCachedPolicy(policy: KubeObject): CachedPolicy {
+  const conditions = policyStatusSchema.shape.conditions.safeParse(dig(policy, "status", "conditions")).data ?? [];
   const view: PolicyView = {
     generation: policy.metadata.generation,
     createdAt: textAt(policy, "metadata", "creationTimestamp"),
@@ -37,7 +40,8 @@ export function toCachedPolicy(policy: KubeObject): CachedPolicy {
     interval: textAt(policy, "spec", "interval"),
     schedule: textAt(policy, "spec", "schedule"),
     remote: dig(policy, "spec", "cluster", "kubeConfigSecretRef") !== undefined,
-    conditions: policyStatusSchema.shape.conditions.safeParse(dig(policy, "status", "conditions")).data ?? [],
+    // A ClusterDriftPolicy's other conditions sum up all namespaces, and the page is about one.
+    conditions: policy.metadata.namespace ? conditions : conditions.filter(({ type }) => type === "Stalled"),
   };
   const bound = !view.remote && dig(policy, "spec", "cluster", "context") !== undefined;
   return { summary: summarizePolicy(policy), view, bound, githubIssue: githubIssueOf(policy) };

@@ -2,6 +2,7 @@ import { isDrift } from "../api/category.ts";
 import type { KubeObject } from "../api/object.ts";
 import type { ReportStatus } from "../api/report.ts";
 import { ValidationError } from "../api/validate.ts";
+import { clusterPolicyOf } from "../stored/cluster-reports.ts";
 import { ownerUidOf, statusOf } from "../stored/reports.ts";
 import type { ReportFreshness } from "../stored/staleness.ts";
 
@@ -9,6 +10,8 @@ export type StatusSummary = ReportFreshness & Pick<ReportStatus, "verdict" | "su
 
 export interface CachedReport<Status extends StatusSummary = StatusSummary> {
   ownerUid?: string;
+  /** The ClusterDriftPolicy that yields it. */
+  clusterPolicy?: string;
   status?: Status;
   /** What is wrong with its status. */
   corrupt?: string;
@@ -19,14 +22,15 @@ export interface CachedReport<Status extends StatusSummary = StatusSummary> {
 }
 
 export function parseReport(report: KubeObject): CachedReport<ReportStatus> {
+  const owner = { ownerUid: ownerUidOf(report), clusterPolicy: clusterPolicyOf(report) };
   try {
     const status = statusOf(report);
     const drift = status?.findings.filter(isDrift) ?? [];
     const withoutWriter = drift.filter(({ owners }) => !owners?.length).length || undefined;
-    return { ownerUid: ownerUidOf(report), status, writers: tally(drift), withoutWriter };
+    return { ...owner, status, writers: tally(drift), withoutWriter };
   } catch (error) {
     if (!(error instanceof ValidationError)) throw error;
-    return { corrupt: error.message, writers: [] };
+    return { ...owner, corrupt: error.message, writers: [] };
   }
 }
 

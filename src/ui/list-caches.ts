@@ -51,7 +51,7 @@ export class ListCaches<T> {
   }
 
   /** Needs the right either to list or to get. */
-  async one(namespace: string, name: string): Promise<T | "gone"> {
+  async one(namespace: string | undefined, name: string): Promise<T | "gone"> {
     const listed = await ifAllowed(this.list({ namespace, fieldSelector: nameSelector(name) }));
     if (listed) return listed.items.get(keyOf({ namespace, name })) ?? "gone";
     const { resource } = this;

@@ -1,6 +1,7 @@
+import { clusterReportName } from "../api/names.ts";
 import type { KubeObject } from "../api/object.ts";
 import type { ReportStatus } from "../api/report.ts";
-import { POLICIES, REPORTS, SNAPSHOTS } from "../kube/own-kinds.ts";
+import { CLUSTER_POLICIES, POLICIES, REPORTS, SNAPSHOTS } from "../kube/own-kinds.ts";
 import type { Heartbeats } from "../stored/heartbeat.ts";
 import { type Access, noSuchPolicy } from "../stored/own-kinds.ts";
 import {
@@ -39,6 +40,7 @@ interface CachedSnapshot {
 /** The whole report and history of the few policies that someone has open. */
 export class PolicyDetails {
   readonly #policies: ListCaches<CachedPolicy>;
+  readonly #clusterPolicies: ListCaches<CachedPolicy>;
   readonly #reports: ListCaches<CachedReport<ReportStatus>>;
   readonly #histories: ListCaches<CachedSnapshot>;
   readonly #snapshots: ListCaches<NamedSnapshot | UnreadableSnapshot>;
@@ -47,6 +49,7 @@ export class PolicyDetails {
   constructor(access: Access, heartbeats: Heartbeats) {
     this.#heartbeats = heartbeats;
     this.#policies = new ListCaches(access, { resource: POLICIES }, toCachedPolicy, LIMITS);
+    this.#clusterPolicies = new ListCaches(access, { resource: CLUSTER_POLICIES }, toCachedPolicy, LIMITS);
     this.#reports = new ListCaches(access, { resource: REPORTS }, parseReport, LIMITS);
     this.#histories = new ListCaches(access, { resource: SNAPSHOTS }, summarizeSnapshot, LIMITS);
     this.#snapshots = new ListCaches(access, { resource: SNAPSHOTS }, snapshotOf, LIMITS);
@@ -56,10 +59,12 @@ export class PolicyDetails {
     namespace: string,
     name: string,
   ): Promise<Omit<PolicyDetail, "invocation"> & Pick<CachedPolicy, "bound">> {
-    const [policy = "unreadable", report = "unreadable"] = await Promise.all([
+    const [namesake, report = "unreadable"] = await Promise.all([
       ifAllowed(this.#policies.one(namespace, name)),
       ifAllowed(this.#reports.one(namespace, name)),
     ]);
+    const owner = typeof report === "string" ? undefined : report.clusterPolicy;
+    const policy = (owner ? await ifAllowed(this.#clusterPolicies.one(undefined, owner)) : namesake) ?? "unreadable";
     if (typeof policy === "string" && typeof report === "string") {
       if (policy === "gone") throw new RouteError("not-found", noSuchPolicy({ namespace, name }).message);
       const what = report === "gone" ? "and it has no DriftReport" : "nor its DriftReport";
@@ -78,7 +83,7 @@ export class PolicyDetails {
       bound: cached?.bound ?? false,
       githubIssue: cached?.githubIssue,
       lacking: [
-        ...(policy === "unreadable" ? [NO_POLICY] : []),
+        ...(policy === "unreadable" && !owner ? [NO_POLICY] : []),
         ...(report === "unreadable" ? [NO_REPORT] : []),
         ...unreadableHeartbeats([pair]),
       ],
@@ -86,9 +91,7 @@ export class PolicyDetails {
   }
 
   async history(namespace: string, name: string): Promise<HistoryView> {
-    const cached = await ifAllowed(this.#policies.one(namespace, name));
-    if (cached === "gone") throw new RouteError("not-found", noSuchPolicy({ namespace, name }).message);
-    const policy = { name, uid: cached?.summary.metadata.uid };
+    const policy = { name, uid: await this.#policyUid(namespace, name) };
     const { items } = await this.#histories.list({ namespace, labelSelector: snapshotSelector(policy) });
     const rows = [...items.values()].flatMap(({ object, row }) => (isSnapshotOf(policy, object) ? [row] : []));
     rows.sort(bySequence);
@@ -96,6 +99,16 @@ export class PolicyDetails {
       items: rows.flatMap((row) => ("problem" in row ? [] : [row])),
       unreadable: rows.flatMap((row) => ("problem" in row ? [{ name: row.name, problem: row.problem }] : [])),
     };
+  }
+
+  async #policyUid(namespace: string, name: string): Promise<string | undefined> {
+    const report = name.startsWith(clusterReportName(""))
+      ? await ifAllowed(this.#reports.one(namespace, name))
+      : "gone";
+    if (report !== "gone" && report?.clusterPolicy) return report.ownerUid;
+    const cached = await ifAllowed(this.#policies.one(namespace, name));
+    if (cached === "gone") throw new RouteError("not-found", noSuchPolicy({ namespace, name }).message);
+    return cached?.summary.metadata.uid;
   }
 
   async snapshot(namespace: string, name: string, snapshot: string): Promise<SnapshotView> {

@@ -1,6 +1,6 @@
 import type { KubeObject } from "../api/object.ts";
 import { NAMESPACES } from "../kube/core-kinds.ts";
-import { POLICIES, REPORTS } from "../kube/own-kinds.ts";
+import { CLUSTER_POLICIES, POLICIES, REPORTS } from "../kube/own-kinds.ts";
 import type { Heartbeats } from "../stored/heartbeat.ts";
 import type { Access } from "../stored/own-kinds.ts";
 import type { CachedList } from "./list-cache.ts";
@@ -34,6 +34,7 @@ export class PolicyIndex {
   readonly #scope: IndexScope;
   readonly #heartbeats: Heartbeats;
   readonly #policies: ListCaches<KubeObject>;
+  readonly #clusterPolicies: ListCaches<KubeObject>;
   readonly #reports: ListCaches<CachedReport>;
   readonly #namespaces: ListCaches<string>;
 
@@ -41,6 +42,7 @@ export class PolicyIndex {
     this.#heartbeats = heartbeats;
     this.#scope = scope;
     this.#policies = new ListCaches(access, { resource: POLICIES }, summarizePolicy, LIMITS);
+    this.#clusterPolicies = new ListCaches(access, { resource: CLUSTER_POLICIES }, summarizePolicy, LIMITS);
     this.#reports = new ListCaches(access, { resource: REPORTS }, summarizeReport, LIMITS);
     const names = { resource: NAMESPACES, metadataOnly: true };
     this.#namespaces = new ListCaches(access, names, ({ metadata }) => metadata.name, LIMITS);
@@ -67,8 +69,18 @@ export class PolicyIndex {
       ...missingAccessTo("reports", reports, namespaces),
     );
     if ([...policies.values(), ...reports.values()].some(({ watched }) => !watched)) lacking.push(NO_WATCH);
-    const pairOf = (key: string) =>
-      withHeartbeat({ ...split(key), policy: find(policies, key), report: find(reports, key) }, this.#heartbeats);
+    const clusterPolicies = new Map<string, Promise<PolicyAndReport["policy"]>>();
+    const clusterPolicy = (name: string) => {
+      const read = clusterPolicies.get(name) ?? this.#clusterPolicy(name);
+      clusterPolicies.set(name, read);
+      return read;
+    };
+    const pairOf = async (key: string) => {
+      const report = find(reports, key);
+      const owner = typeof report === "string" ? undefined : report.clusterPolicy;
+      const policy = owner === undefined ? find(policies, key) : await clusterPolicy(owner);
+      return withHeartbeat({ ...split(key), policy, report }, this.#heartbeats);
+    };
     const pairs = await Promise.all(keysOf(policies, reports).map(pairOf));
     lacking.push(...unreadableHeartbeats(pairs));
     return {
@@ -76,6 +88,10 @@ export class PolicyIndex {
       namespaces: namespaces.includes(ALL_NAMESPACES) ? undefined : namespaces,
       lacking,
     };
+  }
+
+  async #clusterPolicy(name: string): Promise<PolicyAndReport["policy"]> {
+    return (await ifAllowed(this.#clusterPolicies.one(undefined, name))) ?? "unreadable";
   }
 }
 

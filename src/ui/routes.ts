@@ -17,7 +17,12 @@ export interface RouteOptions {
   namespace?: string;
   kubectlFlags: PolicyList["kubectlFlags"];
   /** The command line that reaches a policy. */
-  invocation: (policy: { namespace: string; name: string; bound: boolean }) => PolicyDetail["invocation"];
+  invocation: (policy: {
+    namespace: string;
+    name: string;
+    clusterPolicy?: string;
+    bound: boolean;
+  }) => PolicyDetail["invocation"];
 }
 
 type View = Overview | PolicyList | PolicyDetail | HistoryView | SnapshotView;
@@ -61,6 +66,6 @@ export function routes(
     if (snapshot !== undefined) return details.snapshot(namespace, name, snapshot);
     if (history !== undefined) return details.history(namespace, name);
     const { bound, ...detail } = await details.detail(namespace, name);
-    return { ...detail, invocation: invocation({ namespace, name, bound }) };
+    return { ...detail, invocation: invocation({ namespace, name, clusterPolicy: detail.clusterPolicy, bound }) };
   };
 }

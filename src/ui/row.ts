@@ -1,8 +1,8 @@
-import { conditionOf, type KubeObject } from "../api/object.ts";
+import type { KubeObject } from "../api/object.ts";
 import { severityFields, summarySchema, verdictSchema } from "../api/report.ts";
-import { dig, textAt } from "../json/value.ts";
+import { dig } from "../json/value.ts";
 import { type Heartbeats, type HeartbeatState, heartbeatWarning } from "../stored/heartbeat.ts";
-import { isSuspended, operatorDown, type StoredReport, staleness } from "../stored/staleness.ts";
+import { isSuspended, notReadyMessage, operatorDown, type StoredReport, staleness } from "../stored/staleness.ts";
 import type { CachedReport } from "./cached-report.ts";
 import { stateOf } from "./row-state.ts";
 import type { MissingAccess, PolicyRow } from "./views.ts";
@@ -29,6 +29,7 @@ export function rowOf(pair: PolicyAndReport, now: Date): PolicyRow {
   return {
     namespace,
     name,
+    clusterPolicy: cached?.clusterPolicy,
     standing: stateOf({ verdict, stale, notReady }),
     ...result,
     stale: verdict ? stale : [],
@@ -57,8 +58,8 @@ function fromReport(
   report: CachedReport | undefined,
   now: Date,
 ): RowResult {
-  const { ownerUid, status } = report ?? {};
-  const stale = staleness({ namespace, name, policy, ownerUid, status, heartbeat }, now);
+  const { ownerUid, clusterPolicy, status } = report ?? {};
+  const stale = staleness({ namespace, name, policy, clusterPolicy, ownerUid, status, heartbeat }, now);
   const { verdict, summary, severity, severities, checkedAt } = status ?? {};
   return { verdict, summary, severity, severities, checkedAt, stale };
 }
@@ -73,9 +74,4 @@ function fromPolicy(policy: KubeObject): RowResult {
     ? "you may not read its report, so the verdict in the policy's status may be overdue"
     : "the policy has no verdict yet (is the operator running, and watching this namespace?)";
   return { verdict, summary, severity, severities, stale: [isSuspended(policy) ? "the policy is suspended" : reason] };
-}
-
-function notReadyMessage(policy: PolicyAndReport["policy"]): string | undefined {
-  const ready = conditionOf(policy, "Ready");
-  return textAt(ready, "status") === "False" ? textAt(ready, "message") : undefined;
 }

@@ -61,6 +61,8 @@ export interface Overview {
 export interface PolicyRow extends Pick<ReportStatus, "severity" | "severities"> {
   namespace: string;
   name: string;
+  /** The ClusterDriftPolicy, if the row is its report of this namespace. `name` is then the report's. */
+  clusterPolicy?: string;
   /** Which of the overview's counts it is in. */
   standing: "clean" | "drifted" | "incomplete" | "notReady";
   /** As it was reported, however stale. */

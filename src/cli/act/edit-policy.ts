@@ -5,7 +5,7 @@ import { API_VERSION } from "../../api/names.ts";
 import type { ObjectId } from "../../api/object.ts";
 import { toRfc3339 } from "../../api/time.ts";
 import { codeOf } from "../../kube/errors.ts";
-import { POLICIES } from "../../kube/own-kinds.ts";
+import { CLUSTER_POLICIES, POLICIES } from "../../kube/own-kinds.ts";
 import { planAccept } from "../../resolve/exceptions/accept.ts";
 import { type ListChanges, type ListName, listOf, type PolicyStore } from "../../resolve/exceptions/list-changes.ts";
 import { changesIn, type ExceptionStep, proposalOf } from "../../resolve/exceptions/proposal.ts";
@@ -15,12 +15,12 @@ import { livePolicy } from "../../resolve/exceptions/live-policy.ts";
 import { policyFile } from "../../resolve/exceptions/policy-file.ts";
 import { planBaselinePrune } from "../../resolve/exceptions/prune.ts";
 import { currentUser } from "../../resolve/exceptions/user.ts";
-import type { ScanSelection } from "../../resolve/selection.ts";
-import { noSuchPolicy, readOwn } from "../../stored/own-kinds.ts";
+import type { PolicySelection } from "../../resolve/exceptions/scope.ts";
 import { type Session, withCluster } from "../cluster.ts";
 import { checkPolicyFile } from "../compare/comparison.ts";
 import { givenPolicy } from "../compare/policy.ts";
 import { selectionOf } from "../compare/selection.ts";
+import type { GivenPolicy } from "../compare/stored-policy.ts";
 import { chooseFormat, PLAIN_FORMATS } from "../flags/global.ts";
 import { checkSourceFlags, namesPolicy, namesSource } from "../flags/source.ts";
 import type { ActionFlags } from "../flags/write.ts";
@@ -46,9 +46,11 @@ export async function accept(words: string[], flags: AcceptFlags): Promise<void>
   const { reason, expires, prune } = flags;
   const accepting = !prune || reason !== undefined;
   if (expires && !accepting) throw new Error("--prune alone accepts nothing, so --expires needs a --reason beside it");
-  if (prune && !namesPolicy(flags)) throw new Error("--prune needs --policy NAME or --policy-file FILE");
+  if (prune && !namesPolicy(flags))
+    throw new Error("--prune needs --policy NAME, --cluster-policy NAME or --policy-file FILE");
 
-  await editPolicy("baseline", words, flags, async (selection, session) => {
+  await editPolicy("baseline", words, flags, async (selection, session, given) => {
+    if (prune && given && !given.object) throw notYoursToEdit(given);
     const acceptedBy = accepting ? await whoAmI(session) : undefined;
     const acceptance = {
       ...(reason && { reason }),
@@ -60,7 +62,7 @@ export async function accept(words: string[], flags: AcceptFlags): Promise<void>
     if (!prune) return planned;
     const otherSources = namesSource(flags);
     const pruning = {
-      policy: policyId(flags, session),
+      policy: policyId(flags, session, given),
       named: words.length > 0,
       otherSources,
       others: changesIn(planned),
@@ -77,14 +79,15 @@ export async function hold(words: string[], flags: HoldFlags): Promise<void> {
   await editPolicy("heldElsewhere", words, flags, (selection, { signal }) => plan(selection, options, signal));
 }
 
-type Planner = (selection: ScanSelection, session: Session) => Promise<ExceptionStep[]>;
+type Planner = (selection: PolicySelection, session: Session, given?: GivenPolicy) => Promise<ExceptionStep[]>;
 
 async function editPolicy(list: ListName, words: string[], flags: ActionFlags, plan: Planner): Promise<void> {
   const format = chooseFormat(flags.output, PLAIN_FORMATS);
   checkSourceFlags(flags);
-  if (!flags.dryRun && !flags.policy && (flags.policyFile ?? "-") === "-") {
+  const live = (flags.policy ?? flags.clusterPolicy) !== undefined;
+  if (!flags.dryRun && !live && (flags.policyFile ?? "-") === "-") {
     throw new Error(
-      "there is no policy to write to: give --policy NAME or --policy-file FILE, or --dry-run for the YAML",
+      "there is no policy to write to: give --policy NAME, --cluster-policy NAME or --policy-file FILE, or --dry-run for the YAML",
     );
   }
   const newFile = await fileToCreate(flags);
@@ -95,12 +98,15 @@ async function editPolicy(list: ListName, words: string[], flags: ActionFlags, p
       : newFile
         ? newStore(newFile, flags, session)
         : await storeOf(flags, session);
-    const selection = await selectionOf(words, flags, session, {
+    const given = namesPolicy(flags) && !newFile ? await givenPolicy(flags, session) : undefined;
+    const compared = await selectionOf(words, flags, session, {
       readOnly: true,
       wildcards: list === "heldElsewhere",
       newPolicyFile: newFile !== undefined,
     });
-    const planned = await plan(selection, session);
+    const clusterWide = given?.clusterPolicy && { namespace: flags.allNamespaces ? undefined : session.namespace };
+    const selection = { ...compared, clusterWide };
+    const planned = await plan(selection, session, given);
     const changes: ListChanges = {
       list,
       original: listOf(selection.request.policy, list),
@@ -111,7 +117,7 @@ async function editPolicy(list: ListName, words: string[], flags: ActionFlags, p
     const keep = { spec: { [list]: changes.changes.flatMap(({ entry }) => entry ?? []) } };
     const context = { flags, format, signal: session.signal, extraKeys: { keep } };
     const outcome = await confirmAndWrite(proposalOf(planned, changes, store, selection), context);
-    if (format === "text") print(renderPolicyEntries(changes, { live: flags.policy !== undefined, outcome }));
+    if (format === "text") print(renderPolicyEntries(changes, { live, outcome }));
   };
   await withCluster(flags, work, newFile ? undefined : (session) => checkPolicyFile(flags, session));
 }
@@ -143,7 +149,7 @@ function newStore(path: string, flags: ActionFlags, { namespace }: Session): Pol
 }
 
 async function storeOf(flags: ActionFlags, session: Session): Promise<PolicyStore> {
-  const { policy: name = "", policyFile: path } = flags;
+  const { policyFile: path } = flags;
   if (path !== undefined) {
     const file = await stat(path).catch(() => undefined);
     if (file && !file.isFile()) throw new Error(`--policy-file ${path} is not a regular file, so it cannot be edited`);
@@ -151,13 +157,24 @@ async function storeOf(flags: ActionFlags, session: Session): Promise<PolicyStor
     await givenPolicy(flags, session);
     return policyFile(path, await readFile(path));
   }
-  const extent = { namespace: session.namespace, name };
-  const [object] = await readOwn(session, POLICIES, extent);
-  if (!object) throw noSuchPolicy(extent);
-  return livePolicy({ transport: session.transport, address: { resource: POLICIES, ...extent }, object, warn });
+  const given = await givenPolicy(flags, session);
+  const { object, clusterPolicy } = given;
+  if (!object) throw notYoursToEdit(given);
+  const { namespace, name } = object.metadata;
+  const address = { resource: clusterPolicy ? CLUSTER_POLICIES : POLICIES, namespace, name };
+  return livePolicy({ transport: session.transport, address, object, warn });
 }
 
-function policyId({ policy, policyFile = "" }: ActionFlags, { namespace }: Session): ObjectId {
+function notYoursToEdit({ clusterPolicy }: GivenPolicy): Error {
+  return new Error(
+    `you may not edit ClusterDriftPolicy ${clusterPolicy?.name}: that needs get and patch on clusterdriftpolicies. ` +
+      "With --dry-run, accept and hold print their entries, to send to someone who may",
+  );
+}
+
+function policyId({ policy, policyFile = "" }: ActionFlags, { namespace }: Session, given?: GivenPolicy): ObjectId {
+  if (given?.clusterPolicy)
+    return { apiVersion: API_VERSION, kind: CLUSTER_POLICIES.kind, name: given.clusterPolicy.name };
   return { apiVersion: API_VERSION, kind: POLICIES.kind, ...(policy && { namespace }), name: policy ?? policyFile };
 }
 

@@ -19,6 +19,7 @@ export function acceptCommand(): Command {
   return withExamples(command, [
     ["One object, for a week", "$0 accept Deployment/web --policy shop --reason 'launch week' --expires 7d"],
     ["Into a policy that is kept in Git", "$0 accept -f deploy/ --policy-file policy.yaml --reason 'org labels'"],
+    ["Into a ClusterDriftPolicy, for one namespace", "$0 accept Deployment/web -n shop --cluster-policy all"],
     ["Drop the entries that have no effect", "$0 accept --prune --policy shop"],
   ]);
 }

@@ -20,7 +20,7 @@ export function historyCommand(): Command {
   const at = moment("--at", "the state at an RFC 3339 time, a date, 2h ago, or in a named snapshot");
   const command = new Command("history")
     .description("list a policy's snapshots, show the state at a time, or what changed between two times")
-    .argument("<name>", "the DriftPolicy")
+    .argument("<name>", "the DriftPolicy, or else the ClusterDriftPolicy")
     .addOption(at.conflicts(["from", "to"]))
     .addOption(moment("--from", "what changed since this time (default with --to: the oldest snapshot)"))
     .addOption(moment("--to", "what changed up to this time (default with --from: the latest snapshot)"))

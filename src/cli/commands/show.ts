@@ -20,13 +20,14 @@ export function showCommand(): Command {
   const timeout = new Option("--timeout <duration>", "how long --refresh waits; 0 for no limit");
   const command = new Command("show")
     .description("print the operator's report of one policy, or of all in the namespace")
-    .argument("[name]", "the DriftPolicy")
+    .argument("[name]", "the DriftPolicy, or else the ClusterDriftPolicy")
     .option("--refresh", "ask for a new check and wait for it; needs the right to patch the policy")
     .addOption(timeout.argParser(duration).default(60_000, "1m"));
   addTriageFlags(command, "first seen").action((name?: string) => show(name, command.optsWithGlobals<ShowFlags>()));
   return withExamples(command, [
     ["One report", "$0 show shop -n shop"],
     ["Check again first", "$0 show shop -n shop --refresh"],
+    ["A ClusterDriftPolicy's report of one namespace", "$0 show all -n shop"],
     ["Every report in the cluster", "$0 show -A"],
     ["What is new and serious", "$0 show -A --severity high --since 2h"],
   ]);
@@ -34,31 +35,43 @@ export function showCommand(): Command {
 
 async function show(name: string | undefined, flags: ShowFlags): Promise<void> {
   const format = chooseFormat(flags.output, FORMATS);
-  if (name !== undefined && flags.allNamespaces) throw new Error("a name needs one namespace: give -n, not -A");
-  const [{ refresh }, { storedReports }, { heartbeatWarning }, { renderStored }] = await Promise.all([
-    import("../../stored/refresh.ts"),
-    import("../../stored/reports.ts"),
-    import("../../stored/heartbeat.ts"),
-    import("../render/stored.ts"),
-  ]);
-  const reports = await withCluster(flags, async (session) => {
-    const { namespace } = session;
-    const extent = name === undefined ? (flags.allNamespaces ? {} : { namespace }) : { namespace, name };
-    if (flags.refresh) await withProgress(() => "Waiting for the operator", refresh(session, extent, flags.timeout));
-    return withProgress(() => "Reading reports", storedReports(session, extent));
+  const [{ refresh }, { storedReports }, { readableNamespaces }, { heartbeatWarning }, { renderStored }] =
+    await Promise.all([
+      import("../../stored/refresh.ts"),
+      import("../../stored/reports.ts"),
+      import("../../stored/reach.ts"),
+      import("../../stored/heartbeat.ts"),
+      import("../render/stored.ts"),
+    ]);
+  const { reports, only } = await withCluster(flags, async (session) => {
+    const only = flags.allNamespaces ? await readableNamespaces(session, session.namespace) : undefined;
+    if (only) warn(`You may not list reports across the cluster, so this is only ${only.join(", ")}.`);
+    const queries = flags.allNamespaces
+      ? (only ?? [undefined]).map((namespace) => ({ namespace, clusterPolicy: name }))
+      : [{ namespace: session.namespace, name }];
+    if (flags.refresh) {
+      const refusals = await withProgress(() => "Waiting for the operator", refresh(session, queries, flags.timeout));
+      for (const refusal of refusals) warn(refusal);
+    }
+    return { reports: await withProgress(() => "Reading reports", storedReports(session, queries)), only };
   });
   const checked = reports.map((report) => ({ ...report, stale: staleness(report, new Date()) }));
-  const shown = checked.map(({ namespace, name, stale, status }) => ({
+  const shown = checked.map(({ namespace, name, policy, clusterPolicy, stale, status }) => ({
     namespace,
     name,
+    clusterPolicy,
+    stored: { policy, status },
     stale: stale.length > 0 ? stale : undefined,
     status: status && filterReport(status, flags, firstSeen),
   }));
   for (const report of checked) printProblems(report, format);
   for (const warning of new Set(reports.map(({ heartbeat }) => heartbeatWarning(heartbeat))))
     if (warning) warn(warning);
-  print(renderStored(shown, format, name !== undefined, flags));
-  process.exitCode = worstOf(checked.map((report) => outcome(report, flags.failOn)));
+  print(renderStored(shown, format, name !== undefined && !flags.allNamespaces, flags));
+  process.exitCode = worstOf([
+    only ? EXIT.incomplete : EXIT.clean,
+    ...checked.map((report) => outcome(report, flags.failOn)),
+  ]);
 }
 
 function printProblems({ namespace, name, policy, stale, status }: ReportWithStaleness, format: string): void {

@@ -48,10 +48,11 @@ async function serve(flags: UiFlags): Promise<void> {
     // The main module is the executable, wherever a link to it was installed.
     assetDirectory: join(require.main?.path ?? ".", "page"),
     kubectlFlags: invocationOf({ kubeconfig: flags.kubeconfig, as: flags.as, context: connection.context }).words,
-    invocation: ({ namespace, name, bound }) => {
+    invocation: ({ namespace, name, clusterPolicy, bound }) => {
       // The current context can change while the page is open. But --context also skips a policy's context check.
       const context = bound ? flags.context : connection.context;
-      const { words } = invocationOf({ kubeconfig: flags.kubeconfig, as: flags.as, context, namespace, policy: name });
+      const policy = clusterPolicy === undefined ? { policy: name } : { clusterPolicy };
+      const { words } = invocationOf({ kubeconfig: flags.kubeconfig, as: flags.as, context, namespace, ...policy });
       return { program: programName().split(" "), words };
     },
     warn: (message) => warn(message.split("\n")[0] ?? message),

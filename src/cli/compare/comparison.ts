@@ -14,10 +14,10 @@ import type { Session } from "../cluster.ts";
 import { commandProxy } from "../flags/egress-proxy.ts";
 import type { GlobalFlags } from "../flags/global.ts";
 import { namesPolicy, type SourceFlags } from "../flags/source.ts";
-import { withProgress } from "../terminal.ts";
+import { warn, withProgress } from "../terminal.ts";
 import { refuseHomeSources, remoteOf } from "./binding.ts";
 import { flagSources, type ObjectFilter } from "./flag-sources.ts";
-import type { GivenPolicy } from "./policy.ts";
+import type { GivenPolicy } from "./stored-policy.ts";
 
 type ComparisonFlags = GlobalFlags & SourceFlags;
 
@@ -57,7 +57,11 @@ export async function compareNow(
     given && flags.policy ? await remoteOf(given.spec, session, { ...access, readOnly: options.readOnly }) : undefined;
   const view = remote ? viewOf(remote, true) : home;
   const { provenance } = remote ?? session;
-  const request = await scanRequest(flags, options, given, { ...access, cluster: view, namespace: session.namespace });
+  const request = await scanRequest(flags, options, given, session, {
+    ...access,
+    cluster: view,
+    namespace: session.namespace,
+  });
   const count = { wanted: 0, seen: 0 };
   const cluster = { ...view, observer: counting(view.observer, count), provenance };
   const activity = () => (count.wanted > 0 ? `Comparing: ${count.seen} of ${count.wanted} objects` : "Reading sources");
@@ -80,6 +84,7 @@ async function scanRequest(
   flags: ComparisonFlags,
   options: CompareOptions,
   given: GivenPolicy | undefined,
+  session: Session,
   scope: SourceScope,
 ): Promise<ScanRequest> {
   const { spec, namespace: home = scope.namespace } = given ?? {};
@@ -87,9 +92,14 @@ async function scanRequest(
   const filter = options.unfiltered ? {} : { selector: flags.selector, kinds: flags.kinds };
   const request = { policy: withFlags(spec, flags, filter, options), home, now: new Date(), pruning, traced };
 
-  const namespace = flags.namespace ?? spec?.targetNamespace ?? home;
+  const namespace = given?.clusterPolicy ? scope.namespace : (flags.namespace ?? spec?.targetNamespace ?? home);
   const sources = await flagSources(flags, filter, { ...scope, namespace });
   if (sources.length > 0 || !spec) return { ...request, sources, namespace };
+  if (given?.clusterPolicy) {
+    const { clusterSources } = await import("./cluster-sources.ts");
+    return { ...request, sources: await clusterSources(given, flags, session, scope), namespace: home };
+  }
+  if (flags.allNamespaces) warn("-A does not widen a DriftPolicy, whose sources name their own namespaces");
   if (flags.namespace !== undefined && flags.namespace !== home) {
     throw new Error(`the policy is in namespace ${home}, but -n says ${flags.namespace}`);
   }

@@ -1,37 +1,31 @@
 import { stat } from "node:fs/promises";
 import { API_VERSION } from "../../api/names.ts";
-import type { KubeObject } from "../../api/object.ts";
-import { type PolicySpec, parsePolicySpec } from "../../api/policy.ts";
 import { joinProblems, type Problem, ValidationError } from "../../api/validate.ts";
-import { isPolicy, POLICIES } from "../../kube/own-kinds.ts";
+import { isPolicy } from "../../kube/own-kinds.ts";
 import { fileSource, stdinSource } from "../../sources/files.ts";
 import { describePlace } from "../../sources/source.ts";
-import { noSuchPolicy, readOwn } from "../../stored/own-kinds.ts";
 import type { Session } from "../cluster.ts";
+import type { GlobalFlags } from "../flags/global.ts";
 import type { SourceFlags } from "../flags/source.ts";
 import { requireFileBinding, requireStoredBinding } from "./binding.ts";
-
-export interface GivenPolicy {
-  spec: PolicySpec;
-  /** A file need not name one. */
-  namespace?: string;
-}
+import { type GivenPolicy, parsePolicy, storedPolicy } from "./stored-policy.ts";
 
 /** Standard input and pipes can be read only once. */
 const piped = new Map<string, GivenPolicy>();
+/** A command that edits a stored policy compares with the version that it edits. */
+const stored = new WeakMap<Session, GivenPolicy>();
 
-/** The policy that `--policy` or `--policy-file` names. It throws if that is bound to another context. */
-export async function givenPolicy({ policy = "", policyFile }: SourceFlags, session: Session): Promise<GivenPolicy> {
+/** The policy that the flags name. It throws if that is bound to another context. */
+export async function givenPolicy(flags: SourceFlags & GlobalFlags, session: Session): Promise<GivenPolicy> {
+  const { policyFile } = flags;
   if (policyFile !== undefined) {
     const given = piped.get(policyFile) ?? (await policyInFile(policyFile, session.signal));
     if (policyFile === "-" || !(await stat(policyFile)).isFile()) piped.set(policyFile, given);
     requireFileBinding(given.spec, session);
     return given;
   }
-  const extent = { namespace: session.namespace, name: policy };
-  const [object] = await readOwn(session, POLICIES, extent);
-  if (!object) throw noSuchPolicy(extent);
-  const given = parsed(object, `DriftPolicy ${extent.namespace}/${policy}`);
+  const given = stored.get(session) ?? (await storedPolicy(flags, session));
+  stored.set(session, given);
   requireStoredBinding(given.spec, session);
   return given;
 }
@@ -44,10 +38,12 @@ async function policyInFile(path: string, signal: AbortSignal): Promise<GivenPol
     signal,
   );
   const [first, second] = declarations.filter(({ object }) => isPolicy(object));
-  if (!first) throw new Error(`--policy-file ${path} holds no DriftPolicy of ${API_VERSION}; manifests go after -f`);
+  if (!first)
+    throw new Error(
+      `--policy-file ${path} holds no DriftPolicy or ClusterDriftPolicy of ${API_VERSION}; manifests go after -f`,
+    );
   const place = describePlace(first.place);
-  if (second)
-    throw new Error(`--policy-file takes one DriftPolicy, not two: ${place} and ${describePlace(second.place)}`);
+  if (second) throw new Error(`--policy-file takes one policy, not two: ${place} and ${describePlace(second.place)}`);
   const content = contents.get(first.place.origin) ?? Buffer.alloc(0);
   const invalid = async (problems: Problem[]) => {
     const lineOf = (await import("./field-line.ts")).fieldLines(content);
@@ -55,26 +51,17 @@ async function policyInFile(path: string, signal: AbortSignal): Promise<GivenPol
     const located = problems.map(({ path: field, message }) => `line ${lineOf(field) ?? line ?? 1}: ${message}`);
     return new Error(`${origin}, ${joinProblems(located)}`);
   };
-  const { apiVersion, spec, metadata } = first.object;
-  if (apiVersion !== API_VERSION)
+  if (first.object.apiVersion !== API_VERSION)
     throw await invalid([{ path: ["apiVersion"], message: `apiVersion must be ${API_VERSION}` }]);
   // An exception that is indented too little would otherwise be silently ignored.
   const stray = Object.keys(first.object).find((key) => !/^(apiVersion|kind|metadata|spec|status)$/.test(key));
   if (stray !== undefined)
     throw await invalid([{ path: [stray], message: `${stray}: unknown field; does it belong under spec?` }]);
   try {
-    return { spec: parsePolicySpec(spec), namespace: metadata.namespace };
+    return parsePolicy(first.object);
   } catch (error) {
     if (!(error instanceof ValidationError)) throw error;
     const { problems = [{ path: [], message: error.message }] } = error;
     throw await invalid(problems.map((problem) => ({ ...problem, path: ["spec", ...problem.path] })));
-  }
-}
-
-function parsed({ spec, metadata }: KubeObject, place: string): GivenPolicy {
-  try {
-    return { spec: parsePolicySpec(spec), namespace: metadata.namespace };
-  } catch (error) {
-    throw error instanceof ValidationError ? new Error(`${place}: ${error.message}`, { cause: error }) : error;
   }
 }

@@ -21,6 +21,7 @@ export interface SourceFlags extends ArgoCdFlags {
   selector?: LabelSelector;
   kinds?: string[];
   policy?: string;
+  clusterPolicy?: string;
   policyFile?: string;
   secretValues?: boolean;
   holdKnown?: boolean;
@@ -28,7 +29,11 @@ export interface SourceFlags extends ArgoCdFlags {
 
 export function addSourceFlags(command: Command): Command {
   const append = (argument: string, earlier: string[] = []) => [...new Set([...earlier, nonEmpty(argument)])];
-  const policyFile = new Option("--policy-file <file>", "the same, from a file");
+  const clusterPolicy = new Option(
+    "--cluster-policy <name>",
+    "a ClusterDriftPolicy, for the namespace or with -A for all",
+  );
+  const policyFile = new Option("--policy-file <file>", "a policy of either kind, from a file");
   return command
     .option("-f, --filename <path>", "manifests: a file, a directory, or - for standard input; repeatable", append)
     .option("-R, --recursive", "also read the subdirectories of each -f")
@@ -45,10 +50,11 @@ export function addSourceFlags(command: Command): Command {
     .option("--last-applied", "each object against its own last-applied-configuration annotation")
     .option(
       "--policy <name>",
-      "a DriftPolicy in the cluster; beside another source only its exceptions are used",
+      "a DriftPolicy in the cluster, or else a ClusterDriftPolicy; beside another source only its exceptions are used",
       nonEmpty,
     )
-    .addOption(policyFile.argParser(nonEmpty).conflicts("policy"))
+    .addOption(clusterPolicy.argParser(nonEmpty).conflicts("policy"))
+    .addOption(policyFile.argParser(nonEmpty).conflicts(["policy", "clusterPolicy"]))
     .option("--orphans", "also report live objects that no source declares")
     .option(
       "--stack <name>",
@@ -70,8 +76,8 @@ export function namesSource({ filename, kustomize, helm, flux, argocd, lastAppli
   return [filename, kustomize, helm, flux, argocd, lastApplied, discover].some(Boolean);
 }
 
-export function namesPolicy({ policy, policyFile }: SourceFlags): boolean {
-  return policy !== undefined || policyFile !== undefined;
+export function namesPolicy({ policy, clusterPolicy, policyFile }: SourceFlags): boolean {
+  return (policy ?? clusterPolicy ?? policyFile) !== undefined;
 }
 
 /** The checks that need no request to the cluster. */
@@ -83,7 +89,7 @@ export function checkSourceFlags(flags: SourceFlags & GlobalFlags): void {
     );
   }
   checkArgoCdFlags(flags);
-  if (flags.allNamespaces && !helm && !flux && !flags.argocd && !lastApplied && !flags.discover) {
+  if (flags.allNamespaces && namesSource(flags) && !helm && !flux && !flags.argocd && !lastApplied && !flags.discover) {
     warn(
       "-A widens only --discover, --helm, --flux, --argocd and --last-applied; other sources name their own namespaces",
     );

@@ -1,5 +1,6 @@
 import { isDrift } from "../../api/category.ts";
 import { hasFailedSource } from "../../api/failed-source.ts";
+import type { ReportStatus } from "../../api/report.ts";
 import { escapeControls } from "../../render/controls.ts";
 import type { FilteredReport } from "../../render/filter.ts";
 import { routineHint } from "../../render/overview.ts";
@@ -12,6 +13,13 @@ import {
   namingIn,
   shellLine,
 } from "../../resolve/advice.ts";
+import {
+  blocksCommands,
+  type ClusterReader,
+  clusterAdviceFor,
+  clusterAdviceOn,
+  clusterObstacle,
+} from "../../resolve/cluster-advice.ts";
 import type { GlobalFlags } from "../flags/global.ts";
 import type { SourceFlags } from "../flags/source.ts";
 import { invocationOf, programName } from "../invocation.ts";
@@ -19,14 +27,32 @@ import { paintFor } from "./colour.ts";
 
 /** What follows a text report: the commands that fit its findings, and how to hold the routine ones. */
 export function adviceText(report: FilteredReport, flags: GlobalFlags & SourceFlags): string {
-  const paint = paintFor(process.stdout, process.env);
   const invocation = invocationOf(flags);
-  const commands = fittingAdvice(report, invocation).flatMap(({ purpose, words }) => [
-    paint("dim", `To ${purpose}:`),
+  const how = invocation.hasPolicy ? "set holdKnown: {} in the policy's spec" : "add --hold-known";
+  return blocksText([commandsText(fittingAdvice(report, invocation)), routineHint(report.summary, how)]);
+}
+
+/** The same for a ClusterDriftPolicy's report. `shown` is what the filters leave of `whole`. */
+export function clusterAdviceText(shown: FilteredReport, whole: ReportStatus, reader: ClusterReader): string {
+  if (blocksCommands(whole)) return "";
+  const findings = shown.findings.filter((each) => isDrift(each) && !each.knownWriter && !isUnnameable(each));
+  const first = findings.find((finding) => !clusterObstacle(finding, whole, reader));
+  const advice =
+    shown.hidden && first ? clusterAdviceFor(first, whole, reader) : clusterAdviceOn(findings, whole, reader);
+  const obstacles = new Set(findings.flatMap((finding) => clusterObstacle(finding, whole, reader) ?? []));
+  return blocksText([commandsText(advice), escapeControls([...obstacles].join(" "))]);
+}
+
+function commandsText(advice: Advice[]): string {
+  const paint = paintFor(process.stdout, process.env);
+  const lines = advice.flatMap(({ purpose, words }) => [
+    paint("dim", escapeControls(`To ${purpose}:`)),
     `  ${programName()} ${escapeControls(shellLine(words))}`,
   ]);
-  const how = invocation.hasPolicy ? "set holdKnown: {} in the policy's spec" : "add --hold-known";
-  const blocks = [commands.join("\n"), routineHint(report.summary, how)];
+  return lines.join("\n");
+}
+
+function blocksText(blocks: (string | undefined)[]): string {
   return blocks.map((block) => (block ? `\n${block}\n` : "")).join("");
 }
 

@@ -1,18 +1,24 @@
 import type { FilteredReport } from "../../render/filter.ts";
 import { reportMarkdown } from "../../render/markdown.ts";
 import { markdownFormatter } from "../../render/formatter.ts";
+import type { StoredReport } from "../../stored/staleness.ts";
 import type { Format, GlobalFlags } from "../flags/global.ts";
 import type { TriageFlags } from "../flags/triage.ts";
-import { adviceText } from "./advice.ts";
+import { invocationOf } from "../invocation.ts";
+import { adviceText, clusterAdviceText } from "./advice.ts";
 import { dataText } from "./data.ts";
 import { reportText, styleFor } from "./text.ts";
 
 export interface ShownReport {
   namespace: string;
   name: string;
+  /** The ClusterDriftPolicy that yields it. */
+  clusterPolicy?: string;
   /** Why the report is stale; unset when it is current. */
   stale?: string[];
   status?: FilteredReport;
+  /** Unfiltered, which the advice needs. It is not printed. */
+  stored: Pick<StoredReport, "policy" | "status">;
 }
 
 /** As data, a report that was asked for by name is its status, as from diff; the others are a list. */
@@ -24,8 +30,9 @@ export function renderStored(
 ): string {
   if (format === "markdown") return reports.map((each) => storedMarkdown(each, flags)).join("\n");
   if (format === "text") return reports.map((each) => storedText(each, flags) + storedAdvice(each, flags)).join("\n\n");
-  const [first] = reports;
-  return dataText(byName ? { stale: first?.stale, ...first?.status } : { items: reports }, format);
+  const items = reports.map((report) => ({ ...report, stored: undefined }));
+  const [first] = items;
+  return dataText(byName ? { stale: first?.stale, ...first?.status } : { items }, format);
 }
 
 function storedText({ namespace, name, stale = [], status }: ShownReport, { listHeld }: TriageFlags): string {
@@ -39,8 +46,14 @@ function storedText({ namespace, name, stale = [], status }: ShownReport, { list
   return `${heading.join("\n")}\n${status ? `\n${reportText(status, { formatter, paint }, { stale: stale.length > 0, listHeld })}` : ""}`;
 }
 
-function storedAdvice({ namespace, name, stale, status }: ShownReport, flags: GlobalFlags): string {
-  return status && !stale ? adviceText(status, { ...flags, allNamespaces: false, namespace, policy: name }) : "";
+function storedAdvice(report: ShownReport, flags: GlobalFlags): string {
+  const { namespace, name, clusterPolicy, stored, stale, status } = report;
+  if (!status || stale) return "";
+  const scoped = { ...flags, allNamespaces: false, namespace };
+  if (clusterPolicy === undefined) return adviceText(status, { ...scoped, policy: name });
+  const { words } = invocationOf({ ...scoped, clusterPolicy });
+  const policyReadable = stored.policy !== "unreadable";
+  return clusterAdviceText(status, stored.status ?? status, { clusterPolicy, namespace, policyReadable, words });
 }
 
 function storedMarkdown({ namespace, name, stale = [], status }: ShownReport, { listHeld }: TriageFlags): string {

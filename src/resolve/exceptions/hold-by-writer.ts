@@ -8,10 +8,11 @@ import type { HoldOptions } from "./hold.ts";
 import { isSamePlace, type ListChange } from "./list-changes.ts";
 import { type ComparedObject, fieldsAfter, planObjects } from "./plan-objects.ts";
 import { changesIn, type ExceptionEntry, type ExceptionStep } from "./proposal.ts";
+import type { PolicySelection } from "./scope.ts";
 
-/** One entry for each path: for each named object, or else for all objects. The plan lists the drift that it holds. */
+/** One entry for each path: for each named object, or else for all that were compared. The plan lists the drift that it holds. */
 export async function planHoldByWriter(
-  selection: ScanSelection,
+  selection: PolicySelection,
   { holder, named }: HoldOptions,
   signal: AbortSignal,
 ): Promise<ExceptionStep[]> {
@@ -21,7 +22,8 @@ export async function planHoldByWriter(
       const entry: HeldEntry = { target, ...(path && { path }), ...holder };
       return { entry, old: selection.request.policy.heldElsewhere?.find((each) => isSamePlace(each, entry)) };
     });
-  const general = changesFor({});
+  const { namespace } = selection.clusterWide ?? {};
+  const general = changesFor(namespace === undefined ? {} : { namespace });
   let exists = false;
   const itemsOf = (compared: ComparedObject) =>
     (named ? changesFor(compared.target) : general).flatMap((change): ExceptionEntry[] => {

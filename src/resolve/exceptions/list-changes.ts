@@ -1,5 +1,8 @@
-import type { BaselineEntry, HeldEntry, PolicySpec } from "../../api/policy.ts";
+import { parseClusterPolicySpec } from "../../api/cluster-policy.ts";
+import type { KubeObject } from "../../api/object.ts";
+import { type BaselineEntry, type HeldEntry, type PolicySpec, parsePolicySpec } from "../../api/policy.ts";
 import { equal } from "../../json/value.ts";
+import { isClusterPolicy } from "../../kube/own-kinds.ts";
 
 export type ListName = "baseline" | "heldElsewhere";
 export type Exception = BaselineEntry | HeldEntry;
@@ -36,6 +39,11 @@ export interface PolicyStore {
 
 export function listOf(spec: Partial<PolicySpec>, list: ListName): Exception[] {
   return spec[list] ?? [];
+}
+
+/** The list in a policy of either kind. Throws a `ValidationError` if its spec is not valid. */
+export function listIn(policy: KubeObject, list: ListName): Exception[] {
+  return listOf(isClusterPolicy(policy) ? parseClusterPolicySpec(policy.spec) : parsePolicySpec(policy.spec), list);
 }
 
 export function editOf({ original, changes }: ListChanges, current: readonly Exception[]): ListEdit {

@@ -1,13 +1,12 @@
 import jsonPatch from "fast-json-patch";
 import type { KubeObject } from "../../api/object.ts";
-import { parsePolicySpec } from "../../api/policy.ts";
 import { canonicalJson, parseJson } from "../../json/text.ts";
 import { dig, type Json, type JsonObject, listAt, textAt } from "../../json/value.ts";
 import { failedWith } from "../../kube/errors.ts";
 import { getObject, patchObject } from "../../kube/objects.ts";
 import type { Address } from "../../kube/resource.ts";
 import type { Transport } from "../../kube/transport.ts";
-import { type ListEdit, type ListName, edited, editOf, listOf, type PolicyStore } from "./list-changes.ts";
+import { type ListEdit, type ListName, edited, editOf, listIn, type PolicyStore } from "./list-changes.ts";
 
 /** Not `kubedrift`, so that giving up this manager's fields gives up nothing else. */
 const MANAGER = "kubedrift-exceptions";
@@ -27,7 +26,7 @@ export function livePolicy(policy: LivePolicy): PolicyStore {
     async write(changes, signal) {
       let conflicting: ListEdit["conflicting"] = [];
       const amend = (object: KubeObject) => {
-        const edit = editOf(changes, listOf(parsePolicySpec(object.spec), changes.list));
+        const edit = editOf(changes, listIn(object, changes.list));
         conflicting = edit.conflicting;
         return listPatch(object, changes.list, edit);
       };
@@ -80,7 +79,9 @@ function listPatch(object: KubeObject, list: ListName, edit: ListEdit): JsonObje
     ...("value" in change && { value: parseJson(String(change.value)) }),
   }));
   if (changes.length === 0) return [];
-  const creation = dig(object, "spec", list) ? [] : [{ op: "add", path: `/spec/${list}`, value: [] }];
+  const creation: JsonObject[] = dig(object, "spec", list) ? [] : [{ op: "add", path: `/spec/${list}`, value: [] }];
+  // A ClusterDriftPolicy need not have a spec.
+  if (!object.spec) creation.unshift({ op: "add", path: "/spec", value: {} });
   return [{ op: "test", path: "/metadata/generation", value: object.metadata.generation }, ...creation, ...changes];
 }
 

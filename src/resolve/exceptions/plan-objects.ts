@@ -12,6 +12,7 @@ import { readAgain } from "../plan.ts";
 import { actionForUnread, maskedEntry } from "../proposal.ts";
 import type { ScanSelection } from "../selection.ts";
 import { type ListChange, edited, editOf, type Exception, type ListName, listOf } from "./list-changes.ts";
+import type { PolicySelection } from "./scope.ts";
 import type { ExceptionStep, ExceptionEntry } from "./proposal.ts";
 
 /** A declared object, compared with its live copy. */
@@ -87,7 +88,7 @@ function whyUntargetable(selection: ScanSelection, { id }: ScannedObject): strin
 
 /** The entries that are about a path of this object alone. One that may serve another object too is never replaced. */
 export function ownEntries(
-  { request, report }: ScanSelection,
+  { request, report, clusterWide }: PolicySelection,
   list: ListName,
   { object }: ComparedObject,
 ): (Exception & { path: string })[] {
@@ -101,6 +102,8 @@ export function ownEntries(
     if (target.name !== id.name || target.kind?.toLowerCase() !== id.kind.toLowerCase()) return false;
     if (target.selector || !isTarget(target, id, declaration.object)) return false;
     if (target.namespace === id.namespace && target.group === groupOf(id.apiVersion)) return true;
+    // In a ClusterDriftPolicy, an entry without a namespace serves every team.
+    if (clusterWide && target.namespace !== id.namespace) return false;
     return (target.namespace ?? (id.namespace && request.namespace)) === id.namespace && !isNameShared();
   });
 }

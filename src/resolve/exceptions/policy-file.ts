@@ -1,13 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { access, constants, readFile, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { parsePolicySpec } from "../../api/policy.ts";
 import { equal, listAt, objectAt } from "../../json/value.ts";
 import { messageOf } from "../../kube/errors.ts";
 import { isPolicy } from "../../kube/own-kinds.ts";
 import { readManifests } from "../../sources/manifest/read.ts";
 import { createFile, replaceFile, writing } from "../../sources/write-file.ts";
-import { type ListChanges, edited, editOf, listOf, type PolicyStore } from "./list-changes.ts";
+import { type ListChanges, edited, editOf, listIn, type PolicyStore } from "./list-changes.ts";
 import { splice } from "./splice.ts";
 
 /** The policy in a file. `content` is what the file held before the comparison, or what a new file starts from. */
@@ -36,9 +35,10 @@ export function editedFile(content: Buffer, origin: string, changes: ListChanges
   const objectsIn = (bytes: Buffer) => readManifests(bytes, origin).map(({ object }) => object);
   const objects = objectsIn(content);
   const policy = objects.find(isPolicy);
-  const edit = editOf(changes, listOf(parsePolicySpec(policy?.spec), list));
+  if (!policy) throw new Error("it holds no policy");
+  const edit = editOf(changes, listIn(policy, list));
   const spec = { ...objectAt(policy, "spec"), [list]: edited(listAt(policy, "spec", list), edit) };
-  parsePolicySpec(spec);
+  listIn({ ...policy, spec }, list);
 
   const { text, encode } = decode(content);
   const result = encode(splice(text, list, edit));

@@ -1,3 +1,4 @@
+import { hasFailedSource } from "../../api/failed-source.ts";
 import { REDACTED } from "../../api/names.ts";
 import type { ObjectId } from "../../api/object.ts";
 import type { BaselineEntry } from "../../api/policy.ts";
@@ -5,9 +6,10 @@ import type { Finding, UnusedException } from "../../api/report.ts";
 import { rootPair } from "../../drift/pair.ts";
 import { isTarget } from "../../drift/target.ts";
 import type { ScannedObject } from "../../scan/details.ts";
-import { isWithin, placesAt, type ScanSelection } from "../selection.ts";
+import { isWithin, placesAt } from "../selection.ts";
 import type { ListChange } from "./list-changes.ts";
 import type { ExceptionStep, ExceptionEntry } from "./proposal.ts";
+import type { PolicySelection } from "./scope.ts";
 
 export interface PruneOptions {
   policy: ObjectId;
@@ -20,7 +22,7 @@ export interface PruneOptions {
 }
 
 /** Drops the baseline entries that the comparison found to have no effect. */
-export function planBaselinePrune(selection: ScanSelection, pruning: PruneOptions): ExceptionStep {
+export function planBaselinePrune(selection: PolicySelection, pruning: PruneOptions): ExceptionStep {
   const { request, report, mask } = selection;
   const items = (report.unusedExceptions ?? []).flatMap((unused): ExceptionEntry[] => {
     const entry = unused.type === "baseline" ? request.policy.baseline?.[unused.index] : undefined;
@@ -42,7 +44,10 @@ export function planBaselinePrune(selection: ScanSelection, pruning: PruneOption
   return { object: pruning.policy, items };
 }
 
-function isAsked({ objects, paths }: ScanSelection, { named }: PruneOptions, { target, path }: BaselineEntry): boolean {
+function isAsked(selection: PolicySelection, { named }: PruneOptions, { target, path }: BaselineEntry): boolean {
+  const { objects, paths, clusterWide } = selection;
+  // Any other entry of a ClusterDriftPolicy may be in use in a namespace that was not compared.
+  if (clusterWide?.namespace !== undefined && target.namespace !== clusterWide.namespace) return false;
   if (!named && paths.length === 0) return true;
   const isUnder = ({ shape, declaration }: ScannedObject) =>
     shape && placesAt([path], rootPair(shape, declaration.object, {})).some((pair) => isWithin(paths, pair));
@@ -50,11 +55,14 @@ function isAsked({ objects, paths }: ScanSelection, { named }: PruneOptions, { t
 }
 
 function whyKept(
-  { report }: ScanSelection,
+  { report }: PolicySelection,
   { otherSources }: PruneOptions,
   entry: BaselineEntry,
   { reason }: UnusedException,
 ): ExceptionEntry | undefined {
+  if (reason !== "expired" && hasFailedSource(report.sources)) {
+    return { action: "unobserved", message: "a source that failed may declare its target, so it stays" };
+  }
   const unseen = report.findings.filter((finding) => finding.category === "unobserved" && mayTarget(entry, finding));
   if (unseen.some((finding) => finding.reason !== "filtered")) {
     return { action: "unobserved", message: "its target could not be read, so it stays" };

@@ -32,12 +32,15 @@ function applyEdits(text: string, edits: TextEdit[]): string {
   return result + text.slice(copied);
 }
 
-/** The DriftPolicies in a document, also inside a List. */
+/** The policies of either kind in a document, also inside a List. */
 export function policyNodes(node: unknown): YAMLMap[] {
   if (!isMap(node)) return [];
   const items = node.get("items");
   if (isSeq(items)) return items.items.flatMap(policyNodes);
-  return node.get("kind") === "DriftPolicy" && String(node.get("apiVersion")).startsWith(`${GROUP}/`) ? [node] : [];
+  return /^(Cluster)?DriftPolicy$/.test(String(node.get("kind"))) &&
+    String(node.get("apiVersion")).startsWith(`${GROUP}/`)
+    ? [node]
+    : [];
 }
 
 function locate(text: string, list: ListName): { spec: YAMLMap; pair?: Pair } {

@@ -4,10 +4,10 @@ import type { Slot } from "../shape.ts";
 
 /**
  * Admission may overwrite who accepted a baseline entry and when, whatever the source says. If these two fields were
- * compared, a DriftPolicy that is itself declared would drift for ever, and Enforce would keep putting it back.
+ * compared, a policy that is itself declared would drift for ever, and Enforce would keep putting it back.
  */
 export function ignoreAcceptedBy(group: string, kind: string, spec: Slot | undefined): void {
-  if (group !== GROUP || kind !== "DriftPolicy" || spec?.shape.type !== "struct") return;
+  if (group !== GROUP || !/^(Cluster)?DriftPolicy$/.test(kind) || spec?.shape.type !== "struct") return;
   const baseline = spec.shape.fields.get("baseline")?.shape;
   if (baseline?.type !== "list" || baseline.items.shape.type !== "struct") return;
   for (const name of ["acceptedBy", "acceptedAt"]) {

@@ -1,11 +1,10 @@
 // Whatever deployed the objects in scope, one source for each deployer.
 import { EVERY } from "../../api/names.ts";
 import type { KubeObject } from "../../api/object.ts";
-import type { Discovery } from "../../kube/discovery/discovery.ts";
-import { counted } from "../../render/formatter.ts";
 import { declareAll, refuseUnknownNamespace } from "../last-applied.ts";
 import type { SourceScope } from "../scope.ts";
-import { type Declaration, type DeployerSource, type Source, SourceError, type SourceGroup } from "../source.ts";
+import { type DeployerSource, type Source, SourceError, type SourceGroup } from "../source.ts";
+import { within } from "../within.ts";
 import { findControlled } from "./controllers.ts";
 import { type Inventory, takeInventory } from "./inventory.ts";
 import { listingOnce, type Reach, reachOf } from "./reach.ts";
@@ -34,11 +33,14 @@ export function discoverSource({ namespace }: { namespace?: string | undefined }
       const deployers = (await findDeployers({ scope, signal, targets, tracked: inventory.tracked }, inventory)).map(
         (source) => early.get(deployerKey(source.deployer)) ?? source,
       );
+      const isTarget = (each: string | undefined) => each !== undefined && targets?.has(each) === true;
       if (namespace !== undefined && deployers.length === 0) {
         await refuseUnknownNamespace(scope.cluster.observer, { origin: type, name: namespace }, signal);
       }
       return [
-        ...deployers.map((source) => (targets ? within(targets, source, given.cluster.discovery) : source)),
+        ...deployers.map((source) =>
+          targets ? within(isTarget, source, source.deployer.namespace, given.cluster.discovery) : source,
+        ),
         ...refusedSources(reach),
         scopeSource(name, inventory, deployers.length),
       ];
@@ -125,31 +127,6 @@ function discovered(source: DeployerSource): DeployerSource {
         ...content,
         declarations: content.declarations.map((each) => ({ ...each, deployer, discovered: true })),
       };
-    },
-  };
-}
-
-/** Leaves out what the deployer puts in other namespaces, or in none. */
-function within(targets: ReadonlySet<string>, source: DeployerSource, discovery: Discovery): DeployerSource {
-  return {
-    ...source,
-    async load(signal) {
-      const { namespaces: _, ...content } = await source.load(signal);
-      const scoped = new Map<string, boolean>();
-      const declarations: Declaration[] = [];
-      for (const declaration of content.declarations) {
-        const { apiVersion, kind, metadata } = declaration.object;
-        const key = `${apiVersion} ${kind}`;
-        if (!scoped.has(key)) {
-          const lookup = await discovery.findKind(apiVersion, kind, signal);
-          scoped.set(key, lookup.state !== "served" || lookup.resource.namespaced);
-        }
-        const namespace = metadata.namespace || declaration.namespace || source.deployer.namespace;
-        if (scoped.get(key) && targets.has(namespace)) declarations.push(declaration);
-      }
-      const left = content.declarations.length - declarations.length;
-      const note = left > 0 && `not compared: ${counted(left, "object")} in other namespaces or in none`;
-      return { ...content, declarations, message: [content.message, note].filter(Boolean).join("; ") };
     },
   };
 }

@@ -45,7 +45,7 @@ export function PolicyPage(id: PolicyName) {
 
 /** Shows the current state, `labelled` as such above a snapshot. `route` is the JSON of the report that is shown. */
 function Heading({ detail, route, labelled }: { detail: PolicyDetail; route: string; labelled: boolean }) {
-  const { namespace, name, report, policy, stale, githubIssue } = detail;
+  const { namespace, name, report, policy, clusterPolicy, stale, githubIssue } = detail;
   const isCurrent = !useContext(OutOfDate) && stale.length === 0;
   return (
     <div class="heading">
@@ -78,6 +78,7 @@ function Heading({ detail, route, labelled }: { detail: PolicyDetail; route: str
             Next <When time={report.nextCheckAt} />
           </span>
         )}
+        {clusterPolicy && <span>ClusterDriftPolicy {escapeControls(clusterPolicy)}</span>}
         {policy?.schedule && <span>Schedule {escapeControls(policy.schedule)}</span>}
         {policy && <span>Mode {policy.mode}</span>}
         {policy?.remote && <span>Observes another cluster</span>}

@@ -5,6 +5,7 @@ import type { Finding, ReportStatus } from "../../../api/report.ts";
 import { masksUndeclared } from "../../../drift/mask/differs.ts";
 import { escapeControls } from "../../../render/controls.ts";
 import { adviceFor, isUnnameable, namingIn, narrowingTo } from "../../../resolve/advice.ts";
+import { blocksCommands, clusterAdviceFor, clusterObstacle } from "../../../resolve/cluster-advice.ts";
 import type { PolicyDetail } from "../../views.ts";
 
 export interface Offer {
@@ -39,20 +40,33 @@ export const HOW_TO_HOLD_KNOWN = "set holdKnown: {} in the policy's spec";
 const amendsPolicy = (verb: string) => verb === "accept" || verb === "hold";
 
 /** None for a stale report, as from `show`, and none while a source fails, since every command would refuse. */
-export function remediesIn({ report, policy, stale, invocation }: PolicyDetail): Remedies | undefined {
-  if (!report || !policy || stale.length > 0 || hasFailedSource(report.sources)) return undefined;
+export function remediesIn(detail: PolicyDetail): Remedies | undefined {
+  const { report, policy, clusterPolicy, stale, invocation } = detail;
+  const { words: flags } = invocation;
+  const reader = clusterPolicy && {
+    clusterPolicy,
+    namespace: detail.namespace,
+    policyReadable: !!policy,
+    words: flags,
+  };
+  if (!report || !(policy || reader) || stale.length > 0) return undefined;
+  if (reader ? blocksCommands(report) : hasFailedSource(report.sources)) return undefined;
   const naming = namingIn(report);
   return (finding) => {
     if (isUnnameable(finding)) return { offers: [], remarks: [MASKED_PLACE] };
     const namespace = narrowingTo(finding, naming).join(" ");
     if (escapeControls(namespace) !== namespace) return { offers: [], remarks: [CONTROLS] };
-    const fitting = adviceFor(finding, naming, { words: invocation.words, hasPolicy: true }).map(
-      ({ purpose, words }) => {
-        const [verb = ""] = words;
-        const obstacle = policy.remote && !amendsPolicy(verb) ? REMOTE : obstacleTo(verb, finding, report);
-        return { verb, purpose: PURPOSES[verb] ?? purpose, words: [...invocation.program, ...words], obstacle };
-      },
-    );
+    const advice = reader
+      ? clusterAdviceFor(finding, report, reader)
+      : adviceFor(finding, naming, { words: flags, hasPolicy: true });
+    const shared = reader ? clusterObstacle(finding, report, reader) : undefined;
+    const fitting = advice.map(({ purpose, words }) => {
+      const [verb = ""] = words;
+      const obstacle = shared ?? (policy?.remote && !amendsPolicy(verb) ? REMOTE : obstacleTo(verb, finding, report));
+      const onlyPrints = !policy && amendsPolicy(verb);
+      const worded = onlyPrints ? purpose : (PURPOSES[verb] ?? purpose);
+      return { verb, purpose: worded, words: [...invocation.program, ...words], obstacle };
+    });
     const offers = fitting.filter(({ obstacle }) => !obstacle);
     return {
       ...(finding.knownWriter ? forRoutine(offers, escapeControls(finding.knownWriter)) : { offers }),
