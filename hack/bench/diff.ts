@@ -114,6 +114,11 @@ async function kubedriftCost(bench: Bench, files: Files, env?: NodeJS.ProcessEnv
 }
 
 async function floorCommand(bench: Bench, { directory, objects }: Files): Promise<string[]> {
+  return [...(await buildFloor(bench)), directory, ...(objects.length < FILES ? objects.map(pathOf) : [])];
+}
+
+/** The start of the floor's command line. */
+export async function buildFloor(bench: Bench): Promise<string[]> {
   const outfile = join(bench.plane.directory, "floor.cjs");
   await build({
     entryPoints: [join(import.meta.dirname, "floor.ts")],
@@ -122,13 +127,7 @@ async function floorCommand(bench: Bench, { directory, objects }: Files): Promis
     format: "cjs",
     platform: "node",
   });
-  return [
-    bench.node,
-    outfile,
-    bench.plane.kubeconfig,
-    directory,
-    ...(objects.length < FILES ? objects.map(pathOf) : []),
-  ];
+  return [bench.node, outfile, bench.plane.kubeconfig];
 }
 
 function costRows(what: string, { kubectl, cold, warm, floor }: Costs): Row[] {

@@ -1,9 +1,11 @@
 // The least that any comparison must do: parse the files, and list the four kinds, or get each of a few objects.
-// Usage: floor KUBECONFIG DIRECTORY [PATH...]
+// With --helm, the deployed revision of each release is parsed in place of the files.
+// Usage: floor KUBECONFIG DIRECTORY [PATH...], or floor KUBECONFIG --helm
 import { readdirSync, readFileSync } from "node:fs";
 import { Agent, get } from "node:https";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { gunzipSync } from "node:zlib";
 import { loadAll } from "js-yaml";
 import { type Json, listAt, textAt } from "../../src/json/value.ts";
 
@@ -26,13 +28,24 @@ async function read(path: string): Promise<Json> {
   return JSON.parse(body) as Json;
 }
 
-async function list(collection: string): Promise<void> {
+async function list(collection: string, selector = "", each?: (item: Json) => void): Promise<void> {
   let token = "";
   do {
-    const page = await read(`${collection}?limit=500&continue=${encodeURIComponent(token)}`);
+    const page = await read(
+      `${collection}?limit=500&labelSelector=${encodeURIComponent(selector)}&continue=${encodeURIComponent(token)}`,
+    );
+    if (each) listAt(page, "items").forEach(each);
     token = textAt(page, "metadata", "continue") ?? "";
   } while (token);
 }
 
-for (const file of readdirSync(directory)) loadAll(readFileSync(join(directory, file), "utf8"));
-void Promise.all(paths.length > 0 ? paths.map(read) : COLLECTIONS.map(list)).finally(() => agent.destroy());
+function parseRelease(secret: Json): void {
+  const packed = Buffer.from(atob(textAt(secret, "data", "release") ?? ""), "base64");
+  loadAll(textAt(JSON.parse(gunzipSync(packed).toString()) as Json, "manifest") ?? "");
+}
+
+const reads: Promise<unknown>[] = [];
+if (directory === "--helm") reads.push(list("/api/v1/secrets", "owner=helm,status=deployed", parseRelease));
+else for (const file of readdirSync(directory)) loadAll(readFileSync(join(directory, file), "utf8"));
+reads.push(...(paths.length > 0 ? paths.map(read) : COLLECTIONS.map((collection) => list(collection))));
+void Promise.all(reads).finally(() => agent.destroy());

@@ -13,10 +13,12 @@ import { clusterPolicyBenchmark } from "./cluster-policy.ts";
 import { diffBenchmark } from "./diff.ts";
 import { operatorBenchmark, operatorScaleBenchmark } from "./operator.ts";
 import { operatorRealisticBenchmark } from "./operator-realistic.ts";
+import { scanBenchmark } from "./scan.ts";
 import { uiBenchmark } from "./ui.ts";
 
 const BENCHMARKS: Record<string, Benchmark> = {
   diff: diffBenchmark,
+  scan: scanBenchmark,
   operator: operatorBenchmark,
   "operator-scale": operatorScaleBenchmark,
   "operator-realistic": operatorRealisticBenchmark,

@@ -15,6 +15,7 @@ import { ownersCommand } from "./commands/owners.ts";
 import { planCommand } from "./commands/plan.ts";
 import { pruneCommand } from "./commands/prune.ts";
 import { revertCommand } from "./commands/revert.ts";
+import { scanCommand } from "./commands/scan.ts";
 import { showCommand } from "./commands/show.ts";
 import { teardownCommand } from "./commands/teardown.ts";
 import { uiCommand } from "./commands/ui.ts";
@@ -36,6 +37,7 @@ export function program(name: string): Command {
     .helpCommand("help [command]", "print a command's help")
     .addHelpText("after", EXIT_CODES);
   for (const command of [
+    scanCommand(),
     diffCommand(),
     showCommand(),
     historyCommand(),
@@ -57,6 +59,7 @@ export function program(name: string): Command {
     root.addCommand(withDefaults(command, `${name} ${command.name()}`));
   }
   return withExamples(addGlobalFlags(root), [
+    ["What has drifted, anywhere?", "$0 scan"],
     ["Is the cluster what these files say?", "$0 diff -f deploy/ -n shop"],
     ["Who wrote each field of an object?", "$0 owners deploy/web -n shop"],
     [

@@ -4,6 +4,7 @@ import type { ObservedState } from "../drift/history/snapshot.ts";
 import type { ClusterView } from "../kube/read/view.ts";
 import type { Source, SourceGroup } from "../sources/source.ts";
 import type { ComparisonCache } from "./comparison-cache.ts";
+import type { FailedSource } from "./declared.ts";
 import type { ScanDetails } from "./details.ts";
 
 export interface ScanRequest {
@@ -40,10 +41,10 @@ export interface ScanRequest {
   /** Gives each source its own result, and each finding its source. A policy with a `discover` source always does. */
   bySource?: boolean;
   /**
-   * The sources are all the deployers of this namespace, or without one of the cluster. Orphans are then searched for
-   * in all of it, also beside a source that failed.
+   * The sources include every deployer of one namespace, or of the cluster. Orphans are then searched for beside a
+   * deployer that failed too, and in the cluster also among ClusterRoleBindings.
    */
-  discoveredIn?: { namespace?: string };
+  discoveredIn?: "namespace" | "cluster";
   /** Counts the workloads and role bindings that no source declares. */
   countUnmanaged?: boolean;
   /** The findings of the last check; one that is found again keeps its `since`. */
@@ -65,6 +66,8 @@ export interface ScanResult {
   report: ReportStatus;
   /** When the next baseline entry expires, and the answer may change with no change in the cluster. */
   validUntil?: Date;
+  /** The sources that could not be read. Their errors are not masked here. */
+  failed: readonly FailedSource[];
   details: () => ScanDetails;
   /** Its records of declared objects have a uid and a digest only if the request was `traced`. */
   observedState: () => ObservedState;

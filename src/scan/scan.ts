@@ -18,6 +18,7 @@ import { readAndPrefetch } from "./prefetch.ts";
 import { attribute, exclude, compareObject } from "./compare-object.ts";
 import { type KindShape, type Kinds, kindsOf } from "./kinds.ts";
 import { findOrphans } from "./orphans/find.ts";
+import { countUnmanaged } from "./orphans/unmanaged.ts";
 import { type FirstRead, readWiderVersions } from "./other-versions.ts";
 import { reportOf } from "./report.ts";
 import type { ScannedCluster, ScanRequest, ScanResult } from "./request.ts";
@@ -31,7 +32,7 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
   request.comparisons?.keepFor(request.policy, request.now);
   const kinds = kindsOf(cluster.discovery, signal);
   const declared = await readAndPrefetch(request, cluster, kinds, signal);
-  const { sources, objects } = declared;
+  const { sources, objects, failed } = declared;
   if (request.pruning === "prune")
     for (const source of declared.empty) source.error ??= `${source.name} declares nothing`;
 
@@ -49,6 +50,7 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
   const tally = isBySource(request) ? new SourceTally(declared, mask) : undefined;
   const inOrder = objects.flatMap((object) => resultOf(object).map((result) => tally?.add(object, result) ?? result));
   const orphans = await findOrphans(request, declared, cluster, signal);
+  const unmanaged = request.countUnmanaged && (await countUnmanaged(request, { declared, orphans }, cluster, signal));
   const isExcluded = ({ id }: Unlisted) => excludesKind(request.policy.exclude, id);
   const unlisted = unlistedFindings([...declared.unlisted.filter((each) => !isExcluded(each)), ...orphans.unlisted]);
   for (const { id } of declared.unlisted.filter(isExcluded)) {
@@ -65,6 +67,7 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
   const naming = namingOf([...objects.map(({ id }) => id), ...orphans.found.map(({ finding }) => finding)]);
   if (naming) report.naming = { ...naming, ...(naming.withGroup && { withGroup: naming.withGroup.map(mask.message) }) };
   if (orphans.coverage) report.coverage = orphans.coverage;
+  if (unmanaged) report.unmanaged = unmanaged;
   if (unlisted.length > 0) report.unlistedKinds = unlisted.length;
   if (request.pruning === "plan" && orphans.found.some(({ finding }) => finding.owned)) {
     for (const { name } of declared.empty) warnings.add(`${name} declares nothing, so prune will refuse`);
@@ -88,7 +91,7 @@ export async function scan(request: ScanRequest, cluster: ScannedCluster, signal
     return observedStateOf(declared, identified, { orphans: orphans.found, mask });
   };
   if (slice.isOver) await slice.yield(signal);
-  return { report, validUntil: nextExpiry(request.policy, request.now), details, observedState };
+  return { report, validUntil: nextExpiry(request.policy, request.now), details, observedState, failed };
 }
 
 /** Reads each declared object from the cluster, and compares it. */

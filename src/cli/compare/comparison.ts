@@ -2,11 +2,12 @@ import type { PolicySpec } from "../../api/policy.ts";
 import type { Connection } from "../../kube/connect.ts";
 import { ServerDiscovery } from "../../kube/discovery/server-discovery.ts";
 import { userCache } from "../../kube/discovery/disk-cache.ts";
-import type { Observer } from "../../kube/read/observation.ts";
 import { StoredDocuments } from "../../kube/discovery/stored-documents.ts";
 import { serviceProxy } from "../../kube/read/service-proxy.ts";
+import { sharedReads } from "../../kube/read/shared-reads.ts";
 import { type ClusterView, directReads } from "../../kube/read/view.ts";
 import type { Comparison } from "../../resolve/narrow.ts";
+import { sharingCountedLists } from "../../scan/orphans/unmanaged.ts";
 import type { ScanRequest } from "../../scan/request.ts";
 import { scan } from "../../scan/scan.ts";
 import type { SourceScope } from "../../sources/scope.ts";
@@ -17,12 +18,13 @@ import { namesPolicy, type SourceFlags } from "../flags/source.ts";
 import { warn, withProgress } from "../terminal.ts";
 import { refuseHomeSources, remoteOf } from "./binding.ts";
 import { flagSources, type ObjectFilter } from "./flag-sources.ts";
+import { Progress } from "./progress.ts";
 import type { GivenPolicy } from "./stored-policy.ts";
 
 type ComparisonFlags = GlobalFlags & SourceFlags;
 
 /** What a command, and not its user, decides about a comparison. */
-export interface CompareOptions extends Pick<ScanRequest, "pruning" | "traced"> {
+export interface CompareOptions extends Pick<ScanRequest, "pruning" | "traced" | "countUnmanaged"> {
   /** When to search for orphans. By default, if `--orphans` or the policy asks for it. */
   orphans?: "always" | "also-for-a-stack" | "never";
   /** The command never writes to the compared cluster, which may then be a policy's remote one. */
@@ -55,19 +57,19 @@ export async function compareNow(
   const access = { observer: home.observer, addresses };
   const remote =
     given && flags.policy ? await remoteOf(given.spec, session, { ...access, readOnly: options.readOnly }) : undefined;
-  const view = remote ? viewOf(remote, true) : home;
+  const direct = remote ? viewOf(remote, true) : home;
+  const view = flags.discover && options.readOnly ? readingOnce(direct, remote ?? session) : direct;
   const { provenance } = remote ?? session;
   const request = await scanRequest(flags, options, given, session, {
     ...access,
     cluster: view,
     namespace: session.namespace,
   });
-  const count = { wanted: 0, seen: 0 };
-  const cluster = { ...view, observer: counting(view.observer, count), provenance };
-  const activity = () => (count.wanted > 0 ? `Comparing: ${count.seen} of ${count.wanted} objects` : "Reading sources");
-  const work = scan(request, cluster, session.signal);
+  const progress = new Progress();
+  const cluster = { ...view, observer: progress.ofObserver(view.observer), provenance };
+  const work = scan({ ...request, sources: progress.ofSources(request.sources) }, cluster, session.signal);
   const typing = process.stdin.isTTY && flags.filename?.includes("-");
-  return { ...(await (typing ? work : withProgress(activity, work))), request, cluster: view };
+  return { ...(await (typing ? work : withProgress(() => progress.describe(), work))), request, cluster: view };
 }
 
 function viewOf({ transport, provenance, context }: Connection, isRemote = false): ClusterView {
@@ -80,6 +82,12 @@ function viewOf({ transport, provenance, context }: Connection, isRemote = false
   };
 }
 
+/** What discovery lists also answers the comparison, and the count of unmanaged objects. Never for a write. */
+function readingOnce(view: ClusterView, { transport }: Connection): ClusterView {
+  const { observer, lister } = sharedReads(transport);
+  return { ...view, observer, lister: sharingCountedLists(lister) };
+}
+
 async function scanRequest(
   flags: ComparisonFlags,
   options: CompareOptions,
@@ -88,12 +96,16 @@ async function scanRequest(
   scope: SourceScope,
 ): Promise<ScanRequest> {
   const { spec, namespace: home = scope.namespace } = given ?? {};
-  const { pruning, traced } = options;
+  const { pruning, traced, countUnmanaged } = options;
   const filter = options.unfiltered ? {} : { selector: flags.selector, kinds: flags.kinds };
   const request = { policy: withFlags(spec, flags, filter, options), home, now: new Date(), pruning, traced };
 
   const namespace = given?.clusterPolicy ? scope.namespace : (flags.namespace ?? spec?.targetNamespace ?? home);
   const sources = await flagSources(flags, filter, { ...scope, namespace });
+  if (flags.discover) {
+    const discoveredIn = flags.allNamespaces ? "cluster" : "namespace";
+    return { ...request, sources, namespace, bySource: true, discoveredIn, countUnmanaged };
+  }
   if (sources.length > 0 || !spec) return { ...request, sources, namespace };
   if (given?.clusterPolicy) {
     const { clusterSources } = await import("./cluster-sources.ts");
@@ -136,19 +148,5 @@ function withFlags(
         : undefined,
     ...(flags.holdKnown && { holdKnown: spec?.holdKnown ?? {} }),
     ...(stack && { ownership: { stack } }),
-  };
-}
-
-function counting(observer: Observer, count: { wanted: number; seen: number }): Observer {
-  return {
-    ...observer,
-    observe(addresses, seen, signal) {
-      count.wanted += addresses.length;
-      const counted: typeof seen = (address, observation) => {
-        count.seen++;
-        seen(address, observation);
-      };
-      return observer.observe(addresses, counted, signal);
-    },
   };
 }

@@ -1,8 +1,10 @@
+import { counted } from "../../render/formatter.ts";
+import { narrowDespiteFailures } from "../../resolve/failed-sources.ts";
 import { narrow } from "../../resolve/narrow.ts";
 import type { ScanSelection } from "../../resolve/selection.ts";
 import type { Session } from "../cluster.ts";
 import type { ActionFlags } from "../flags/write.ts";
-import { warnOfInvalidPaths } from "../terminal.ts";
+import { warn, warnOfInvalidPaths } from "../terminal.ts";
 import { type CompareOptions, compareNow } from "./comparison.ts";
 
 export interface SelectOptions extends CompareOptions {
@@ -12,7 +14,7 @@ export interface SelectOptions extends CompareOptions {
   wildcards?: boolean;
 }
 
-/** The comparison of `diff`, narrowed to the objects that `words` name. It throws if a source failed. */
+/** The comparison of `diff`, narrowed to the objects that `words` name. It throws if a failed source may have one. */
 export async function selectionOf(
   words: string[],
   flags: ActionFlags,
@@ -21,9 +23,11 @@ export async function selectionOf(
 ): Promise<ScanSelection> {
   const comparison = await compareNow(flags, session, options);
   const { report } = comparison;
-  const errors = report.sources.flatMap(({ error }) => error ?? []);
-  if (errors.length > 0) throw new Error(["a source failed, so nothing is done:", ...errors].join("\n"));
-  warnOfInvalidPaths(report);
   const { everyMatch, wildcards } = options;
-  return narrow(comparison, { words, paths: flags.path ?? [], everyMatch, wildcards }, session.signal);
+  const narrowing = { words, paths: flags.path ?? [], everyMatch, wildcards };
+  const failed = report.sources.filter(({ error }) => error !== undefined).length;
+  const selection = failed > 0 && (await narrowDespiteFailures(comparison, narrowing, session.signal));
+  if (selection) warn(`${counted(failed, "source")} failed, but did not deploy what you named`);
+  warnOfInvalidPaths(report);
+  return selection || narrow(comparison, narrowing, session.signal);
 }

@@ -43,7 +43,7 @@ export function clusterAdviceText(shown: FilteredReport, whole: ReportStatus, re
   return blocksText([commandsText(advice), escapeControls([...obstacles].join(" "))]);
 }
 
-function commandsText(advice: Advice[]): string {
+export function commandsText(advice: Advice[]): string {
   const paint = paintFor(process.stdout, process.env);
   const lines = advice.flatMap(({ purpose, words }) => [
     paint("dim", escapeControls(`To ${purpose}:`)),

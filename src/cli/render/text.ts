@@ -1,4 +1,4 @@
-import type { Finding, Verdict } from "../../api/report.ts";
+import type { Finding } from "../../api/report.ts";
 import type { DiffLine } from "../../render/change.ts";
 import { conclusion } from "../../render/conclusion.ts";
 import type { FilteredReport } from "../../render/filter.ts";
@@ -6,11 +6,10 @@ import { type Note, type Remark, severityNotes, viewFinding, wholeObjectText } f
 import { indented } from "../../render/lines.ts";
 import { type ObjectFindings, outlineReport, type ReportOptions } from "../../render/outline.ts";
 import { terminalFormatter, type Formatter } from "../../render/formatter.ts";
-import { type Colour, type Paint, paintFor } from "./colour.ts";
+import { type Colour, type Paint, paintFor, VERDICT_COLOURS } from "./colour.ts";
 
 const LABEL_WIDTH = "undeclared  ".length;
 const LINE_WIDTH = 116;
-const VERDICT_COLOURS: Record<Verdict, Colour> = { Clean: "green", Drifted: "red", Incomplete: "yellow" };
 const SIGN_COLOURS: Record<DiffLine["sign"], Colour> = { "-": "red", "+": "green", " ": "dim", "@": "cyan" };
 
 export interface TextStyle {
@@ -105,7 +104,7 @@ export function noteLines({ text, loud, lines = [] }: Note, paint: Paint): strin
   return [loud ? paint("yellow", text) : text, ...diffText(lines, paint)];
 }
 
-function remarkLines({ text, loud, details = [] }: Remark, paint: Paint): string[] {
+export function remarkLines({ text, loud, details = [] }: Remark, paint: Paint): string[] {
   return [loud ? paint("yellow", text) : text, ...indented(2, details)];
 }
 

@@ -6,11 +6,15 @@ import { dig, isObject, type Json, type JsonObject, listAt, objectAt, textAt } f
 /** A larger object is never kept in case somebody asks for it later. In characters of JSON. */
 export const MAX_PREFETCHED_SIZE = 32 * 1024;
 
+/** Those of Helm and Argo CD, whose hooks do not name their deployer. */
+export const HOOK_ANNOTATIONS = ["helm.sh/hook", "argocd.argoproj.io/hook"];
+
 const KEPT_ANNOTATIONS = [
   "kubernetes.io/service-account.name",
   HELM_RELEASE_NAME,
   HELM_RELEASE_NAMESPACE,
   ARGOCD_TRACKING_ID,
+  ...HOOK_ANNOTATIONS,
 ];
 const LAST_APPLIED_FIELD = ["f:metadata", "f:annotations", `f:${LAST_APPLIED}`] as const;
 const STUB = Symbol("stub");
@@ -33,7 +37,7 @@ export function isStub(object: KubeObject): boolean {
 
 /**
  * Drops the bulk of the metadata, which no reader of a list uses: annotations (up to 256 KiB), but for those that
- * name a deployer or a token's account and optionally the last-applied one, and all but the top of `managedFields`.
+ * name a deployer, a hook or a token's account and optionally the last-applied one, and all but the top of `managedFields`.
  */
 export function trimMetadata(object: KubeObject, keepLastApplied: boolean): KubeObject {
   const { annotations, managedFields, ...rest } = object.metadata;

@@ -22,12 +22,13 @@ import type { ClusterView } from "../../kube/read/view.ts";
 import { namePattern } from "../../sources/manifest/generated-name.ts";
 import type { Declared, DeclaredObject } from "../declared.ts";
 import type { Orphan } from "../details.ts";
+import { leavesTracking, mayBeDeclaredBy } from "../failed-deployers.ts";
 import type { ScanRequest } from "../request.ts";
 import { excludesKind } from "../unlisted.ts";
 import { creatorOf } from "./creator.ts";
 import { dependenceIn } from "./dependents.ts";
 import { isExempt } from "./exempt.ts";
-import { defaultKinds, isSearchedOnlyByName } from "./kinds.ts";
+import { CLUSTER_ROLE_BINDING, defaultKinds, isSearchedOnlyByName } from "./kinds.ts";
 import { isMarked, markerSelector } from "./marker.ts";
 import { findOwnObjects } from "./own-account.ts";
 import { isRetained } from "./retained.ts";
@@ -42,20 +43,28 @@ export interface Orphans {
   coverage?: Coverage;
 }
 
-/** The live objects in scope that no source declares. */
+/** The live objects in scope that no source declares. `only` narrows the usual kinds, by `kindKey`. */
 export async function findOrphans(
   request: ScanRequest,
   declared: Declared,
   cluster: ClusterView,
   signal: AbortSignal,
+  only?: ReadonlySet<string>,
 ): Promise<Orphans> {
   const { orphans: spec, ownership } = request.policy;
   if (!spec) return { found: [], unlisted: [], warnings: [] };
-  if (hasFailedSource(declared.sources)) {
+  const { discoveredIn, pruning } = request;
+  const canTellFailed = discoveredIn && !pruning && declared.failed.every(leavesTracking);
+  if (hasFailedSource(declared.sources) && !canTellFailed) {
     const warning = "Orphans were not looked for: what a failed source declares is not known";
     return { found: [], unlisted: [], warnings: [warning] };
   }
-  const lists = await Promise.all(scopesOf(request, spec).map((scope) => listScope(scope, declared, cluster, signal)));
+  const scopes = scopesOf(request, spec).map((scope) => ({
+    ...scope,
+    only,
+    wholeCluster: discoveredIn === "cluster" && !pruning,
+  }));
+  const lists = await Promise.all(scopes.map((scope) => listScope(scope, declared, cluster, signal)));
   const { objects: listed, unlisted, warnings, skipped } = lists.reduce(mergeListings);
   // `plan` and `prune` always search, so for them a skipped kind is unobserved only if the policy names it.
   if (spec.kinds || !request.pruning) unlisted.push(...skipped);
@@ -70,7 +79,8 @@ export async function findOrphans(
   // keeps it.
   const isExpected = (each: KubeObject) => isExempt(each) || (!request.pruning && isRetained(each));
   const unnamed = declared.objects.flatMap(({ declaration }) => declaration.mayBe ?? []);
-  const mayBeDeclared = (each: KubeObject) => isDeclared(each) || unnamed.some((mayBe) => mayBe(idOf(each)));
+  const mayBeDeclared = (each: KubeObject) =>
+    isDeclared(each) || unnamed.some((mayBe) => mayBe(idOf(each))) || mayBeDeclaredBy(declared.failed, each);
   const undeclared = objects.filter(
     (each) => !mayBeDeclared(each) && !carriers.has(objectKey(idOf(each))) && !isExpected(each),
   );
@@ -106,7 +116,7 @@ export async function findOrphans(
 }
 
 /** With `stack`, only objects that carry that stack's label. */
-type OrphanScope = OrphansSpec & { stack?: string };
+type OrphanScope = OrphansSpec & { stack?: string; only?: ReadonlySet<string>; wholeCluster?: boolean };
 
 interface ScopeListing extends ListedObjects {
   /** The kinds that were requested but not searched, where that makes the result incomplete. */
@@ -132,7 +142,7 @@ function mergeListings(first: ScopeListing, second: ScopeListing): ScopeListing 
 }
 
 async function listScope(
-  { kinds, selector, exclude, stack }: OrphanScope,
+  { kinds, selector, exclude, stack, only, wholeCluster }: OrphanScope,
   { objects: declared, namespaces: covered }: Declared,
   { discovery, lister }: ClusterView,
   signal: AbortSignal,
@@ -147,8 +157,11 @@ async function listScope(
   const found = await (kinds ? namedKinds(discovery, kinds, signal) : usual());
   const isInScope = (resource: Resource) =>
     kinds !== undefined ||
+    (wholeCluster && kindKey(resource) === CLUSTER_ROLE_BINDING) ||
     (!isSearchedOnlyByName(resource) && (resource.namespaced || selectorText(selector) !== undefined));
-  const wanted = found.resources.filter((each) => isInScope(each) && !excludesKind(exclude, each));
+  const wanted = found.resources.filter(
+    (each) => isInScope(each) && (only?.has(kindKey(each)) ?? true) && !excludesKind(exclude, each),
+  );
   const isEvent = (resource: Resource) => EVENT_KINDS.includes(kindKey(resource));
   const hasNoNamespace = (resource: Resource) => resource.namespaced && namespaces.length === 0;
   const searched = wanted.filter((each) => !isEvent(each) && !hasNoNamespace(each));

@@ -16,6 +16,9 @@ const COMMON_KINDS = {
   "rbac.authorization.k8s.io/v1": ["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"],
 };
 
+/** By `kindKey`. */
+export const CLUSTER_ROLE_BINDING = "rbac.authorization.k8s.io/ClusterRoleBinding";
+
 /** Kinds that programs write at run time, and that nobody declares. */
 const RUNTIME_KINDS = new Set([...EVENT_KINDS, "coordination.k8s.io/Lease"]);
 

@@ -1,0 +1,41 @@
+// What `diff` and `scan` share: the flags, the check and the exit code.
+import type { Command } from "commander";
+import { type FilteredReport, filterReport, lastWritten } from "../../render/filter.ts";
+import { withCluster } from "../cluster.ts";
+import { exitCodeOf } from "../exit.ts";
+import { chooseFormat, type Format, FORMATS, type GlobalFlags, nonEmpty } from "../flags/global.ts";
+import { addSourceFlags, checkSourceFlags, type SourceFlags } from "../flags/source.ts";
+import { addTriageFlags, type TriageFlags } from "../flags/triage.ts";
+import { print, printReportProblems } from "../terminal.ts";
+import type { CompareOptions } from "./comparison.ts";
+
+export type DiffFlags = GlobalFlags & SourceFlags & TriageFlags & { snapshot?: string };
+
+/** The command refuses an argument itself, with a hint at the flag that was meant. */
+export function addDiffFlags(command: Command): Command {
+  return addTriageFlags(addSourceFlags(command), "whose writer has written to the object")
+    .option("--snapshot <file>", "also say what changed since the record in this file, then replace it", nonEmpty)
+    .allowExcessArguments();
+}
+
+export async function runDiff(
+  flags: DiffFlags,
+  render: (report: FilteredReport, format: Format) => string,
+  options: CompareOptions = {},
+): Promise<void> {
+  const format = chooseFormat(flags.output, FORMATS);
+  checkSourceFlags(flags);
+  const { checkPolicyFile, compareNow } = await import("./comparison.ts");
+  const file = flags.snapshot ? await (await import("./snapshot-file.ts")).openSnapshotFile(flags.snapshot) : undefined;
+  const scanned = await withCluster(
+    flags,
+    (session) => compareNow(flags, session, { ...options, traced: file !== undefined, readOnly: true }),
+    (session) => checkPolicyFile(flags, session),
+  );
+  const recorded = file && (await import("./snapshot-file.ts")).compareWithFile(file, scanned);
+  const { report } = recorded ?? scanned;
+  printReportProblems(report, format);
+  print(render(filterReport(report, flags, lastWritten), format));
+  await recorded?.save();
+  process.exitCode = exitCodeOf(report, flags.failOn);
+}

@@ -1,0 +1,58 @@
+import { expect, test } from "vitest";
+import { clusterOf, object, scanOf, sourceOf } from "../../../test/support/in-memory.ts";
+import { terminalFormatter } from "../../render/formatter.ts";
+import { SourceError } from "../../sources/source.ts";
+import { scanText } from "./scan.ts";
+
+const style = { formatter: terminalFormatter(new Date()), paint: (_, text) => text };
+const invocation = { words: ["--discover", "--hold-known", "-A"], hasPolicy: false };
+const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+const settings = (name, colour) => object("v1", "ConfigMap", { metadata: { name }, data: { colour, shade: colour } });
+const release = (name, objects) => ({ ...sourceOf(`shop/${name}`, objects), type: "helmRelease" });
+const failing = (name, message) => ({
+  type: "helmRelease",
+  name,
+  load: () => Promise.reject(new SourceError(message)),
+});
+
+async function screen(sources, live, options = {}) {
+  const { report } = await scanOf(sources, clusterOf(live), { bySource: true });
+  return scanText(report, style, { invocation, ...options });
+}
+
+test("500 releases fit one screen, with the worst first and each cause once", async () => {
+  const forbidden = (team) => `forbidden (403): User "me" cannot list resource "secrets" in the namespace "${team}"`;
+  const sources = [
+    ...times(400, (at) => release(`r${at}`, [settings(`c${at}`, "blue")])),
+    ...times(50, (at) =>
+      failing(`t${at}/db`, `Helm release t${at}/db, revision ${at}: Secret db.v${at} is corrupt: no JSON`),
+    ),
+    ...times(49, (at) => failing(`u${at}/*`, `in namespace u${at}: ${forbidden(`u${at}`)}`)),
+    release("worst", [settings("gone", "blue")]),
+  ];
+  const live = times(400, (at) => settings(`c${at}`, at < 100 ? "red" : "blue"));
+  const text = await screen(sources, live);
+  const lines = text.split("\n");
+  expect(lines.length, text).toBeLessThan(48);
+  expect(lines[1]).toMatch(/^Drifted +high +Helm +shop\/worst +1 \(1 drifted\)$/);
+  expect(text).toContain("and 91 more drifted (91 medium), 99 incomplete, 300 clean; --list-sources lists all 500");
+  expect(text.match(/ConfigMap shop\/\w+/g)).toEqual(
+    ["gone", "c0", "c1", "c2", "c3"].map((name) => `ConfigMap shop/${name}`),
+  );
+  expect(text.match(/and \d+ more$/gm)).toEqual(["and 47 more", "and 46 more"]);
+  expect(text).toContain("revert ConfigMap/shop/c0 --path .data.colour --discover --hold-known -A");
+  expect((await screen(sources, live, { listSources: true })).match(/^(Drifted|Incomplete|Clean) /gm)).toHaveLength(
+    500,
+  );
+});
+
+test("a source without objects is not called clean, and the cluster's text stays text", async () => {
+  const elsewhere = { type: "argocd", name: "far\x1b[2J", load: async () => ({ declarations: [], message: "a\nb" }) };
+  const text = await screen(
+    [elsewhere, release("a", [settings("it's", "blue")]), failing("x\r", "bad\x07")],
+    [settings("it's", "\x1b[31m")],
+  );
+  expect(text).toMatch(/^- +- +Argo CD +far.* none; a.+b$/m);
+  expect(text.replaceAll("\n", "")).not.toMatch(/\p{Cc}/u);
+  expect(text).toContain(String.raw`revert 'ConfigMap/shop/it'\''s'`);
+});
