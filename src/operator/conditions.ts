@@ -36,19 +36,14 @@ export interface HandledVersion {
 export type ConditionValue = [status: Condition["status"], reason: string, message: string];
 export type ConditionValues = Partial<Record<ConditionType, ConditionValue>>;
 
-const SETTLED: ConditionValue = ["False", "Settled", "No retry is pending."];
-const NOT_STALLED: ConditionValue = ["False", "SpecUsable", "The spec can be acted on."];
+export const SETTLED: ConditionValue = ["False", "Settled", "No retry is pending."];
+export const NOT_STALLED: ConditionValue = ["False", "SpecUsable", "The spec can be acted on."];
 const NAMED_PROBLEMS = 3;
 
 /** A policy's whole status. Only a check that ran gives a verdict: an older one is never carried over. */
 export function policyStatus(result: ReconcileResult, handled: HandledVersion, before: PolicyStatus): PolicyStatus {
   const checked = result.state === "checked" ? result : undefined;
   const report = checked?.report;
-  const conditions = Object.entries(conditionsOf(result)).map(([type, [status, reason, message]]) => {
-    const same = before.conditions?.find((old) => old.type === type && old.status === status);
-    const lastTransitionTime = same?.lastTransitionTime ?? handled.at;
-    return { type, status, reason, message: cutText(message, 4096), lastTransitionTime };
-  });
   // Whoever waits for a request to be handled then reads the report, so a request counts as handled only once there is one.
   const answered = result.state === "checked" || result.state === "invalid";
   return {
@@ -61,9 +56,37 @@ export function policyStatus(result: ReconcileResult, handled: HandledVersion, b
     // Under an interval it would cost a write for each check, and the report has it.
     nextCheckAt: checked?.spec.schedule === undefined ? undefined : toRfc3339(checked.dueAt),
     dependencies: checked?.dependencies?.length ? checked.dependencies : undefined,
-    conditions: conditions.map((condition) => ({ ...condition, observedGeneration: handled.generation })),
+    conditions: toConditions(conditionsOf(result), handled, before),
     unusedExceptions: report?.unusedExceptions,
   };
+}
+
+export function toConditions(
+  values: ConditionValues,
+  handled: HandledVersion,
+  before: { conditions?: Condition[] },
+): Condition[] {
+  return Object.entries(values).map(([type, [status, reason, message]]) => {
+    const same = before.conditions?.find((old) => old.type === type && old.status === status);
+    const lastTransitionTime = same?.lastTransitionTime ?? handled.at;
+    return {
+      type,
+      status,
+      reason,
+      message: cutText(message, 4096),
+      lastTransitionTime,
+      observedGeneration: handled.generation,
+    };
+  });
+}
+
+export function exceptionsValid({ unusedExceptions = [] }: Pick<ReportStatus, "unusedExceptions">): ConditionValue {
+  const invalidPaths = unusedExceptions
+    .filter(({ reason }) => reason === "invalid-path")
+    .map(({ type, index, message }) => `spec.${type}[${index}]: ${message}`);
+  return invalidPaths.length > 0
+    ? ["False", "InvalidPath", listProblems(invalidPaths)]
+    : ["True", "NoInvalidPath", "No exception names a field that its target is known to lack."];
 }
 
 function conditionsOf(result: ReconcileResult): ConditionValues {
@@ -100,18 +123,12 @@ function checkedConditions(spec: PolicySpec, report: ReportStatus): ConditionVal
     ({ category, reason, deploying }) => category === "unobserved" && reason === "read-failed" && !deploying,
   );
   const retrying = (stalled ? undefined : sourceError) ?? readFailed?.message;
-  const invalidPaths = (report.unusedExceptions ?? [])
-    .filter(({ reason }) => reason === "invalid-path")
-    .map(({ type, index, message }) => `spec.${type}[${index}]: ${message}`);
   return {
     Ready: sourceError
       ? ["False", "SourceError", sourceError]
       : ["True", "Checked", `Checked ${objects(report.summary.objects)}.`],
     Drifted: driftedCondition(report),
-    ExceptionsValid:
-      invalidPaths.length > 0
-        ? ["False", "InvalidPath", listProblems(invalidPaths)]
-        : ["True", "NoInvalidPath", "No exception names a field that its target is known to lack."],
+    ExceptionsValid: exceptionsValid(report),
     Reconciling: retrying ? ["True", "Retrying", retrying] : SETTLED,
     Stalled: stalled ? ["True", "SourceError", sourceError] : NOT_STALLED,
   };

@@ -4,8 +4,15 @@ import { compareSeverity } from "../../api/severity.ts";
 import { conclusion } from "../../render/conclusion.ts";
 import { counted } from "../../render/formatter.ts";
 import { cutText } from "../../render/lines.ts";
-import { exceptionsValid, NOT_STALLED, SETTLED, toConditions } from "../condition-list.ts";
-import { type ConditionValues, type HandledVersion, listProblems } from "../conditions.ts";
+import {
+  type ConditionValues,
+  exceptionsValid,
+  type HandledVersion,
+  listProblems,
+  NOT_STALLED,
+  SETTLED,
+  toConditions,
+} from "../conditions.ts";
 
 /** A selected namespace. With neither a report nor a failure, it is still to be checked. */
 export interface NamespaceState {
