@@ -81,6 +81,7 @@ test("with no values it installs, its pod is admitted as restricted, and its not
     "update leases.coordination.k8s.io ops another": false,
     "create leases.coordination.k8s.io shop": false,
     "update driftpolicies.kubedrift.dev shop": false,
+    "patch clusterdriftpolicies.kubedrift.dev *": false,
     "patch deployments.apps shop": false,
     "create configmaps ops": false,
     "impersonate serviceaccounts shop": false,
@@ -110,6 +111,7 @@ test("admin writes policies, edit reads, view reads only by a value, and none wr
     "update driftpolicies.kubedrift.dev/status ops": false,
     "update driftreports.kubedrift.dev/status ops": false,
     "create driftreports.kubedrift.dev ops": false,
+    "get clusterdriftpolicies.kubedrift.dev ops": false,
     "delete driftsnapshots.kubedrift.dev ops": false,
   });
   for (const role of ["admin", "edit", "view"]) {
@@ -214,4 +216,46 @@ test("an upgrade changes the CRDs, and they and the policies outlive an uninstal
   expect((await get("driftpolicy", "kept", "-n", "shop")).metadata.deletionTimestamp).toBeUndefined();
   await install();
   expect(await shortNames()).toEqual(["dpol"]);
+});
+
+/** Removes the release and its CRDs, and gives the way to install or upgrade with that Helm. */
+async function afresh(version) {
+  await helm("uninstall", "kubedrift", "--ignore-not-found");
+  await run("delete", "crd", "-l", "app.kubernetes.io/name=kubedrift");
+  const program = await helmIn("ops", version, cluster.env);
+  return (values) =>
+    program("upgrade", "--install", "kubedrift", chartDirectory, "-f", tempFile("values.json", JSON.stringify(values)));
+}
+
+/** Runs the Job's command with its own file and service account, again until it succeeds, as the Job does. */
+async function runPolicyJob() {
+  const [job, ...others] = (await get("jobs", "-n", "ops")).items;
+  expect(others).toEqual([]);
+  const { serviceAccountName: name, containers, volumes } = job.spec.template.spec;
+  const { data } = await get("configmap", volumes[1].configMap.name, "-n", "ops");
+  const args = containers[0].args.map((arg) => arg.replace("/policy/", `${tempDir(data)}/`));
+  const env = { KUBECONFIG: await kubeconfigOf(cluster, { name, namespace: "ops" }) };
+  await expect.poll(async () => JSON.stringify(await kubedrift(args, { env }))).toContain(`"code":0`);
+  return job;
+}
+
+test("under Helm 3 the values make and change the ClusterDriftPolicy, keep its other fields, and delete it", async () => {
+  const upgrade = await afresh("helm3");
+  await upgrade({ clusterPolicy: { enabled: true, spec: { settle: "5m" } } });
+  const job = await runPolicyJob();
+  await expect
+    .poll(() => run("get", "pods", "-n", "ops", "-l", `job-name=${job.metadata.name}`, "-o", "name"))
+    .toContain("pod/");
+  await expectRights(`${OPERATOR}-cluster-policy`, {
+    "patch clusterdriftpolicies.kubedrift.dev * all": true,
+    "create clusterdriftpolicies.kubedrift.dev * other": false,
+    "get secrets ops": false,
+  });
+  const baseline = [{ target: {}, path: ".data.colour", value: "red" }];
+  await run("patch", "cdpol", "all", "--type=merge", "-p", JSON.stringify({ spec: { baseline } }));
+  await upgrade({ clusterPolicy: { enabled: true, spec: { interval: "1h" } } });
+  await runPolicyJob();
+  expect((await get("cdpol", "all")).spec).toEqual({ interval: "1h", baseline });
+  await upgrade({ clusterPolicy: { enabled: false } });
+  expect((await get("cdpol")).items).toEqual([]);
 });

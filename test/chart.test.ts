@@ -40,6 +40,12 @@ test.each([
   [{ rbac: { readSecrets: false, readable: [{ apiGroups: [""], resources: ["*"] }] } }, "covers Secrets"],
   [{ rbac: { readSecrets: false, extraReadable: [{ apiGroups: ["*"], resources: ["secrets"] }] } }, "covers Secrets"],
   [{ rbac: { aggregate: false, aggregateToView: true } }, "has no effect"],
+  [
+    { clusterPolicy: { enabled: true, spec: { notify: [{ slak: {} }] } } },
+    "clusterPolicy.spec.notify[0].slak is not a field",
+  ],
+  [{ clusterPolicy: { enable: true } }, "enable"],
+  [{ clusterPolicy: { enabled: true }, watchNamespaces: ["shop"] }, "set clusterPolicy.spec.namespaceSelector"],
   [{ egressProxy: { url: "socks5://proxy" } }, "/egressProxy/url"],
   [{ egressProxy: { url: "http://me:word@proxy" } }, "use egressProxy.secretName"],
   [{ egressProxy: { url: "http://proxy", secretName: "proxy" } }, "only one of"],
@@ -59,6 +65,25 @@ test.each([
   const { args, env } = container(ofKind(await render({ egressProxy }), "Deployment")[0]);
   expect(args.filter((arg) => arg.startsWith("--egress"))).toEqual(flags);
   expect(env.filter(({ name }) => name === "KUBEDRIFT_EGRESS_PROXY")).toMatchObject(variables);
+});
+
+test("the aggregated roles give nothing on a ClusterDriftPolicy, and the operator may not edit one", async () => {
+  const objects = await render({
+    clusterPolicy: { enabled: true },
+    rbac: { aggregateToView: true, readSecrets: false },
+  });
+  const rights = objects.flatMap(({ metadata, rules = [] }) =>
+    rules.flatMap(({ resources, verbs }) =>
+      resources
+        .filter((each) => /^clusterdrift|^\*/.test(each))
+        .map((each) => `${metadata.name} ${each} ${verbs.join()}`),
+    ),
+  );
+  expect(rights.filter((each) => !each.startsWith("kubedrift * "))).toEqual([
+    "kubedrift-cluster-policy clusterdriftpolicies get,create,patch",
+    "kubedrift clusterdriftpolicies get,list,watch",
+    "kubedrift clusterdriftpolicies/status update",
+  ]);
 });
 
 test("the manual names every value", () => {

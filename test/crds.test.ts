@@ -52,7 +52,7 @@ test("the server takes what kubedrift crds prints, without a warning", async () 
   const applied = await tryKubectl(["apply", "--server-side", "--dry-run=server", "-f", "-"], { stdin: stdout });
   expect(applied).toMatchObject({ code: 0, stderr: "" });
   expect(applied.stdout).toMatch(
-    /driftpolicies.kubedrift.dev[^]*driftreports.kubedrift.dev[^]*driftsnapshots.kubedrift.dev/,
+    /\/clusterdriftpolicies.kubedrift.dev[^]*\/driftpolicies.kubedrift.dev[^]*driftreports.kubedrift.dev[^]*driftsnapshots.kubedrift.dev/,
   );
 });
 

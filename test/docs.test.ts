@@ -80,7 +80,7 @@ test("the reference pages name each field of their kind", () => {
     ["driftsnapshots", "docs/driftsnapshot.md"],
   ] as const;
   const unnamed = references.flatMap(([plural, page]) => {
-    const file = readdirSync(join(root, "crds")).find((name) => name.includes(plural));
+    const file = readdirSync(join(root, "crds")).find((name) => new RegExp(`(^|[^a-z])${plural}`).test(name));
     const { spec, status } = parse(textOf(`crds/${file}`)).spec.versions[0].schema.openAPIV3Schema.properties;
     return Object.keys({ ...spec?.properties, ...status?.properties })
       .filter((field) => !new RegExp(`\`(status\\.)?${field}[\`.]`).test(textOf(page)))

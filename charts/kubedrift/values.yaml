@@ -12,6 +12,13 @@ crds:
   # They are upgraded with the release, and stay after an uninstall. Turn this off for a second release.
   install: true
 
+# A ClusterDriftPolicy, which checks every namespace against whatever deployed it.
+clusterPolicy:
+  enabled: false
+  name: all
+  # Such as {namespaceSelector: ..., heldElsewhere: [...], notify: [...]}. Its Secrets are in the release's namespace.
+  spec: {}
+
 # Handle and read only these namespaces, through a Role in each. They must exist. Empty: the whole cluster.
 watchNamespaces: []
 # Policies here see all that the operator does; "*" for a cluster without tenants. Empty: the release's namespace.

@@ -63,6 +63,19 @@ tests:
             exp_annotations:
               summary: "shop/web has drifted for 15 minutes."
               description: "For the fields and their writers, run kubedrift show web -n shop"
+  - name: an incomplete namespace of a ClusterDriftPolicy names that policy and the report
+    interval: 1m
+    input_series:
+      - series: 'kubedrift_complete{namespace="shop",policy="cluster.all"}'
+        values: 0x40
+    alert_rule_test:
+      - alertname: KubedriftCheckIncomplete
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: { severity: warning, namespace: shop, policy: cluster.all }
+            exp_annotations:
+              summary: "shop/cluster.all has had no complete check for 30 minutes."
+              description: "Drift may go unseen. For the cause, run kubectl describe clusterdriftpolicy all and kubedrift show cluster.all -n shop"
   - name: a deleted or suspended policy stops firing
     interval: 1m
     input_series:

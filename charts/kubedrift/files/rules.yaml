@@ -31,7 +31,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.namespace }}/{{ $labels.policy }} has had no complete check for 30 minutes."
-          description: "Drift may go unseen. For the cause, run kubectl describe driftpolicy {{ $labels.policy }} -n {{ $labels.namespace }}"
+          description: 'Drift may go unseen. For the cause, run kubectl describe {{ if match "^cluster[.]" $labels.policy }}clusterdriftpolicy {{ reReplaceAll "^cluster[.]" "" $labels.policy }} and kubedrift show{{ else }}driftpolicy{{ end }} {{ $labels.policy }} -n {{ $labels.namespace }}'
       - alert: KubedriftCheckStale
         expr: |-
           time() - max by (cluster, namespace, policy) (

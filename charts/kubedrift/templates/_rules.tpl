@@ -63,11 +63,24 @@
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]
   verbs: [get, list, watch]
+- apiGroups: [kubedrift.dev]
+  resources: [clusterdriftpolicies]
+  verbs: [get, list, watch]
+- apiGroups: [kubedrift.dev]
+  resources: [clusterdriftpolicies/status]
+  verbs: [update]
+# A ClusterDriftPolicy selects namespaces, and one that leaves takes its report along.
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [list, watch]
+- apiGroups: [kubedrift.dev]
+  resources: [driftreports]
+  verbs: [delete]
 {{- end }}
 {{- include "kubedrift.readable" . }}
 {{- end }}
 
-{{/* A role with these `rules` and its binding to the operator, or to a `group`: in `namespace`, or without one for the cluster. */}}
+{{/* A role with these `rules` and its binding to the operator, or to an `account` or a `group`: in `namespace`, or without one for the cluster. */}}
 {{- define "kubedrift.grant" -}}
 {{- $role := empty .namespace | ternary "ClusterRole" "Role" }}
 {{- $name := print (include "kubedrift.name" .root) (.suffix | default "") }}
@@ -92,7 +105,7 @@ subjects:
   - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: {{ quote $.group }}}
   {{- else }}
   - kind: ServiceAccount
-    name: {{ include "kubedrift.name" $.root }}
+    name: {{ $.account | default (include "kubedrift.name" $.root) }}
     namespace: {{ quote $.root.Release.Namespace }}
   {{- end }}
 {{- end }}

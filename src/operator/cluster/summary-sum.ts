@@ -2,15 +2,6 @@ import type { ReportStatus, Summary, UnusedException } from "../../api/report.ts
 import { SEVERITIES } from "../../api/severity.ts";
 import { summarize } from "../../drift/summary.ts";
 
-/** Of an exception that is unused for several reasons, the first of these is reported. */
-const REASONS: UnusedException["reason"][] = [
-  "invalid-path",
-  "expired",
-  "masked",
-  "unobserved",
-  "no-match",
-  "no-target",
-];
 const COUNTS = Object.keys(summarize(0, [])) as Exclude<keyof Summary, "routine">[];
 
 /**
@@ -21,7 +12,7 @@ export function sumReports(
   reports: readonly ReportStatus[],
   whole: boolean,
   checkedAt: string,
-  unusedExceptions = unusedEverywhere(reports),
+  unusedExceptions: UnusedException[] = [],
 ): ReportStatus {
   const total = (count: (report: ReportStatus) => number | undefined) =>
     reports.reduce((sum, report) => sum + (count(report) ?? 0), 0);
@@ -52,16 +43,4 @@ export function sumReports(
 function failedSources(reports: readonly ReportStatus[]): ReportStatus["sources"] {
   const failed = reports.flatMap(({ sources }) => sources.filter(({ error }) => error !== undefined));
   return [...new Map(failed.map((source) => [`${source.type} ${source.name} ${source.error}`, source])).values()];
-}
-
-function unusedEverywhere(reports: readonly ReportStatus[]): UnusedException[] {
-  const idOf = ({ type, index }: UnusedException) => `${type} ${index}`;
-  const rank = ({ reason }: UnusedException) => REASONS.indexOf(reason);
-  const ofEach = reports.map(
-    ({ unusedExceptions = [] }) => new Map(unusedExceptions.map((each) => [idOf(each), each])),
-  );
-  return [...(ofEach[0]?.keys() ?? [])].flatMap((id) => {
-    const all = ofEach.flatMap((unused) => unused.get(id) ?? []);
-    return all.length === reports.length ? all.sort((a, b) => rank(a) - rank(b)).slice(0, 1) : [];
-  });
 }

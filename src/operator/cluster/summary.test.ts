@@ -168,15 +168,15 @@ test("the worst namespaces are named, and the status of 400 stays small", async 
   expect(new Set(status.episodes.map(({ namespace }) => namespace)).size).toBe(401);
 });
 
-test("an exception is unused only if it is unused everywhere", async () => {
-  const unused = (index, reason) => ({ type: "baseline", index, reason, message: reason });
+test("no exception is unused until every namespace is checked", async () => {
+  const unusedExceptions = [{ type: "baseline", index: 1, reason: "invalid-path", message: "no such field" }];
   const it = scene();
-  await it.update({ pending: ["b"] });
-  await it.check("a", [], { unusedExceptions: [unused(0, "no-target"), unused(1, "no-target")] });
+  await it.update({ pending: ["a", "b"], unusedExceptions });
+  await it.check("a");
   expect(it.policy.status.unusedExceptions).toBeUndefined();
-  await it.check("b", [], { unusedExceptions: [unused(1, "invalid-path")] });
-  expect(it.policy.status.unusedExceptions).toEqual([unused(1, "invalid-path")]);
-  expect(it.condition("ExceptionsValid")).toBe("False InvalidPath: spec.baseline[1]: invalid-path");
+  await it.check("b");
+  expect(it.policy.status.unusedExceptions).toEqual(unusedExceptions);
+  expect(it.condition("ExceptionsValid")).toBe("False InvalidPath: spec.baseline[1]: no such field");
 });
 
 test("drift in 40 namespaces is two notices, and new drift elsewhere leads, however much there is", async () => {

@@ -42,7 +42,7 @@ export interface NamespaceResults {
   pending: readonly string[];
   /** Why a namespace's check did not run. */
   failed?: ReadonlyMap<string, string>;
-  /** Default: those that every report has. */
+  /** The entries that no namespace with a result has used. */
   unusedExceptions?: UnusedException[];
   /** Why the spec cannot be used. */
   invalid?: string;
