@@ -6,7 +6,12 @@ import { exceptionsIn } from "./reported-exceptions.ts";
 const web = { apiVersion: "apps/v1", kind: "Deployment", namespace: "shop", name: "web" };
 const drift = { ...web, category: "changed", path: ".spec.paused" };
 const held = { ...web, category: "held", path: ".spec.replicas", by: "hpa", reason: "load" };
-const reportOf = (findings: object[], more = {}) => ({ findings, sources: [{ type: "helm" }], omitted: 0, ...more });
+const reportOf = (findings: object[], more = {}) => ({
+  findings,
+  sources: [{ type: "helmRelease", name: "web" }],
+  omitted: 0,
+  ...more,
+});
 const words = ["--cluster-policy", "all", "-n", "shop"];
 const readerOf = (policyReadable: boolean) => ({ clusterPolicy: "all", namespace: "shop", policyReadable, words });
 const advised = (report, policyReadable: boolean) =>
@@ -37,11 +42,26 @@ test("many objects are never left unnamed", () => {
 test.each([
   [reportOf([drift], { omitted: 1 }), "omits findings"],
   [reportOf([drift, { ...held, path: '.data["[REDACTED]"]' }]), "masked or cut"],
-  [reportOf([drift], { sources: [{ type: "git" }] }), "sources of its own"],
+  [reportOf([drift], { sources: [{ type: "git" }] }), "--discover does not find"],
 ])("a team gets no command where it could undo what the policy allows: %#", (report, reason) => {
   expect(advised(report, false)).toEqual([]);
   expect(clusterObstacle(drift, report, readerOf(false))).toContain(reason);
   expect(advised(report, true)[0]).toBe("revert Deployment/web --cluster-policy all -n shop");
+});
+
+test("a team gets commands only where it can read the deployer's record", () => {
+  const sources = [
+    { type: "flux", name: "Kustomization/flux-system/apps" },
+    { type: "flux", name: "Kustomization/own" },
+  ];
+  const findings = sources.map(({ type, name }, index) => ({
+    ...drift,
+    name: `web-${index}`,
+    source: `${type} ${name}`,
+  }));
+  const report = reportOf(findings, { sources });
+  expect(advised(report, false)[0]).toBe("revert Deployment/web-1 --cluster-policy all -n shop --discover");
+  expect(clusterObstacle(findings[0], report, readerOf(false))).toContain("deployed from namespace flux-system");
 });
 
 test("a report's held, accepted, excluded and masked findings become exceptions", () => {

@@ -1,6 +1,7 @@
 // The commands that fit a ClusterDriftPolicy's report. Each names its objects, since the policy covers more than the report.
 import { printObjectName } from "../api/object-name.ts";
 import type { Finding, ReportStatus } from "../api/report.ts";
+import { hasRecord, recordNamespaceOf, sourceKey } from "../api/source-names.ts";
 import { type Advice, adviceFor, commands, isUnnameable, MAX_NAMED, namingIn } from "./advice.ts";
 import { whyExceptionsUnknown } from "./reported-exceptions.ts";
 
@@ -14,21 +15,21 @@ export interface ClusterReader {
   words: string[];
 }
 
-/** The sources that `--discover` does not find. */
-const UNDISCOVERED = ["inline", "configMap", "secret", "git"];
-
 /** A deployer that cannot be read does not stop a command that names another's objects. Any other source does. */
 export function blocksCommands({ sources }: ReportStatus): boolean {
-  return sources.some(({ type, error }) => error !== undefined && [...UNDISCOVERED, "discover"].includes(type));
+  return sources.some((source) => source.error !== undefined && (source.type === "discover" || !hasRecord(source)));
 }
 
 /** Why no command fits the finding; undefined if one may. */
 export function clusterObstacle(finding: Finding, report: ReportStatus, reader: ClusterReader): string | undefined {
   if (reader.policyReadable) return undefined;
   const unknown = whyExceptionsUnknown(report);
+  const source = report.sources.find((each) => sourceKey(each) === finding.source);
+  const deployedFrom = source ? recordNamespaceOf(source, reader.namespace, reader.namespace) : reader.namespace;
   const reason =
     (finding.namespace !== reader.namespace && "the object is outside this namespace") ||
-    (report.sources.some(({ type }) => UNDISCOVERED.includes(type)) && "it has sources of its own") ||
+    (!report.sources.every(hasRecord) && "it has sources that --discover does not find") ||
+    (deployedFrom !== reader.namespace && `the object is deployed from namespace ${deployedFrom}`) ||
     (unknown && `its exceptions are not known: ${unknown}`);
   return reason ? `Ask someone who may read ClusterDriftPolicy ${reader.clusterPolicy}, since ${reason}.` : undefined;
 }

@@ -17,7 +17,7 @@ import { NamespaceReport } from "./namespace-report.ts";
 import { Namespaces } from "./namespaces.ts";
 import { CLUSTER_SCOPE, namespaceOfSource } from "./record-sources.ts";
 import { sharesOfReport } from "./report-shares.ts";
-import { recordNamespaceOf, type SourceId, sourceKey } from "./source-names.ts";
+import { recordNamespaceOf, type SourceId, sourceKey } from "../../api/source-names.ts";
 import { type ClusterSpec, policyForReport } from "./spec.ts";
 import type { ClusterSummary, NamespaceResults } from "./summary.ts";
 import { unusedEverywhere } from "./unused.ts";

@@ -15,7 +15,7 @@ import type { AdminReads } from "./admin-reads.ts";
 import { type LoadedSource, place, type Placed, type PlacementRules } from "./placement.ts";
 import { CLUSTER_SCOPE, confinedTo, type RecordSource, recordSources } from "./record-sources.ts";
 import { equalShares, type Share } from "./share.ts";
-import { type SourceId, sourceKey } from "./source-names.ts";
+import { type SourceId, sourceKey } from "../../api/source-names.ts";
 
 const HELM_RECORD = "sh.helm.release.v1.";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { place } from "./placement.ts";
 import { sharesOfReport } from "./report-shares.ts";
-import { qualifiedName, recordNamespaceOf } from "./source-names.ts";
+import { qualifiedName, recordNamespaceOf } from "../../api/source-names.ts";
 import { unusedEverywhere } from "./unused.ts";
 
 const { signal } = new AbortController();

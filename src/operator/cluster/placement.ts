@@ -11,7 +11,7 @@ import type { Declaration, Source, SourceContent } from "../../sources/source.ts
 import type { AdminReads } from "./admin-reads.ts";
 import { CLUSTER_SCOPE, type RecordSource } from "./record-sources.ts";
 import { type Claim, RANK, type Share } from "./share.ts";
-import { hasRecord, qualifiedName, type SourceId } from "./source-names.ts";
+import { hasRecord, qualifiedName, type SourceId } from "../../api/source-names.ts";
 import { provesDeployer } from "./tracking.ts";
 
 /** A namespace that is being deleted is absent. */

@@ -1,7 +1,7 @@
 import type { Loader } from "./loader.ts";
 import { ASK_PLATFORM } from "./placement.ts";
 import { type Claim, type Share, withoutOutranked } from "./share.ts";
-import { recordNamespaceOf, type SourceId, sourceKey } from "./source-names.ts";
+import { recordNamespaceOf, type SourceId, sourceKey } from "../../api/source-names.ts";
 
 type Shares = Pick<Loader, "sharesFor" | "failureOf">;
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Declaration, type Deployer, type Source, type SourceContent, SourceError } from "../../sources/source.ts";
-import type { SourceId } from "./source-names.ts";
+import type { SourceId } from "../../api/source-names.ts";
 
 /** How sure it is that a deployer has an object. Nobody gains a rank without the right to write such an object. */
 export const RANK = { unproven: 0, tracksOthers: 1, proven: 2 } as const;

@@ -1,5 +1,5 @@
-// A report names a source so that the namespace of its record can be read back, also after a restart.
-import type { SourceStatus } from "../../api/report.ts";
+// A ClusterDriftPolicy's report names a source so that the namespace of its record can be read back, also after a restart.
+import type { SourceStatus } from "./report.ts";
 
 export type SourceId = Pick<SourceStatus, "type" | "name">;
 
