@@ -73,7 +73,9 @@ test("each object is compared once, with its present deployer, and reverted to t
   expect(errors).toContain("the other namespaces cannot be listed");
 
   const reverted = await kubedrift(["revert", "--discover", "-n", namespace, "--yes"]);
-  expect(reverted.code, reverted.stderr + reverted.stdout).toBe(0);
+  expect(reverted.stdout, reverted.stderr).toContain("Result: 3 reverted, 1 declined.");
+  const created = await kubedrift(["apply", "configmap/moved", "--discover", "-n", namespace, "--yes"]);
+  expect(created.code, created.stderr + created.stdout).toBe(0);
   const { items } = await getJson(["configmaps", "adopted", "fixed", "fluxed", "moved", "plain", "-n", namespace]);
   expect(items.map(({ data }) => data.colour)).toEqual(["blue", "old", "blue", "blue", "blue"]);
 
