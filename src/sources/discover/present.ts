@@ -26,8 +26,9 @@ export function successorOf(
   if (declaration.deployer?.type === "kubectl") return successorOfKubectl(live, unread);
   const tracked = trackingOf(live);
   const own = tracked.findIndex((tracking) => isOf(tracking, declaration));
-  // A chart can render another deployer's tracking, but not a write by it.
-  return own < 0 ? tracked[0] : tracked.slice(0, own).find(({ writtenAt }) => writtenAt);
+  // A chart can render another deployer's tracking, but not a write by it. An unread one may still declare it.
+  const isReal = (tracking: Tracking) => tracking.writtenAt || unread.some((each) => names(tracking, each));
+  return own < 0 ? tracked[0] : tracked.slice(0, own).find(isReal);
 }
 
 /** An apply over the object of a deployer that may still declare it is no new declaration. */
