@@ -1,9 +1,10 @@
 // No Argo CD runs in the tests. These do what its controller and its API server do, as its source at v3.6 has it.
 import { readFileSync } from "node:fs";
 import { stringifyJson } from "../../src/json/text.ts";
+import { untilEstablished } from "./established.ts";
 import { sharedData } from "./files.ts";
 import { httpServer } from "./http-server.ts";
-import { apply, kubectl } from "./kubectl.ts";
+import { apply } from "./kubectl.ts";
 
 const open = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
 
@@ -31,7 +32,7 @@ const LOOSE_CRD = {
 export async function installApplicationCrd(env?: NodeJS.ProcessEnv) {
   const real = sharedData("estates/crds/argocd-application.yaml");
   await apply(real ? readFileSync(real, "utf8") : LOOSE_CRD, ["--server-side", "--force-conflicts"], { env });
-  await kubectl(["wait", "--for=condition=Established", "crd/applications.argoproj.io"], { env });
+  await untilEstablished(["applications.argoproj.io"], env);
 }
 
 function entryOf({ apiVersion, kind, metadata }, destination: string) {

@@ -4,6 +4,7 @@ import { load, loadAll } from "js-yaml";
 import { create } from "tar";
 import { output } from "../../hack/cluster/process.ts";
 import { tool } from "../../hack/cluster/tools.ts";
+import { untilEstablished } from "./established.ts";
 import { tempDir, tempFile } from "./files.ts";
 import { httpServer } from "./http-server.ts";
 import { apply, kubectl } from "./kubectl.ts";
@@ -17,7 +18,7 @@ export async function installFluxCrds() {
     (object) => object?.kind === "CustomResourceDefinition",
   );
   await apply(crds, ["--server-side"]);
-  await kubectl(["wait", "--for=condition=Established", ...crds.map(({ metadata }) => `crd/${metadata.name}`)]);
+  await untilEstablished(crds.map(({ metadata }) => metadata.name));
 }
 
 export const setStatus = (namespace: string, object: string, status: object) =>
