@@ -31,12 +31,11 @@ test("what Argo CD ignores is held and never reverted, however it was applied", 
     sync("shop", namespace, [server], { serverSide: true }),
     apply([app, configMap("argocd-cm", { [key]: "jsonPointers: [/spec/replicas, /spec/paused]" }, namespace)]),
   ]);
-  await kubectl(["scale", "deployment", "--all", "--replicas=0", "-n", namespace]);
+  await kubectl(["scale", "deployment", "--all", "--replicas=2", "-n", namespace]);
   await kubectl(["set", "image", "deployment", "--all", "app=app:2", "proxy=proxy:2", "-n", namespace]);
 
   const source = ["--argocd", "shop", "-n", namespace];
-  const { stdout } = await kubedrift(["diff", ...source]);
-  console.log(stdout);
+  const { stdout } = await kubedrift(["diff", ...source, "--list-held"]);
   expect(stdout).toContain(`jsonPointers[0] in ${key} of argocd-cm`);
   expect(stdout).toContain(`spec.ignoreDifferences[0].jqPathExpressions[1] of Application ${namespace}/shop`);
 

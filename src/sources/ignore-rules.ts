@@ -33,9 +33,9 @@ export function holdsFrom(rules: readonly IgnoreRule[], tool: string, place: Pla
   if (rules.length > MAX_RULES) throw errorAt(place, `its ignore rules have more than ${MAX_RULES} paths and managers`);
   const holds = rules.flatMap(({ origin, selects, paths, manager }): DeclaredHold[] => {
     if (!selects) return [];
-    const common = { origin, selects, reason: `${tool} ignores it` };
+    const common = { origin, selects, reason: `${tool} leaves it to others` };
     if (manager) return [{ ...common, by: manager, writtenBy: [manager.replaceAll("*", "\\*")] }];
-    return paths ? [{ ...common, by: "others", ignorePaths: paths }] : [];
+    return paths ? [{ ...common, by: `${tool} ignore rule`, ignorePaths: paths }] : [];
   });
   return { holds, unfollowed: rules.filter(({ selects, paths, manager }) => !selects || !(paths ?? manager)) };
 }
