@@ -183,6 +183,7 @@ test("a Kustomization beside the policy is compared with the cluster that its ku
   await policy.apply({ sources: [{ flux: { kind: "Kustomization", name: "app" } }], cluster });
   await startOperator(namespace, { args: ["--allow-host", "127.0.0.1", "--allow-host", server.host] });
   expect((await policy.becomes("Drifted")).findings).toMatchObject([{ path: ".data.colour", live: "red" }]);
+  expect((await kubedrift(["diff", "--policy", "app", "-n", namespace])).code).toBe(2);
 
   const elsewhere = JSON.stringify({ spec: { kubeConfig: { secretRef: { name: "other" } } } });
   await kubectl(["patch", "kustomization/app", "-n", namespace, "--type=merge", "-p", elsewhere]);

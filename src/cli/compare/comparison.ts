@@ -63,6 +63,7 @@ export async function compareNow(
   const request = await scanRequest(flags, options, given, session, {
     ...access,
     cluster: view,
+    home: remote && { cluster: home, binding: given?.spec.cluster },
     namespace: session.namespace,
   });
   const progress = new Progress();
