@@ -107,9 +107,12 @@ async function whyNone(access: Access, query: ReportQuery, readable: boolean): P
   const [listed] = name === undefined ? await readOwn(access, CLUSTER_POLICIES, {}).catch(() => []) : [];
   const meant = name ?? listed?.metadata.name;
   const unreported = meant === undefined ? undefined : await noClusterReport(access, meant, namespace);
-  if (unreported) return unreported;
+  if (unreported && name !== undefined) return unreported;
   if (!readable) return new Error("found no such DriftReport");
-  if (name === undefined) return noSuchPolicy({ namespace });
+  if (name === undefined) {
+    const none = noSuchPolicy({ namespace });
+    return unreported ? new Error(`${none.message}\n${unreported.message}`) : none;
+  }
   if (namespace !== undefined && clusterPolicy === undefined) return noSuchPolicy({ namespace, name });
   return new Error(
     `no ClusterDriftPolicy ${name} has a report, and a DriftPolicy's name needs one namespace: give -n, not -A`,

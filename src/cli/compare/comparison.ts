@@ -1,4 +1,5 @@
 import type { PolicySpec } from "../../api/policy.ts";
+import type { ReportStatus } from "../../api/report.ts";
 import type { Connection } from "../../kube/connect.ts";
 import { ServerDiscovery } from "../../kube/discovery/server-discovery.ts";
 import { userCache } from "../../kube/discovery/disk-cache.ts";
@@ -70,7 +71,19 @@ export async function compareNow(
   const cluster = { ...view, observer: progress.ofObserver(view.observer), provenance };
   const work = scan({ ...request, sources: progress.ofSources(request.sources) }, cluster, session.signal);
   const typing = process.stdin.isTTY && flags.filename?.includes("-");
-  return { ...(await (typing ? work : withProgress(() => progress.describe(), work))), request, cluster: view };
+  const result = await (typing ? work : withProgress(() => progress.describe(), work));
+  const isPart = given?.clusterPolicy !== undefined && !flags.allNamespaces;
+  const report = isPart ? withUnusedOf(session.namespace, result.report, given) : result.report;
+  return { ...result, report, request, cluster: view };
+}
+
+/** A ClusterDriftPolicy's entry that is not for this namespace alone may be in use in another. */
+function withUnusedOf(namespace: string, report: ReportStatus, { spec, object }: GivenPolicy): ReportStatus {
+  const unused = report.unusedExceptions?.filter(({ type, index, reason }) => {
+    const target = type === "exclude" ? spec.exclude?.[index] : spec[type]?.[index]?.target;
+    return object !== undefined && (reason === "invalid-path" || target?.namespace === namespace);
+  });
+  return { ...report, unusedExceptions: unused?.length ? unused : undefined };
 }
 
 function viewOf({ transport, provenance, context }: Connection, isRemote = false): ClusterView {
