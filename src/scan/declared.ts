@@ -32,7 +32,7 @@ export interface DeclaredObject extends Lifecycle {
 
 export interface Declared {
   sources: SourceStatus[];
-  /** Those of `sources` that declare nothing. */
+  /** Those of `sources` that declare nothing, but for the one by which `discover` only says what it searched. */
   empty: SourceStatus[];
   /** Those of `sources` that failed because they are known not to exist. */
   absent: SourceStatus[];
@@ -87,7 +87,9 @@ export async function readDeclared(
   if (unread.length > 0) for (const object of objects.values()) object.unread = unread;
   return {
     sources: loaded.map(({ status }) => status),
-    empty: loaded.flatMap(({ status, declared }) => (declared.length === 0 ? status : [])),
+    empty: loaded.flatMap(({ status, declared }) =>
+      declared.length === 0 && status.type !== "discover" ? status : [],
+    ),
     absent: loaded.flatMap(({ status, error }) => (error instanceof AbsentSource ? status : [])),
     failed: loaded.flatMap(({ status, deployer }) => (status.error === undefined ? [] : { status, deployer })),
     partial: loaded.flatMap(({ status, unlisted, passedOver }) =>
