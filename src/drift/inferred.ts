@@ -29,8 +29,9 @@ export function isAboutInferredValues({ category, message }: Finding): boolean {
 
 /** Whether this writer may have overwritten a declared value. One from before the deployer's last write has not. */
 export function wroteSince({ appliedAt }: Inferred, owner: Owner): boolean {
-  if (!appliedAt || owner.time === appliedAt) return !isDeployer(owner);
-  return (owner.time ?? "") > appliedAt;
+  // A write through the scale subresource has no time.
+  if (!appliedAt || !owner.time || owner.time === appliedAt) return !isDeployer(owner);
+  return owner.time > appliedAt;
 }
 
 /** The live object without the fields that others own and the deployer does not. */

@@ -8,7 +8,8 @@ export function diffCommand(): Command {
   return withExamples(command, [
     ["A directory of manifests", "$0 diff -f deploy/ -R -n shop"],
     ["Every Helm release of the cluster", "$0 diff --helm '*' -A"],
-    ["Whatever kubectl or Argo CD applied", "$0 diff --last-applied -A"],
+    ["What an Argo CD Application deployed", "$0 diff --argocd shop"],
+    ["Whatever kubectl applied", "$0 diff --last-applied -A"],
     ["Fail a pipeline only on serious drift", "$0 diff -f deploy/ --fail-on high"],
     ["A kustomization", "$0 diff -k overlays/prod"],
     ["The same files, with a policy's exceptions", "$0 diff -f deploy/ --policy-file policy.yaml"],
