@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { clusterOf, object, scanOf, sourceOf } from "../../../test/support/in-memory.ts";
+import { VALUE_UNKNOWN } from "../../drift/inferred.ts";
 import { terminalFormatter } from "../../render/formatter.ts";
 import { SourceError } from "../../sources/source.ts";
 import { scanText } from "./scan.ts";
@@ -55,4 +56,14 @@ test("a source without objects is not called clean, and the cluster's text stays
   expect(text).toMatch(/^- +- +Argo CD +far.* none; a.+b$/m);
   expect(text.replaceAll("\n", "")).not.toMatch(/\p{Cc}/u);
   expect(text).toContain(String.raw`revert 'ConfigMap/shop/it'\''s'`);
+});
+
+test("a field whose declared value is unknown says so, and gets no revert", async () => {
+  const declared = object("v1", "ConfigMap", { metadata: { name: "a" } });
+  const { report } = await scanOf([release("a", [declared])], clusterOf([settings("a", "red")]), { bySource: true });
+  const findings = report.findings.map((finding) => ({ ...finding, message: VALUE_UNKNOWN }));
+  expect(scanText(report, style, { invocation })).toMatch(/not declared, live red[^]* revert /);
+  const text = scanText({ ...report, findings }, style, { invocation });
+  expect(text).toContain("declared value unknown, live red");
+  expect(text).not.toContain("revert");
 });

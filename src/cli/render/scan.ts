@@ -4,6 +4,7 @@ import { hasFailedSource } from "../../api/failed-source.ts";
 import { describeObject } from "../../api/object.ts";
 import type { Finding, ReportStatus } from "../../api/report.ts";
 import { SEVERITIES } from "../../api/severity.ts";
+import { VALUE_UNKNOWN } from "../../drift/inferred.ts";
 import { briefChange } from "../../render/brief-change.ts";
 import { conclusion } from "../../render/conclusion.ts";
 import type { FilteredReport } from "../../render/filter.ts";
@@ -87,7 +88,9 @@ function findingLines(finding: Finding, { formatter, paint }: TextStyle): string
   // Below critical, a missing object's risk only says that it is gone.
   if (path === undefined)
     return [`${head}: ${wholeObjectText(finding)}${severity === "critical" && why ? `; ${why}` : ""}`];
-  const change = (category === "undeclared" ? "not declared, " : "") + formatter.quote(briefChange(finding));
+  const declared =
+    finding.message === VALUE_UNKNOWN ? "declared value unknown, " : category === "undeclared" ? "not declared, " : "";
+  const change = declared + formatter.quote(briefChange(finding));
   const details = [change, why].filter(Boolean);
   return [`${head} ${formatter.quote(cutText(path, MAX_PATH))}`, ...indented(LABEL_WIDTH, details)];
 }
@@ -119,8 +122,9 @@ function unmanagedLines({ unmanaged, coverage, sources }: ReportStatus, { format
 /** Only for the worst finding that can be named: one paste must not change a whole cluster. */
 function adviceOn(report: FilteredReport, worst: Finding[], invocation: Invocation) {
   if (worst.length === 0) return [];
-  // A failed source may declare a missing object too, so `apply` would refuse.
-  const canWrite = (finding: Finding) => finding.path !== undefined || !hasFailedSource(report.sources);
+  // `apply` refuses a missing object that a failed source may declare too, or of which Argo CD left only the name.
+  const canWrite = ({ path, message, source }: Finding) =>
+    path === undefined ? !hasFailedSource(report.sources) && !source?.startsWith("argocd ") : message !== VALUE_UNKNOWN;
   const finding = worst.find((each) => !isUnnameable(each) && canWrite(each));
   const [write] = finding ? adviceFor(finding, { ...namingIn(report), withNamespace: true }, invocation) : [];
   const purpose = finding?.path === undefined ? "create that object" : "put that field back";
