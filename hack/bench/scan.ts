@@ -67,7 +67,8 @@ async function pipelineCost(bench: Bench, releases: HelmEstate["releases"]): Pro
   const { directory } = bench.plane;
   const list = join(directory, "releases");
   await writeFile(list, releases.map(({ name, namespace }) => `${name} ${namespace}\n`).join(""));
-  const each = '"$HELM" get manifest "$0" -n "$1" | kubectl diff --server-side -n "$1" -f -';
+  // Helm owns the fields, so without force the dry run is refused.
+  const each = '"$HELM" get manifest "$0" -n "$1" | kubectl diff --server-side --force-conflicts -n "$1" -f -';
   const all = `xargs -n 2 -P ${PIPELINES_AT_ONCE} bash -o pipefail -c "$0" < "$1"`;
   const home = join(directory, "helm");
   const env = { HELM: await tool("helm"), HELM_CACHE_HOME: home, HELM_CONFIG_HOME: home, HELM_DATA_HOME: home };
