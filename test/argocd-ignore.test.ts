@@ -44,9 +44,9 @@ test("what Argo CD ignores is held and never reverted, however it was applied", 
   expect(listed(await diffReport(source))).toEqual([
     "client held .spec.replicas",
     `client held ${image("proxy")}`,
-    `server changed ${image("app")}`,
     "server held .spec.replicas",
     `server held ${image("proxy")}`,
+    `server undeclared ${image("app")}`,
     "server unobserved",
   ]);
 });
