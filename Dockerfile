@@ -2,11 +2,16 @@
 ARG BASE=docker.io/library/node:24-bookworm-slim
 # Any image with a static kustomize at /app/kustomize.
 ARG KUSTOMIZE_IMAGE=registry.k8s.io/kustomize/kustomize:v5.8.1
-# Any image with a static helm at /usr/bin/helm.
-ARG HELM_IMAGE=docker.io/alpine/helm:4.2.0
 
 FROM ${KUSTOMIZE_IMAGE} AS kustomize
-FROM ${HELM_IMAGE} AS helm
+
+FROM ${BASE} AS helm
+ARG HELM_MIRROR=https://get.helm.sh
+# The path of a static helm to take instead, in BASE or in a mounted volume.
+ARG HELM_BINARY=
+COPY hack/download-helm.ts /download-helm.mts
+RUN if [ -n "$HELM_BINARY" ]; then cp "$HELM_BINARY" /opt/helm; \
+    else NODE_USE_ENV_PROXY=1 node /download-helm.mts "$HELM_MIRROR" /opt; fi
 
 FROM ${BASE} AS build
 WORKDIR /source
@@ -27,7 +32,7 @@ RUN apt-get update \
  && useradd --uid 65532 --gid 65532 --no-log-init --home-dir /nonexistent --shell /bin/sh kubedrift \
  && ln -s /opt/kubedrift/cli.js /usr/local/bin/kubedrift
 COPY --from=kustomize /app/kustomize /usr/local/bin/kustomize
-COPY --from=helm /usr/bin/helm /usr/local/bin/helm
+COPY --from=helm /opt/helm /usr/local/bin/helm
 COPY --from=build /opt/kubedrift /opt/kubedrift
 COPY LICENSE /opt/kubedrift/LICENSE
 LABEL org.opencontainers.image.title="kubedrift" org.opencontainers.image.licenses="Apache-2.0"

@@ -26,11 +26,6 @@ const standIns = {
     fill: async (root) => cp(await tool("kustomize"), join(root, "app", "kustomize"), { dereference: true }),
     config: [],
   },
-  helm: {
-    name: "localhost/kubedrift-helm:pinned",
-    fill: async (root) => cp(await tool("helm"), join(root, "usr", "bin", "helm"), { dereference: true }),
-    config: [],
-  },
   pause: {
     name: PAUSE_IMAGE,
     fill: (root) => unpackDebian("busybox-static", root),
@@ -50,7 +45,8 @@ export async function buildArchives(directory: string): Promise<void> {
     `--tag=${IMAGE}`,
     `--build-arg=BASE=${standIns.base.name}`,
     `--build-arg=KUSTOMIZE_IMAGE=${standIns.kustomize.name}`,
-    `--build-arg=HELM_IMAGE=${standIns.helm.name}`,
+    "--build-arg=HELM_BINARY=/root/helm",
+    `--volume=${await realpath(await tool("helm"))}:/root/helm:ro`,
     ...(await npmMounts(directory)),
     checkout,
   );
