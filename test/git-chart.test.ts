@@ -121,6 +121,35 @@ describe.each(["helm3", "helm"])("%s", (helm) => {
   });
 });
 
+test("repeated objects, tests, lookups of other objects and secret values are treated as in a release", async () => {
+  const hook = (event, name) =>
+    `{apiVersion: v1, kind: ConfigMap, metadata: {name: ${name}, annotations: {helm.sh/hook: ${event}}}}`;
+  const data = [
+    'other: "{{ with lookup "v1" "Secret" "a" "b" }}{{ index .data "their-key" }}{{ end }}"',
+    'cluster: "{{ with lookup "v1" "Namespace" "" "kube-system" }}{{ .metadata.uid }}{{ end }}"',
+    'x: "{{ .Values.secrets.db }}"',
+    'v: "{{ .Values.api.key }}"',
+    'z: "{{ (first .Values.env).value }}"',
+    'plain: "{{ .Values.secrets.name }}"',
+  ];
+  const { declarations } = await render({
+    "shop/values.yaml":
+      "{secrets: {db: first1, name: second}, api: {key: third3}, env: [{name: TOKEN, value: fourth}]}",
+    "shop/templates/a.yaml": map("a", data.join("\n  ")),
+    "shop/templates/b.yaml": [
+      hook("pre-install", "a"),
+      hook("pre-upgrade", "twice"),
+      hook("post-upgrade", "twice"),
+      hook("test", "test-x{{ randAlpha 8 | lower }}"),
+    ].join("\n---\n"),
+  });
+  expect(declarations).toMatchObject([
+    { object: { metadata: { name: "a" }, data: { other: VARIES_OR_ABSENT, cluster: VARIES_OR_ABSENT } } },
+    { object: { metadata: { name: "twice" } }, unobserved: { reason: "filtered" } },
+  ]);
+  expect([...declarations[0].substitution.marks.under.get("data").under.keys()]).toEqual(["x", "v", "z"]);
+});
+
 test("nothing outside the repository is loaded", async () => {
   const outside = tempDir({ "Chart.yaml": metadata("db"), "values.yaml": "a: b" });
   const file = join(outside, "values.yaml");
@@ -185,7 +214,7 @@ const SHOP = {
   "shop/templates/all.yaml": `{{- $password := randAlphaNum 24 }}
 apiVersion: v1
 kind: Secret
-metadata: {name: login}
+metadata: {name: login, labels: {app.kubernetes.io/managed-by: shop}}
 stringData: {password: "{{ $password }}", user: shop}
 ---
 apiVersion: apps/v1

@@ -15,17 +15,18 @@ export function isVarying(value: Json | undefined): boolean {
   return value === VARIES || value === VARIES_OR_ABSENT;
 }
 
+/** Also finds a placeholder within a text, such as the last-applied annotation. */
+export function quotesVarying(text: string): boolean {
+  return text.includes(VARIES) || text.includes(VARIES_OR_ABSENT);
+}
+
 export function holdsVarying(value: Json | undefined): boolean {
   return someText(value, isVarying);
 }
 
-/** The objects that were given placeholders, so that no other object has to be searched for them. */
-export const varyingObjects = new WeakSet<KubeObject>();
-
 /** The same comparison with the live value in place of each placeholder. It may be a password, so it is masked. */
 export function withoutVarying(inspection: Inspection): Inspection {
   const { declared, live, shape, substitution } = inspection;
-  if (!varyingObjects.has(declared)) return inspection;
   const { value, marks } = fill(rootPair(shape, declared, live), substitution?.marks);
   return { ...inspection, declared: value as KubeObject, substitution: { values: substitution?.values ?? [], marks } };
 }
@@ -51,14 +52,15 @@ function fill(pair: Pair, marks: Marks | undefined): Filled {
     const entries = Object.keys(declared).map((key) => [key, valueAt(key, fieldPair(pair, key))] as const);
     return { value: Object.fromEntries(entriesOf(Object.fromEntries(entries))), marks: { ...marks, under } };
   }
-  const pairs = itemPairs(pair, () => true).filter((item) => item.declared !== undefined);
   // Pairs come grouped by key, and the declared order must stay.
+  const pairs = new Map<Json | undefined, Pair[]>();
+  for (const each of itemPairs(pair, () => true).reverse()) {
+    if (!pairs.get(each.declared)?.push(each)) pairs.set(each.declared, [each]);
+  }
   const items = listAt(declared).map((item, at) => {
-    const [own] = pairs.splice(
-      pairs.findIndex((each) => each.declared === item),
-      1,
-    );
-    return (own && valueAt(String(at), own)) ?? null;
+    const own = pairs.get(item)?.pop();
+    // An item that is gone keeps its placeholders, so that it is not restored without those values.
+    return own?.live === undefined ? item : (valueAt(String(at), own) ?? null);
   });
   if (mayHaveShifted(pair, items)) return { value: declared, marks: { ...marks, whole: true } };
   return { value: items, marks: { ...marks, under } };

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { VARIES } from "../drift/varying.ts";
 import { hashSecretValues } from "../kube/informer/secret-hashes.ts";
 import { refusingPlaceholders } from "./placeholders.ts";
 
@@ -17,6 +18,7 @@ test.each([
   ["an encrypted file in base64 lines", secret({ a: base64(`a: ${ENC}`).replace(/.{8}/g, "$&\n") }), "SOPS"],
   ["a mask", [{ op: "replace", path: "/data/a", value: base64("[REDACTED]") }], "mask"],
   ["a masked key", [{ op: "add", path: "/data/[REDACTED]", value: "a" }], "mask"],
+  ["a chart's placeholder within an annotation", { applied: JSON.stringify({ args: [VARIES] }) }, "at each render"],
   ["a guessed image", { image: "web:3" }, "version of Flux"],
   ["a digest, even if the cached object has it", hashed, "digests"],
 ])("%s is not sent", async (_, body, reason) => {

@@ -3,7 +3,7 @@ import { REDACTED } from "../api/names.ts";
 import { isSecret, type KubeObject } from "../api/object.ts";
 import { isArgoCdMask } from "../drift/masked-secret.ts";
 import { isCiphertext, isSopsObject, isStoredEncrypted } from "../drift/sops.ts";
-import { isVarying } from "../drift/varying.ts";
+import { quotesVarying } from "../drift/varying.ts";
 import { includesDecoded, someText } from "../json/search.ts";
 import { type Json, member } from "../json/value.ts";
 import { containsHashedValue, hasHashedValues } from "../kube/informer/secret-hashes.ts";
@@ -21,7 +21,7 @@ export const ENCRYPTED =
 const PLACEHOLDERS: { fits: (text: string, target: WriteTarget, live?: KubeObject) => boolean; reason: string }[] = [
   { fits: (text, target, live) => isCiphertext(text) && !takesCiphertext(target, live), reason: ENCRYPTED },
   { fits: (text) => includesDecoded(text, REDACTED), reason: "the source has a mask in place of a value" },
-  { fits: isVarying, reason: "the chart gives another value at each render; deploy it with Helm" },
+  { fits: quotesVarying, reason: "the chart gives another value at each render; deploy it with Helm" },
   {
     fits: (text, { declaration }) => isSecret(declaration.object) && isArgoCdMask(text),
     reason: "Argo CD gives ++++++++ in place of a Secret's value; sync it in Argo CD",

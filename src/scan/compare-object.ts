@@ -110,7 +110,8 @@ function inspectionOf(
   const secretValues = policy.compare?.secretValues ?? false;
   const { holdKnown } = policy;
   const given = { id, declared, live, shape, exceptions, secretValues, holdKnown, autoscalers, substitution, inferred };
-  const inspection = withoutCiphertext(withoutVarying(withoutArgoCdMasks(given)), decryption);
+  const unmasked = withoutArgoCdMasks(given);
+  const inspection = withoutCiphertext(declaration.varies ? withoutVarying(unmasked) : unmasked, decryption);
   return hasHashedValues(live) ? { ...inspection, declared: hashSecretValues(inspection.declared) } : inspection;
 }
 

@@ -50,6 +50,8 @@ export interface Declaration {
   decryption?: "decrypted" | "none";
   /** For an object whose real name is not known: the live objects that may be it, and so are no orphans. */
   mayBe?: (id: ObjectId) => boolean;
+  /** `object` has placeholders for the values that differ between two renders of its chart. */
+  varies?: true;
   /** Images that its deployer may render otherwise. They are compared, and never written. */
   guessedImages?: readonly string[];
   /** The fields that its deployer leaves to others. One whose path the kind does not have holds nothing. */

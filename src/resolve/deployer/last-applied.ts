@@ -5,6 +5,7 @@ import { compare } from "../../drift/compare.ts";
 import { pairsFromRoot, type Pair, pathOf, rootPair } from "../../drift/pair.ts";
 import { resolvePattern } from "../../drift/resolve-pattern.ts";
 import { ownerPathAliases } from "../../drift/owner-path-aliases.ts";
+import { holdsVarying } from "../../drift/varying.ts";
 import { managedFieldsOf, ownersOf } from "../../fieldpath/owners.ts";
 import { fieldPath, type Path, pathId } from "../../fieldpath/path.ts";
 import { canonicalJson, tryParseJson } from "../../json/text.ts";
@@ -53,7 +54,8 @@ export function updatedLastApplied(
   const patch = new GuardedPatch(applied);
   const outdated = compare(rootPair(shape, declared, patch.result), () => [])
     .filter(({ pair, reordered }) => !reordered && written.some((path) => overlap(path, pathOf(pair))))
-    .map(({ pair }) => pair);
+    .map(({ pair }) => pair)
+    .filter((pair) => !holdsVarying(pair.declared));
   const isGone = (pair: Pair) =>
     pair.declared === undefined && resolvePattern(rootPair(shape, {}, live), pathOf(pair))[0]?.live === undefined;
   for (const pair of outdated) put(patch, pairsFromRoot(pair).find(isGone) ?? pair, pair.declared);

@@ -144,7 +144,11 @@ async function entriesIn(directory: string, { tree, count }: ChartReader): Promi
   return entries;
 }
 
-async function mappingAt(path: string, { tree, budget }: ChartReader): Promise<Json | undefined> {
+/** The first document of a YAML file, if there is such a file. */
+export async function mappingAt(
+  path: string,
+  { tree, budget }: Pick<ChartReader, "tree" | "budget">,
+): Promise<Json | undefined> {
   const entry = await entryAt(tree.root, path);
   if (!entry || entry.isDirectory) return undefined;
   const [first = null] = await documentsOf(await contentOf(tree, entry), placeIn(tree, path).origin, tree, budget);

@@ -1,7 +1,7 @@
 import { isAbsolute, join } from "node:path";
 import { idOf, type ObjectId } from "../../api/object.ts";
 import type { GitSpec } from "../../api/sources.ts";
-import { type Json, objectAt, textAt } from "../../json/value.ts";
+import { type Json, objectAt } from "../../json/value.ts";
 import type { Capabilities } from "../../kube/discovery/discovery.ts";
 import { counted } from "../../render/formatter.ts";
 import { type Budget, MAX_BYTES } from "../../yaml/limits.ts";
@@ -13,9 +13,10 @@ import { PolicyTooLarge } from "../policy-budget.ts";
 import { ProgramError, type ProgramResult, runProgram } from "../program.ts";
 import { type Declaration, errorAt, requireObjects, type SourceContent, SourceError } from "../source.ts";
 import { helmFailure } from "./failure.ts";
-import { type ChartFiles, documentsOf, readChart } from "./files.ts";
+import { type ChartFiles, documentsOf, mappingAt, readChart } from "./files.ts";
+import { hookEventsOf, withoutRepeats } from "./repeats.ts";
 import { withSecretValues } from "./secret-values.ts";
-import { callsLookup, mentions, type Variation, varied, withContext } from "./templates.ts";
+import { callsLookup, dataKeysRead, mentions, type Variation, varied, withContext } from "./templates.ts";
 import { agreedOn } from "./two-renders.ts";
 
 const CRD_FILE = /^(?:charts\/[^/]+\/)*crds\/.*\.(?:ya?ml|json)$/i;
@@ -50,41 +51,43 @@ export function renderChart(checkout: TreePath, settings: ChartSettings): Promis
 
     const first = await template(render);
     if (first.code !== 0) throw failure(render, first, start.path);
-    const objects = async ({ stdout }: ProgramResult, into?: Budget) =>
-      // A line of the output is in no file that anybody could open.
-      (await parser.manifests(stdout, `${place.origin} as rendered`, into)).map(({ object }) => ({ object, place }));
-    const rendered = await objects(first);
-    const dataKeys = rendered.flatMap(({ object }) =>
-      Object.keys({ ...objectAt(object, "data"), ...objectAt(object, "stringData") }),
-    );
+    const objects = async ({ stdout }: ProgramResult, into?: Budget) => {
+      // A line of the output is in no file that anybody could open, so the place is the chart.
+      const parsed = await parser.manifests(stdout, `${place.origin} as rendered`, into);
+      const all = parsed.map(({ object }) => ({ object, place }));
+      const installed = all.filter((each) => !isTest(each));
+      return { installed: withoutRepeats(installed, settings.namespace), tests: all.filter(isTest) };
+    };
+    const { installed, tests } = await objects(first);
+    const dataKeys = [...installed.flatMap(dataKeysOf), ...dataKeysRead(chart)];
     const { second, note } = await secondRender({ ...render, dataKeys }, start.path);
     const agreed = first.stdout.equals(second.stdout)
-      ? rendered
-      : agreedOn(rendered, await objects(second, parser.newBudget()));
-    const given = [...files.flatMap(({ documents }) => documents), settings.values ?? {}];
-    const tests = rendered
-      .filter(isTest)
-      .map(({ object }) => ({ ...idOf(object), namespace: object.metadata.namespace || settings.namespace }));
+      ? installed
+      : agreedOn(installed, (await objects(second, parser.newBudget())).installed);
+
+    const defaults = await mappingAt(join(start.path, "values.yaml"), { tree: checkout, budget });
+    const given = [defaults ?? {}, ...files.flatMap(({ documents }) => documents), settings.values ?? {}];
+    const testIds = tests.map(({ object }) => ({
+      ...idOf(object),
+      namespace: object.metadata.namespace || settings.namespace,
+    }));
     const crds = await crdsOf(render);
     const skipped = `not compared: ${counted(crds.length, "object")} of crds/, which Helm does not upgrade`;
     return {
-      declarations: requireObjects(
-        withSecretValues(
-          agreed.filter((each) => !isTest(each)),
-          given,
-          place,
-        ),
-        place.origin,
-      ),
+      declarations: requireObjects(withSecretValues(agreed, given, place), place.origin),
       message: [note, crds.length > 0 && skipped].filter(Boolean).join("; "),
-      carriers: [...crds, ...tests],
+      carriers: [...crds, ...testIds],
     };
   });
 }
 
 /** Only `helm test` creates it. Other hooks are treated as in any manifests. */
 function isTest({ object }: Declaration): boolean {
-  return /^\s*test(?:-success)?\s*$/.test(textAt(object.metadata, "annotations", "helm.sh/hook") ?? "");
+  return /^\s*test(?:-success)?\s*$/.test(hookEventsOf(object) ?? "");
+}
+
+function dataKeysOf({ object }: Declaration): string[] {
+  return Object.keys({ ...objectAt(object, "data"), ...objectAt(object, "stringData") });
 }
 
 async function valueFiles(tree: TreePath, directory: string, names: string[], budget: Budget) {

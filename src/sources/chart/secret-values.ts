@@ -1,15 +1,16 @@
 // A chart can put `db.password` under any name, where nothing else would show it to be a secret.
-import { saysSecret } from "../../drift/mask/names.ts";
+import { isKeySection, saysSecret } from "../../drift/mask/names.ts";
 import { objectMarks, SHORTEST_COPY } from "../../drift/mask/substitution.ts";
-import { varyingObjects } from "../../drift/varying.ts";
-import { entriesOf, isObject, type Json, type JsonObject } from "../../json/value.ts";
+import { entriesOf, isObject, type Json, type JsonObject, textAt } from "../../json/value.ts";
 import { copyFinder } from "../flux/copies.ts";
 import type { Declaration, Place } from "../source.ts";
+
+/** A section of the values whose keys need not say again that they are secret, as in `secrets: {db: ...}`. */
+const SECRET_SECTION = /^(?:secrets?|credentials|passwords|tokens|secret(?:Env|Data)|envSecrets?|stringData)$/i;
 
 /** Marks each copy of a value whose own name says that it is secret. */
 export function withSecretValues(declarations: Declaration[], values: Json[], place: Place): Declaration[] {
   const secrets = [...new Set(secretsIn(values))].flatMap((text) => [text, Buffer.from(text).toString("base64")]);
-  if (secrets.length === 0) return declarations;
   const hasCopy = copyFinder(secrets, place);
   const blankFields = (value: Json): JsonObject =>
     Object.fromEntries(entriesOf(value).map(([key, item]) => [key, blank(item)]));
@@ -18,19 +19,24 @@ export function withSecretValues(declarations: Declaration[], values: Json[], pl
     return isObject(value) ? blankFields(value) : hasCopy(String(value)) ? [] : value;
   };
   return declarations.map((declaration) => {
-    const { object } = declaration;
+    const { object, varies } = declaration;
+    if (secrets.length === 0 && !varies) return declaration;
     const { apiVersion, kind } = object;
     const metadata = { name: "", ...blankFields(object.metadata) };
     const marks = objectMarks(object, { ...blankFields(object), apiVersion, kind, metadata });
-    return marks || varyingObjects.has(object)
-      ? { ...declaration, substitution: { values: secrets, marks } }
-      : declaration;
+    // A write repeats the live value where one varies. With a substitution, the server's error is not quoted.
+    return marks || varies ? { ...declaration, substitution: { values: secrets, marks } } : declaration;
   });
 }
 
-function secretsIn(value: Json, name?: string): string[] {
-  if (Array.isArray(value)) return value.flatMap((item) => secretsIn(item, name));
-  if (isObject(value)) return entriesOf(value).flatMap(([key, item]) => secretsIn(item, key));
+function secretsIn(value: Json, name = "", section = ""): string[] {
+  if (Array.isArray(value)) return value.flatMap((item) => secretsIn(item, name, section));
+  if (isObject(value)) {
+    // As in `env`, the name may stand beside the value.
+    const nameOf = (key: string) => (key === "value" && (textAt(value, "name") ?? name)) || key;
+    return entriesOf(value).flatMap(([key, item]) => secretsIn(item, nameOf(key), name));
+  }
   const text = String(value);
-  return text.length >= SHORTEST_COPY && saysSecret(name, text) ? [text] : [];
+  const isInSection = SECRET_SECTION.test(section) || (name === "key" && isKeySection(section));
+  return text.length >= SHORTEST_COPY && saysSecret(isInSection ? `${section}.${name}` : name, text) ? [text] : [];
 }

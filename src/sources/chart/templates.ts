@@ -14,12 +14,14 @@ const LOOKUPS = {
   "own-keys": `coalesce ${FOUND_OBJECT}`,
   "any-key": `coalesce (set ${FOUND_OBJECT} "data" (split "," ""))`,
 };
+/** `$secret.data.password`, or `index $secret.data "password"`. */
+const DATA_KEY = /\.data(?:\.(\w{1,253})| "([\w.-]{1,253})")/g;
 const MAX_CALLS = 10_000;
 
 /** How a second render differs from the first, besides its random values and its clock. */
 export interface Variation {
   upgrade?: boolean;
-  /** `lookup` finds an object, whose `data` has the keys of the chart's own objects, or nothing under any key. */
+  /** `lookup` finds an object, whose `data` has the keys that the chart writes or reads, or "" under any key. */
   found?: keyof typeof LOOKUPS;
 }
 
@@ -40,7 +42,14 @@ export function callsLookup(files: ChartFiles): boolean {
   return found;
 }
 
-/** The chart at another time. */
+/** The keys that the templates read by name from the `data` of an object, which may be another chart's. */
+export function dataKeysRead(files: ChartFiles): string[] {
+  return [...files].flatMap(([path, content]) =>
+    TEMPLATE.test(path) ? [...textOf(content).matchAll(DATA_KEY)].flatMap(([, field, key]) => field ?? key ?? []) : [],
+  );
+}
+
+/** The chart at another time, and with a result for each `lookup` if `found` is set. */
 export function varied(files: ChartFiles, place: Place, { found }: Variation = {}): ChartFiles {
   let calls = 0;
   const replace = (word: string) => {
@@ -68,7 +77,7 @@ interface Context {
   revision: number;
   /** How many the cluster has. */
   apiVersionCount: number;
-  /** The keys of `data` in the chart's own objects. */
+  /** The keys of `data` that the chart writes or reads. */
   dataKeys: string[];
 }
 
@@ -78,7 +87,8 @@ interface Context {
  */
 export function withContext(files: ChartFiles, { revision, apiVersionCount, dataKeys }: Context): ChartFiles {
   const data = Object.fromEntries(dataKeys.filter((key) => /^[\w.-]+$/.test(key)).map((key) => [key, btoa("found")]));
-  const found = { data, spec: {}, status: {}, items: [], metadata: { labels: {}, annotations: {} } };
+  const metadata = { name: "found", uid: "found", labels: {}, annotations: {} };
+  const found = { data, spec: { clusterIP: "found", volumeName: "found" }, status: {}, items: [], metadata };
   // The copy of KubeVersion is a map, which prints differently as a whole.
   const onlyServed = mentions(files, "APIVersions") && !mentions(files, /Capabilities\.KubeVersion(?!\.)/);
   const text = `

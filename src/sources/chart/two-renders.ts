@@ -2,7 +2,7 @@
 import { describeObject, idOf, isSecret, type KubeObject, type ObjectId, objectKey } from "../../api/object.ts";
 import { maskKey } from "../../drift/mask/value.ts";
 import { withStringDataMerged } from "../../drift/secret.ts";
-import { holdsVarying, isVarying, VARIES, VARIES_OR_ABSENT, varyingObjects } from "../../drift/varying.ts";
+import { holdsVarying, isVarying, VARIES, VARIES_OR_ABSENT } from "../../drift/varying.ts";
 import { entriesOf, equal, isObject, type Json, type JsonObject, member } from "../../json/value.ts";
 import type { Declaration } from "../source.ts";
 
@@ -12,32 +12,24 @@ const UNSTABLE = "its name, or whether the chart has it, differs between two ren
 const keyOf = ({ object }: Declaration) => objectKey(idOf(object));
 
 export function agreedOn(first: readonly Declaration[], second: readonly Declaration[]): Declaration[] {
-  const others = groupBy(second, keyOf);
+  const others = Map.groupBy(second, keyOf);
   const declarations: Declaration[] = [];
   const unmatched: Declaration[] = [];
   for (const declaration of first) {
     const other = others.get(keyOf(declaration))?.shift();
-    if (other) declarations.push({ ...declaration, object: commonObject(declaration.object, other.object) });
-    else unmatched.push(declaration);
+    if (!other) unmatched.push(declaration);
+    else if (equal(declaration.object, other.object)) declarations.push(declaration);
+    else declarations.push({ ...declaration, object: commonObject(declaration.object, other.object), varies: true });
   }
-  const rest = groupBy([...others.values()].flat(), ({ object }) => object.kind);
+  const rest = Map.groupBy([...others.values()].flat(), ({ object }) => object.kind);
   for (const each of unmatched) declarations.push(unstable(each, rest.get(each.object.kind)?.shift()));
   return [...declarations, ...[...rest.values()].flat().map((each) => unstable(each))];
 }
 
-function groupBy(declarations: readonly Declaration[], key: (each: Declaration) => string) {
-  const groups = new Map<string, Declaration[]>();
-  for (const each of declarations) if (!groups.get(key(each))?.push(each)) groups.set(key(each), [each]);
-  return groups;
-}
-
 function commonObject(a: KubeObject, b: KubeObject): KubeObject {
-  if (equal(a, b)) return a;
   const [first, second] = isSecret(a) ? [withStringDataMerged(a), withStringDataMerged(b)] : [a, b];
   const metadata = { ...commonFields(first.metadata, second.metadata), name: a.metadata.name };
-  const object = { ...commonFields(first, second), apiVersion: a.apiVersion, kind: a.kind, metadata };
-  varyingObjects.add(object);
-  return object;
+  return { ...commonFields(first, second), apiVersion: a.apiVersion, kind: a.kind, metadata };
 }
 
 function commonFields(a: JsonObject, b: JsonObject): JsonObject {
@@ -49,6 +41,7 @@ function common(a: Json | undefined, b: Json | undefined): Json | undefined {
   if (Array.isArray(a) && Array.isArray(b) && a.length === b.length) return a.map((x, at) => common(x, b[at]) ?? null);
   // If each has a key that the other lacks, the keys are random, and the live ones are yet others.
   if (isObject(a) && isObject(b) && (hasKeysOf(a, b) || hasKeysOf(b, a))) return commonFields(a, b);
+  // The server leaves out an empty value, and a number that varies may be 0.
   return a && b && typeof a !== "number" ? VARIES : VARIES_OR_ABSENT;
 }
 
@@ -59,7 +52,7 @@ function hasKeysOf(a: JsonObject, b: JsonObject): boolean {
 /** Two names become a pattern such as `migrate-*`, which is the same after the next render. */
 function unstable(declaration: Declaration, other?: Declaration): Declaration {
   const { apiVersion, kind, metadata } = declaration.object;
-  const prefix = other && sharedWords(metadata.name, other.object.metadata.name);
+  const prefix = other && commonPrefix(metadata.name, other.object.metadata.name);
   const name = prefix === undefined ? metadata.name : `${prefix}*`;
   return {
     place: declaration.place,
@@ -69,16 +62,17 @@ function unstable(declaration: Declaration, other?: Declaration): Declaration {
   };
 }
 
-function sharedWords(a: string, b: string): string {
-  const words = a.split(/(?<=[-.])/).slice(0, -1);
-  const end = words.findIndex((_, at) => !b.startsWith(words.slice(0, at + 1).join("")));
-  return (end < 0 ? words : words.slice(0, end)).join("");
+/** Up to the last dash or dot that both have. */
+function commonPrefix(a: string, b: string): string {
+  let end = 0;
+  for (let at = 0; at < a.length && a[at] === b[at]; at++) if (a[at] === "-" || a[at] === ".") end = at + 1;
+  return a.slice(0, end);
 }
 
 /** For the source's message. */
 export function varyingNote(declarations: readonly Declaration[]): string | undefined {
-  const places = declarations.flatMap(({ object, unobserved }) => {
-    const paths = unobserved?.message === UNSTABLE ? [""] : varyingObjects.has(object) ? pathsIn(object, " ") : [];
+  const places = declarations.flatMap(({ object, unobserved, varies }) => {
+    const paths = unobserved?.message === UNSTABLE ? [""] : varies ? pathsIn(object, " ") : [];
     return paths.map((path) => describeObject({ kind: object.kind, name: maskKey(object.metadata.name) }) + path);
   });
   if (places.length === 0) return undefined;

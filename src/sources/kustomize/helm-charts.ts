@@ -1,9 +1,9 @@
 // Each chart is copied to a directory with a random name, in which no other field can put a file.
 import { randomUUID } from "node:crypto";
 import { isAbsolute, join } from "node:path";
-import { entriesOf, isObject, type Json, type JsonObject, textAt } from "../../json/value.ts";
+import { entriesOf, isObject, type Json, type JsonObject, listAt, textAt } from "../../json/value.ts";
 import type { Budget } from "../../yaml/limits.ts";
-import { type ChartFiles, readChart } from "../chart/files.ts";
+import { type ChartFiles, mappingAt, readChart } from "../chart/files.ts";
 import { entryAt, placeIn, type TreePath } from "../confinement.ts";
 import { errorAt } from "../source.ts";
 import { sameField } from "./fields.ts";
@@ -66,6 +66,10 @@ export async function withChartsCopied(
       charts.set(join(directory, chartHome, copy), await readChart(tree, found.path, budget));
     copied.set(found.path, copy);
     values.push(chart.valuesInline ?? null);
+    const named = [chart.valuesFile, ...listAt(chart.additionalValuesFiles)].filter((each) => typeof each === "string");
+    for (const file of [join(found.path, "values.yaml"), ...named.map((each) => join(directory, each))]) {
+      values.push((await mappingAt(file, { tree, budget })) ?? null);
+    }
     helmCharts.push({ ...Object.fromEntries(entriesOf(chart).filter(([key]) => PASSED_ON.includes(key))), name: copy });
   }
   return { ...others, helmGlobals: { chartHome }, helmCharts };
