@@ -130,11 +130,11 @@ test("repeated objects, tests, lookups of other objects and secret values are tr
     'x: "{{ .Values.secrets.db }}"',
     'v: "{{ .Values.api.key }}"',
     'z: "{{ (first .Values.env).value }}"',
-    'plain: "{{ .Values.secrets.name }}"',
+    'plain: "{{ .Values.secrets.name }} {{ .Values.existingSecretKey }}"',
   ];
   const { declarations } = await render({
     "shop/values.yaml":
-      "{secrets: {db: first1, name: second}, api: {key: third3}, env: [{name: TOKEN, value: fourth}]}",
+      "{secrets: {db: first1, name: second}, api: {key: third3}, existingSecretKey: DB_PASSWORD, env: [{name: TOKEN, value: fourth}]}",
     "shop/templates/a.yaml": map("a", data.join("\n  ")),
     "shop/templates/b.yaml": [
       hook("pre-install", "a"),

@@ -37,6 +37,8 @@ function secretsIn(value: Json, name = "", section = ""): string[] {
     return entriesOf(value).flatMap(([key, item]) => secretsIn(item, nameOf(key), name));
   }
   const text = String(value);
+  // `existingSecretKey` names a key, and `password: password` is an example. Both would mask ordinary text.
+  if (/^existing.*secret/i.test(name) || text === name) return [];
   const isInSection = SECRET_SECTION.test(section) || (name === "key" && isKeySection(section));
   return text.length >= SHORTEST_COPY && saysSecret(isInSection ? `${section}.${name}` : name, text) ? [text] : [];
 }
