@@ -87,7 +87,7 @@ describe.each(["helm3", "helm"])("%s", (helm) => {
       'fixed: "{{ "now lookup" }}"',
       'year: "{{ now | date "2006" }}"',
       'revision: "{{ .Release.Revision }}"',
-      'kept: "{{ with lookup "v1" "Secret" "a" "b" }}{{ .data.key | b64dec }}{{ else }}new{{ end }}"',
+      'kept: "{{ with lookup "v1" "Secret" "a" "b" }}{{ index .data (print "k" 1) | b64dec }}{{ else }}new{{ end }}"',
       "{{ if .Release.IsInstall }}first: x{{ end }}",
     ];
     const { declarations } = await render({
