@@ -1,6 +1,7 @@
 import { idOf, type KubeObject, objectKey } from "../../api/object.ts";
 import { equal, textAt } from "../../json/value.ts";
 import type { Declaration } from "../source.ts";
+import { groupBy } from "./two-renders.ts";
 
 export function hookEventsOf(object: KubeObject): string | undefined {
   return textAt(object.metadata, "annotations", "helm.sh/hook");
@@ -8,7 +9,7 @@ export function hookEventsOf(object: KubeObject): string | undefined {
 
 /** Helm accepts several manifests for one object. Charts often repeat a ServiceAccount or a ConfigMap as a hook. */
 export function withoutRepeats(declarations: readonly Declaration[], namespace: string): Declaration[] {
-  const groups = Map.groupBy(declarations, ({ object }) =>
+  const groups = groupBy(declarations, ({ object }) =>
     objectKey({ ...idOf(object), namespace: object.metadata.namespace || namespace }),
   );
   return [...groups.values()].flatMap((group) => {

@@ -12,7 +12,7 @@ const UNSTABLE = "its name, or whether the chart has it, differs between two ren
 const keyOf = ({ object }: Declaration) => objectKey(idOf(object));
 
 export function agreedOn(first: readonly Declaration[], second: readonly Declaration[]): Declaration[] {
-  const others = Map.groupBy(second, keyOf);
+  const others = groupBy(second, keyOf);
   const declarations: Declaration[] = [];
   const unmatched: Declaration[] = [];
   for (const declaration of first) {
@@ -21,9 +21,15 @@ export function agreedOn(first: readonly Declaration[], second: readonly Declara
     else if (equal(declaration.object, other.object)) declarations.push(declaration);
     else declarations.push({ ...declaration, object: commonObject(declaration.object, other.object), varies: true });
   }
-  const rest = Map.groupBy([...others.values()].flat(), ({ object }) => object.kind);
+  const rest = groupBy([...others.values()].flat(), ({ object }) => object.kind);
   for (const each of unmatched) declarations.push(unstable(each, rest.get(each.object.kind)?.shift()));
   return [...declarations, ...[...rest.values()].flat().map((each) => unstable(each))];
+}
+
+export function groupBy(declarations: readonly Declaration[], key: (each: Declaration) => string) {
+  const groups = new Map<string, Declaration[]>();
+  for (const each of declarations) if (!groups.get(key(each))?.push(each)) groups.set(key(each), [each]);
+  return groups;
 }
 
 function commonObject(a: KubeObject, b: KubeObject): KubeObject {
