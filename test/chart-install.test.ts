@@ -4,7 +4,8 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { output } from "../hack/cluster/process.ts";
 import { chartDirectory, kubeconfigOf } from "./support/chart.ts";
 import { tempDir, tempFile } from "./support/files.ts";
-import { helmIn } from "./support/helm.ts";
+import { chart as chartOf, helmIn } from "./support/helm.ts";
+import { httpServer } from "./support/http-server.ts";
 import { apply, getJson, kubectl, tryKubectl } from "./support/kubectl.ts";
 import { kubedrift, startOperator } from "./support/kubedrift.ts";
 import { startPrivateCluster } from "./support/private-cluster.ts";
@@ -205,7 +206,7 @@ test("an upgrade changes the CRDs, and they and the policies outlive an uninstal
   const next = tempDir();
   cpSync(chartDirectory, next, { recursive: true });
   const crds = join(next, "files/crds.yaml");
-  writeFileSync(crds, readFileSync(crds, "utf8").replace("dpol", "dnext"));
+  writeFileSync(crds, readFileSync(crds, "utf8").replace("- dpol", "- dnext"));
   const shortNames = async () => (await get("crd", "driftpolicies.kubedrift.dev")).spec.names.shortNames;
   await install({}, next);
   expect(await shortNames()).toEqual(["dnext"]);
@@ -258,4 +259,57 @@ test("under Helm 3 the values make and change the ClusterDriftPolicy, keep its o
   expect((await get("cdpol", "all")).spec).toEqual({ interval: "1h", baseline });
   await upgrade({ clusterPolicy: { enabled: false } });
   expect((await get("cdpol")).items).toEqual([]);
+});
+
+test("one value gives a watched cluster, with one channel for all, under the real role, with a Lease and shards", async () => {
+  const receiver = await httpServer((_, response) => response.end());
+  const notices = () =>
+    receiver.requests
+      .map(({ body }) => JSON.parse(body))
+      .map(({ event, cause, namespaces }) => [cause ?? event, ...namespaces.map(({ name }) => name)].join(" "));
+  const paint = (namespace, colour) =>
+    run("patch", "configmap", "paint", "-n", namespace, "-p", JSON.stringify({ data: { colour } }));
+  const upgrade = await afresh("helm");
+  await Promise.all(
+    ["shop", "bank"].map(async (namespace) => {
+      await (await helmIn(namespace, "helm", cluster.env))("install", "paint", chartOf([configMap("paint", "blue")]));
+      await paint(namespace, "red");
+    }),
+  );
+  await run("create", "secret", "generic", "hook", "-n", "ops", `--from-literal=url=${receiver.url}`);
+  const spec = {
+    namespaceSelector: { matchExpressions: [{ key: "unwatched", operator: "DoesNotExist" }] },
+    settle: "0s",
+    notify: [{ webhook: { secretRef: { name: "hook" }, minGap: "0s" } }],
+  };
+  const notes = await upgrade({ clusterPolicy: { enabled: true, spec }, shards: ["a"], allowHosts: [receiver.host] });
+  expect(notes).toContain("kubectl get clusterdriftpolicy all");
+  await runPolicyJob();
+
+  const first = await startDeployed();
+  await expect.poll(notices).toEqual(["started bank shop"]);
+  const status = async () => (await get("cdpol", "all")).status;
+  await expect.poll(status).toMatchObject({ notifications: [{ delivered: { event: "started" } }] });
+  // The chart's own release is Clean.
+  expect(await status()).toMatchObject({
+    verdict: "Drifted",
+    homeNamespace: "ops",
+    namespaces: { drifted: 2, incomplete: 0 },
+  });
+  expect(await (await fetch(`${first.url}/metrics`)).text()).toContain(
+    'kubedrift_drifted{namespace="bank",policy="cluster.all"} 1',
+  );
+  await expect
+    .poll(() => run("events", "-n", "bank", "--for=driftreport/cluster.all"))
+    .toContain("ConfigMap bank/paint");
+  expect(await first.stop()).toBe(0);
+
+  const second = await startDeployed();
+  await run("label", "namespace", "bank", "unwatched=true");
+  await expect.poll(notices).toEqual(["started bank shop", "changed shop"]);
+  await expect.poll(async () => (await get("driftreports", "-n", "bank")).items).toEqual([]);
+  await upgrade({ shards: ["a"], allowHosts: [receiver.host] });
+  await expect.poll(notices).toEqual(["started bank shop", "changed shop", "deleted"]);
+  await second.stop();
+  expect(first.logs() + second.logs()).not.toMatch(/forbidden/i);
 });

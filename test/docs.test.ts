@@ -75,12 +75,13 @@ test("actionlint passes the workflows, and the recipes of the manual", async () 
 
 test("the reference pages name each field of their kind", () => {
   const references = [
+    ["clusterdriftpolicies", "docs/clusterdriftpolicy.md"],
     ["driftpolicies", "docs/driftpolicy.md"],
     ["driftreports", "docs/driftreport.md"],
     ["driftsnapshots", "docs/driftsnapshot.md"],
   ] as const;
   const unnamed = references.flatMap(([plural, page]) => {
-    const file = readdirSync(join(root, "crds")).find((name) => new RegExp(`(^|[^a-z])${plural}`).test(name));
+    const file = readdirSync(join(root, "crds")).find((name) => name.startsWith(plural));
     const { spec, status } = parse(textOf(`crds/${file}`)).spec.versions[0].schema.openAPIV3Schema.properties;
     return Object.keys({ ...spec?.properties, ...status?.properties })
       .filter((field) => !new RegExp(`\`(status\\.)?${field}[\`.]`).test(textOf(page)))
