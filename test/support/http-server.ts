@@ -4,8 +4,8 @@ import { createServer as createTlsServer } from "node:https";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 
-/** An HTTP server on loopback, or another address of this machine, until the test ends. `requests` has each one, with its body read. */
-export async function httpServer(answer: (request, response) => unknown, tls?: object, address = "127.0.0.1") {
+/** An HTTP server on loopback until the test ends. `requests` has each one, with its body read. */
+export async function httpServer(answer: (request, response) => unknown, tls?: object) {
   const requests = [];
   const serve = async (incoming, response) => {
     const { method, url, headers } = incoming;
@@ -15,11 +15,11 @@ export async function httpServer(answer: (request, response) => unknown, tls?: o
   };
   const listener = (incoming, response) => void serve(incoming, response);
   const server = tls ? createTlsServer(tls, listener) : createServer(listener);
-  await once(server.listen(0, address), "listening");
+  await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => {
     server.closeAllConnections();
     server.close();
   });
-  const host = `${address}:${server.address().port}`;
+  const host = `127.0.0.1:${server.address().port}`;
   return { host, url: `${tls ? "https" : "http"}://${host}`, requests };
 }
