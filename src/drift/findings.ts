@@ -12,7 +12,7 @@ import { compare, type Difference, isUnknownField } from "./compare.ts";
 import type { ObjectExceptions, Outcome } from "./exceptions.ts";
 import { type Trace, traceOf } from "./history/trace.ts";
 import { heldFields } from "./holds.ts";
-import { gapMessage, type Inferred, VALUE_UNKNOWN, wroteSince } from "./inferred.ts";
+import { gapMessage, type Inferred, wroteSince } from "./inferred.ts";
 import type { Autoscaler } from "./known-writers/autoscaler.ts";
 import { explainerOf, withKnownWriter } from "./known-writers/match.ts";
 import type { Subject } from "./kubernetes-own.ts";
@@ -24,6 +24,7 @@ import { maskKey } from "./mask/value.ts";
 import { nameOf, ownedPathOf, type Pair, pathOf, rootPair } from "./pair.ts";
 import { withStringDataMerged } from "./secret.ts";
 import { rateFields } from "./severity/rate.ts";
+import { VALUE_UNKNOWN } from "./unknown-value.ts";
 import { isData, ownerPathAliases } from "./owner-path-aliases.ts";
 
 export interface Inspection {

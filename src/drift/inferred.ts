@@ -15,7 +15,6 @@ export interface Inferred {
   appliedAt?: string | undefined;
 }
 
-export const VALUE_UNKNOWN = "the declared value is unknown: its writer added this field, or took it from the deployer";
 const GAP = ", so its declared values are unknown and a removed field cannot be seen";
 
 export function gapMessage({ why }: Inferred): string {

@@ -2,6 +2,7 @@ import { hasFailedSource } from "../api/failed-source.ts";
 import { REDACTED } from "../api/names.ts";
 import { namingOf, printObjectName } from "../api/object-name.ts";
 import type { Finding, Naming, ReportStatus } from "../api/report.ts";
+import { lacksDeclaredValue } from "../drift/unknown-value.ts";
 import { masksUndeclared } from "../drift/mask/differs.ts";
 
 /** A command that fits a report. Words in capitals are for the reader to fill in. */
@@ -36,7 +37,7 @@ export function adviceOn(report: ReportStatus, invocation: Invocation): Advice[]
   const missing = findings.filter(({ category }) => category === "missing");
   const orphans = findings.filter(({ category }) => category === "orphan");
   return [
-    ...(findings.some(isField) ? [revert()] : []),
+    ...(findings.some((finding) => isField(finding) && !lacksDeclaredValue(finding)) ? [revert()] : []),
     ...(findings.some(isAcceptable) ? [accept()] : []),
     ...(example ? [hold(narrowingTo(example, naming))] : []),
     ...(missing.length > 0 ? [creating(missing, naming, apply)] : []),
@@ -53,7 +54,8 @@ export function adviceFor(finding: Finding, naming: Naming | undefined, invocati
     ...(finding.category === "missing" ? [apply] : []),
     ...(finding.category === "orphan" ? [finding.owned ? prune : adopt] : []),
   ];
-  return fitting.map((command) => command(narrowingTo(finding, naming)));
+  const writes = lacksDeclaredValue(finding) ? [revert, apply] : [];
+  return fitting.filter((command) => !writes.includes(command)).map((command) => command(narrowingTo(finding, naming)));
 }
 
 /** An apply of everything also updates the objects that are there, so name the missing ones, or else warn of that. */

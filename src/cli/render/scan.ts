@@ -4,7 +4,7 @@ import { hasFailedSource } from "../../api/failed-source.ts";
 import { describeObject } from "../../api/object.ts";
 import type { Finding, ReportStatus } from "../../api/report.ts";
 import { SEVERITIES } from "../../api/severity.ts";
-import { VALUE_UNKNOWN } from "../../drift/inferred.ts";
+import { VALUE_UNKNOWN } from "../../drift/unknown-value.ts";
 import { briefChange } from "../../render/brief-change.ts";
 import { conclusion } from "../../render/conclusion.ts";
 import type { FilteredReport } from "../../render/filter.ts";
