@@ -122,6 +122,7 @@ describe.each(["helm3", "helm"])("%s", (helm) => {
 });
 
 test("repeated objects, tests, lookups of other objects and secret values are treated as in a release", async () => {
+  await use("helm");
   const hook = (event, name) =>
     `{apiVersion: v1, kind: ConfigMap, metadata: {name: ${name}, annotations: {helm.sh/hook: ${event}}}}`;
   const data = [

@@ -1,7 +1,7 @@
 import { idOf, type KubeObject, objectKey } from "../../api/object.ts";
+import { groupBy } from "../../json/group.ts";
 import { equal, textAt } from "../../json/value.ts";
 import type { Declaration } from "../source.ts";
-import { groupBy } from "./two-renders.ts";
 
 export function hookEventsOf(object: KubeObject): string | undefined {
   return textAt(object.metadata, "annotations", "helm.sh/hook");

@@ -3,6 +3,7 @@ import { describeObject, idOf, isSecret, type KubeObject, type ObjectId, objectK
 import { maskKey } from "../../drift/mask/value.ts";
 import { withStringDataMerged } from "../../drift/secret.ts";
 import { holdsVarying, isVarying, VARIES, VARIES_OR_ABSENT } from "../../drift/varying.ts";
+import { groupBy } from "../../json/group.ts";
 import { entriesOf, equal, isObject, type Json, type JsonObject, member } from "../../json/value.ts";
 import type { Declaration } from "../source.ts";
 
@@ -24,12 +25,6 @@ export function agreedOn(first: readonly Declaration[], second: readonly Declara
   const rest = groupBy([...others.values()].flat(), ({ object }) => object.kind);
   for (const each of unmatched) declarations.push(unstable(each, rest.get(each.object.kind)?.shift()));
   return [...declarations, ...[...rest.values()].flat().map((each) => unstable(each))];
-}
-
-export function groupBy(declarations: readonly Declaration[], key: (each: Declaration) => string) {
-  const groups = new Map<string, Declaration[]>();
-  for (const each of declarations) if (!groups.get(key(each))?.push(each)) groups.set(key(each), [each]);
-  return groups;
 }
 
 function commonObject(a: KubeObject, b: KubeObject): KubeObject {
