@@ -13,7 +13,7 @@ import type { Observation } from "../kube/read/observation.ts";
 import type { ClusterView } from "../kube/read/view.ts";
 import type { StructShape } from "../schema/shape.ts";
 import { compareObject } from "./compare-object.ts";
-import type { DeclaredObject } from "./declared.ts";
+import type { DeclaredObject } from "./declared-object.ts";
 import type { ScanRequest } from "./request.ts";
 
 const API_VERSIONS: Record<AutoscalerKind, string> = {

@@ -14,7 +14,7 @@ import type { Observation } from "../kube/read/observation.ts";
 import { inferShape } from "../schema/inferred.ts";
 import type { StructShape } from "../schema/shape.ts";
 import type { Steps } from "../json/steps.ts";
-import type { DeclaredObject } from "./declared.ts";
+import type { DeclaredObject } from "./declared-object.ts";
 import type { ScannedObject } from "./details.ts";
 import type { ScanRequest } from "./request.ts";
 import { takenOver } from "./rivals.ts";

@@ -16,19 +16,10 @@ import {
   SourceError,
   type SourceGroup,
 } from "../sources/source.ts";
+import type { DeclaredObject } from "./declared-object.ts";
 import type { Kinds } from "./kinds.ts";
-import { type Lifecycle, lifecycleOf } from "./lifecycle.ts";
+import { lifecycleOf } from "./lifecycle.ts";
 import { chooseAmong, type Rivals } from "./rivals.ts";
-
-/** A declaration, with the object in the cluster that it is about. */
-export interface DeclaredObject extends Lifecycle {
-  id: ObjectId;
-  lookup: KindLookup;
-  /** The one of `Declared.sources` that declares it. */
-  source?: SourceStatus;
-  /** The deployers whose source failed, one of which may have it now. */
-  unread?: readonly Deployer[];
-}
 
 export interface Declared {
   sources: SourceStatus[];

@@ -4,7 +4,7 @@ import type { Autoscaler } from "../drift/known-writers/autoscaler.ts";
 import type { NameMask } from "../drift/mask/identity.ts";
 import type { Address } from "../kube/resource.ts";
 import type { StructShape } from "../schema/shape.ts";
-import type { DeclaredObject } from "./declared.ts";
+import type { DeclaredObject } from "./declared-object.ts";
 
 export interface ScannedObject extends DeclaredObject {
   /** Unset where neither the server nor kubedrift has a schema, or the object was not read. */

@@ -6,7 +6,7 @@ import type { Observation, Observer, Unobserved } from "../kube/read/observation
 import { byPresence, successorOf } from "../sources/discover/present.ts";
 import { deployerKey, describeDeployer } from "../sources/discover/tracking.ts";
 import type { Declaration, Deployer } from "../sources/source.ts";
-import type { DeclaredObject } from "./declared.ts";
+import type { DeclaredObject } from "./declared-object.ts";
 
 export type Rivals = [DeclaredObject, ...DeclaredObject[]];
 

@@ -3,7 +3,8 @@ import type { ReportStatus, SourceResult, SourceStatus } from "../api/report.ts"
 import { isAtLeast } from "../api/severity.ts";
 import type { ObjectFindings } from "../drift/findings.ts";
 import type { NameMask } from "../drift/mask/identity.ts";
-import type { Declared, DeclaredObject } from "./declared.ts";
+import type { DeclaredObject } from "./declared-object.ts";
+import type { Declared } from "./declared.ts";
 import type { ScanRequest } from "./request.ts";
 
 type Counts = Omit<SourceResult, "verdict">;

@@ -1,7 +1,7 @@
 import type { ObjectId } from "../../api/object.ts";
 import { listAt, member, textAt } from "../../json/value.ts";
 import { kindKey } from "../../kube/read/list-kinds.ts";
-import type { DeclaredObject } from "../../scan/declared.ts";
+import type { DeclaredObject } from "../../scan/declared-object.ts";
 
 const CRD = "apiextensions.k8s.io/CustomResourceDefinition";
 const OTHERS = "*";

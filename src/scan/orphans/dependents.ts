@@ -6,7 +6,7 @@ import type { Listed } from "../../kube/read/lister.ts";
 import { observeOne, type Unobserved } from "../../kube/read/observation.ts";
 import type { Resource } from "../../kube/resource.ts";
 import type { ClusterView } from "../../kube/read/view.ts";
-import type { DeclaredObject } from "../declared.ts";
+import type { DeclaredObject } from "../declared-object.ts";
 
 const SERVICES: Resource = { apiVersion: "v1", kind: "Service", plural: "services", namespaced: true };
 const STATEFUL_SETS: Resource = {

@@ -20,7 +20,8 @@ import {
 import type { Resource } from "../../kube/resource.ts";
 import type { ClusterView } from "../../kube/read/view.ts";
 import { namePattern } from "../../sources/manifest/generated-name.ts";
-import type { Declared, DeclaredObject } from "../declared.ts";
+import type { DeclaredObject } from "../declared-object.ts";
+import type { Declared } from "../declared.ts";
 import type { Orphan } from "../details.ts";
 import { leavesTracking, mayBeDeclaredBy } from "../failed-deployers.ts";
 import type { ScanRequest } from "../request.ts";

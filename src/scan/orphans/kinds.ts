@@ -3,7 +3,7 @@ import { groupOf } from "../../api/object.ts";
 import type { Discovery } from "../../kube/discovery/discovery.ts";
 import { distinctKinds, EVENT_KINDS, kindKey, type KindList, unlistedKind } from "../../kube/read/list-kinds.ts";
 import type { Resource } from "../../kube/resource.ts";
-import type { DeclaredObject } from "../declared.ts";
+import type { DeclaredObject } from "../declared-object.ts";
 
 /** The workload, network, config and RBAC kinds that are searched though no source declares one. */
 const COMMON_KINDS = {

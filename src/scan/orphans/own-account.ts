@@ -5,7 +5,7 @@ import { kindKey } from "../../kube/read/list-kinds.ts";
 import { type Observation, observeOne } from "../../kube/read/observation.ts";
 import type { Resource } from "../../kube/resource.ts";
 import type { ClusterView } from "../../kube/read/view.ts";
-import type { DeclaredObject } from "../declared.ts";
+import type { DeclaredObject } from "../declared-object.ts";
 import type { ScanRequest } from "../request.ts";
 
 const RBAC = "rbac.authorization.k8s.io";
