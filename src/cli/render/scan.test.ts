@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { clusterOf, object, scanOf, sourceOf } from "../../../test/support/in-memory.ts";
-import { VALUE_UNKNOWN } from "../../drift/inferred.ts";
+import { VALUE_UNKNOWN } from "../../drift/unknown-value.ts";
 import { terminalFormatter } from "../../render/formatter.ts";
 import { SourceError } from "../../sources/source.ts";
 import { scanText } from "./scan.ts";
