@@ -28,6 +28,10 @@ const namespaces = (labels, ...names) =>
 const operator = (...args) => startOperator([], { args: ["--home-namespace", "home", ...args], env: { KUBECONFIG } });
 const paint = (namespace, name, colour) =>
   kubectl(["patch", "configmap", name, "-n", namespace, "-p", JSON.stringify({ data: { colour } })]);
+const tracked = (name, namespace) => ({
+  "kustomize.toolkit.fluxcd.io/name": name,
+  "kustomize.toolkit.fluxcd.io/namespace": namespace,
+});
 const found = (report) => report?.findings.map(({ category, kind, name }) => `${category} ${kind}/${name}`);
 
 beforeAll(async () => {
@@ -35,7 +39,8 @@ beforeAll(async () => {
   for (const [name, value] of Object.entries(cluster.env)) vi.stubEnv(name, value);
   await Promise.all([installCrds(cluster), namespaces({}, "home")]);
   await installFluxCrds();
-  await installApplicationCrd();
+  // kubectl wait fails at once on a CRD that has no conditions yet.
+  await vi.waitFor(() => installApplicationCrd(), { timeout: 60_000 });
   KUBECONFIG = await chartAccount(cluster, { name: "kubedrift", namespace: "home" });
 });
 afterAll(async () => {
@@ -101,6 +106,16 @@ test("reports follow namespaces and releases, through a restart, a move to anoth
   await kubectl(["delete", "secret", "sh.helm.release.v1.app.v1", "-n", "late"]);
   await expect.poll(policy.verdicts).toEqual({ shop: "Drifted", blog: "Clean" });
 
+  // Nothing was ever read of this Kustomization, whose namespace is not selected. Only an object tells of it.
+  await namespaces({}, "flux-system");
+  await fluxApp("flux-system");
+  await applyAsFlux([
+    object("v1", "ConfigMap", { name: "site", namespace: "empty", labels: tracked("app", "flux-system") }),
+  ]);
+  await expect.poll(policy.verdicts).toMatchObject({ empty: "Incomplete", blog: "Clean" });
+  await kubectl(["delete", "kustomization", "app", "-n", "flux-system"]);
+  await expect.poll(policy.verdicts).toEqual({ shop: "Drifted", blog: "Clean" });
+
   await policy.patch({ spec: { suspend: true } });
   await expect.poll(async () => (await policy.status()).conditions[0].reason).toBe("Suspended");
   expect(await policy.verdicts()).toEqual({ shop: "Drifted", blog: "Clean" });
@@ -127,10 +142,6 @@ test("nothing that a team can write reveals, alters or silences another's", asyn
   const hidden = object("v1", "PodTemplate", { name: "hidden", namespace: "mallory" }, template);
   const web = configMap("web", { colour: PLANTED }, "victim");
   const app = await fluxApp("victim");
-  const tracked = (name, namespace) => ({
-    "kustomize.toolkit.fluxcd.io/name": name,
-    "kustomize.toolkit.fluxcd.io/namespace": namespace,
-  });
   const settings = configMap("settings", { colour: PLANTED });
   await Promise.all([
     installRelease("victim", "shop", [web, role]),
@@ -148,7 +159,10 @@ test("nothing that a team can write reveals, alters or silences another's", asyn
   ]);
   const policy = clusterPolicy("all");
   const elsewhere = { target: { namespace: "victim" }, path: `.data.${PLANTED}`, by: "x", reason: PLANTED };
-  await Promise.all([operator("--allow-host", "127.0.0.1"), policy.apply({ heldElsewhere: [elsewhere] })]);
+  await Promise.all([
+    operator("--allow-host", "127.0.0.1", "--leader-elect"),
+    policy.apply({ heldElsewhere: [elsewhere] }),
+  ]);
   const essence = ({ verdict, complete, findings, summary, sources }) => ({
     verdict,
     complete,

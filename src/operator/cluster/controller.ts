@@ -22,7 +22,7 @@ import { ReportReconciler } from "../report-reconciler.ts";
 import { adminReadsBy } from "./admin-reads.ts";
 import { type ClusterDeps, Coverage } from "./coverage.ts";
 import { workKey, workOf } from "./keys.ts";
-import { markDue } from "./mark-due.ts";
+import { StoredReports } from "./stored-reports.ts";
 import { type ClusterSpec, clusterSpecOf } from "./spec.ts";
 import { ClusterSummary, type NamespaceResults } from "./summary.ts";
 import { ClusterWatches } from "./watches.ts";
@@ -147,11 +147,11 @@ export class ClusterController {
       results = spec instanceof ValidationError ? { ...NOTHING, invalid: spec.message } : NOTHING;
     } else if (reports !== "listed") results = { ...NOTHING, error: reports.error };
     else {
-      state.coverage ??= new Coverage(this.#deps, name, state.summary);
+      state.coverage ??= new Coverage(this.#deps, policy, state.summary);
       results = await state.coverage.sync(policy, spec, signal);
     }
     const outcome = await state.summary.update(policy, results, signal);
-    if (!state.coverage) await markDue(this.#deps, policy, signal);
+    if (!state.coverage) await new StoredReports(this.#deps, policy).markDue(signal);
     return results.error === undefined ? outcome : { ...outcome, retry: true };
   }
 

@@ -1,13 +1,9 @@
-import { clusterReportName } from "../../api/names.ts";
 import type { KubeObject } from "../../api/object.ts";
 import { isRequested, requestOf } from "../../api/requested-at.ts";
 import { intervalOf } from "../../engine/policy.ts";
-import { keyOf } from "../../engine/store.ts";
-import { listAt, textAt } from "../../json/value.ts";
 import type { Lister } from "../../kube/read/lister.ts";
 import type { Outcome, WorkQueue } from "../../runtime/queue.ts";
 import type { OperatorDeps } from "../policy-state.ts";
-import { belongsTo, clusterPolicyLabelOf } from "../report.ts";
 import type { ReportReconciler } from "../report-reconciler.ts";
 import type { AdminReads } from "./admin-reads.ts";
 import { freshLister } from "./fresh-lister.ts";
@@ -18,7 +14,8 @@ import { Namespaces } from "./namespaces.ts";
 import { CLUSTER_SCOPE, namespaceOfSource } from "./record-sources.ts";
 import { sharesOfReport } from "./report-shares.ts";
 import { recordNamespaceOf, type SourceId, sourceKey } from "../../api/source-names.ts";
-import { type ClusterSpec, policyForReport } from "./spec.ts";
+import type { ClusterSpec } from "./spec.ts";
+import { StoredReports } from "./stored-reports.ts";
 import type { ClusterSummary, NamespaceResults } from "./summary.ts";
 import { unusedEverywhere } from "./unused.ts";
 
@@ -49,6 +46,7 @@ export class Coverage {
   readonly #deps: ClusterDeps;
   readonly #name: string;
   readonly #summary: Pick<ClusterSummary, "episodeOf">;
+  readonly #stored: StoredReports;
   readonly #namespaces: Namespaces;
   readonly #loaders = new Map<string, Loader>();
   readonly #reports = new Map<string, NamespaceReport>();
@@ -57,9 +55,10 @@ export class Coverage {
   #version: Version | undefined;
   #disposed = false;
 
-  constructor(deps: ClusterDeps, name: string, summary: Pick<ClusterSummary, "episodeOf">) {
+  constructor(deps: ClusterDeps, policy: KubeObject, summary: Pick<ClusterSummary, "episodeOf">) {
     this.#deps = deps;
-    this.#name = name;
+    this.#name = policy.metadata.name;
+    this.#stored = new StoredReports(deps, policy);
     this.#summary = summary;
     this.#namespaces = new Namespaces(deps.engine, () => this.#enqueueDebounced("policy"));
   }
@@ -96,9 +95,14 @@ export class Coverage {
       sources: version.spec.checks.sources,
       fresh: version.loaded.has(namespace) ? undefined : version.fresh,
       home,
-      trusted: [home, CLUSTER_SCOPE, ...trustedNamespaces].includes(namespace) || trustedNamespaces.includes("*"),
+      isTrusted: (each: string) =>
+        [home, CLUSTER_SCOPE, ...trustedNamespaces].some((name) => name === each || name === "*"),
       selectionOf: this.#namespaces.selectionOf,
-      isListed: (report: string, source: SourceId) => this.#listed(report).map(sourceKey).includes(sourceKey(source)),
+      isListed: (report: string | undefined, source: SourceId) =>
+        this.#stored.lists(
+          report === undefined ? this.#stored.namespaces().filter((each) => each !== home) : [report],
+          source,
+        ),
       adminReads,
     };
     const changed = await loader.load(request, signal);
@@ -228,29 +232,22 @@ export class Coverage {
     return report;
   }
 
-  /** The report goes last, so that a removal that was cut short is taken up again. */
   async #remove(namespace: string, version: Version, signal: AbortSignal): Promise<Outcome> {
-    const { reports, snapshots } = this.#deps;
     const had = this.#reports.get(namespace);
     had?.dispose();
     this.#reports.delete(namespace);
     this.#waiting.delete(namespace);
     if (had || !version.checked.has(namespace)) this.#enqueueDebounced("policy");
     version.checked.add(namespace);
-    const own = policyForReport(version.policy, namespace, undefined);
-    const stored = reports.get(keyOf(own));
-    if (!stored || clusterPolicyLabelOf(stored) !== this.#name) return {};
-    if (belongsTo(stored, own)) await snapshots.removeAll(own);
-    if (!this.#disposed) await reports.delete(stored, signal);
+    await this.#stored.remove(namespace, signal);
     return {};
   }
 
   /** The namespaces that have a report, or may need one. */
   #candidates(): Set<string> {
-    const stored = [...this.#deps.reports.values()].filter((report) => clusterPolicyLabelOf(report) === this.#name);
     return new Set([
       ...this.#namespaces.names.filter((name) => this.#namespaces.selectionOf(name) === "selected"),
-      ...stored.map(({ metadata }) => metadata.namespace ?? ""),
+      ...this.#stored.namespaces(),
       ...this.#reports.keys(),
       this.#deps.homeNamespace,
     ]);
@@ -269,12 +266,10 @@ export class Coverage {
     };
   }
 
-  /** The sources of a namespace's stored report. */
+  /** The sources that a report had, and those that its objects name. */
   #listed(namespace: string): SourceId[] {
-    const stored = this.#deps.reports.get(`${namespace}/${clusterReportName(this.#name)}`);
-    const sources =
-      stored && this.#version && belongsTo(stored, this.#version.policy) ? listAt(stored.status, "sources") : [];
-    return sources.map((source) => ({ type: textAt(source, "type") ?? "", name: textAt(source, "name") ?? "" }));
+    const all = [...this.#stored.sourcesIn(namespace), ...(this.#loaders.get(namespace)?.tracked ?? [])];
+    return [...new Map(all.map((source) => [sourceKey(source), source])).values()];
   }
 
   #enqueue(step: Step, namespace?: string): void {

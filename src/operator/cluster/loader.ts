@@ -2,24 +2,29 @@ import { EVERY } from "../../api/names.ts";
 import type { PolicySpec } from "../../api/policy.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { safeMessage } from "../../engine/log.ts";
+import { equal } from "../../json/value.ts";
 import { CachedReader, type CheckReads } from "../../kube/informer/cached-reader.ts";
 import type { Lister } from "../../kube/read/lister.ts";
 import type { Observer } from "../../kube/read/observation.ts";
 import type { Address } from "../../kube/resource.ts";
 import type { ClusterView } from "../../kube/read/view.ts";
 import { kindsOf } from "../../scan/kinds.ts";
+import { takeInventory } from "../../sources/discover/inventory.ts";
+import { listingOnce } from "../../sources/discover/reach.ts";
 import { ParsedSources } from "../../sources/parsed.ts";
 import { withSopsRecognised } from "../../sources/sops.ts";
 import { SourceError } from "../../sources/source.ts";
 import type { AdminReads } from "./admin-reads.ts";
 import { type LoadedSource, place, type Placed, type PlacementRules } from "./placement.ts";
 import { CLUSTER_SCOPE, confinedTo, type RecordSource, recordSources } from "./record-sources.ts";
-import { equalShares, type Share } from "./share.ts";
+import { equalShares, type Share, withUnprovenLimited } from "./share.ts";
 import { type SourceId, sourceKey } from "../../api/source-names.ts";
+import { platformSources } from "./tracking.ts";
 
 const HELM_RECORD = "sh.helm.release.v1.";
 
-export interface LoadRequest extends Pick<PlacementRules, "home" | "trusted" | "selectionOf" | "isListed"> {
+export interface LoadRequest extends Pick<PlacementRules, "home" | "selectionOf" | "isListed"> {
+  isTrusted: (namespace: string) => boolean;
   sources: PolicySpec["sources"];
   /** Only for a requested check, which takes nothing from the informers. */
   fresh: Lister | undefined;
@@ -36,6 +41,8 @@ export class Loader {
   dirty = true;
   /** The kinds of this namespace that are not watched. */
   warnings: string[] = [];
+  /** The platform's deployers that this namespace's objects name. Its report is not Clean while one of them fails. */
+  tracked: SourceId[] = [];
   readonly #engine: Engine;
   readonly #reader: CachedReader;
   readonly #parsed = new ParsedSources();
@@ -84,9 +91,9 @@ export class Loader {
   async load(request: LoadRequest, signal: AbortSignal): Promise<string[]> {
     const changes = this.#changes;
     const reads = this.#reader.begin({ fresh: request.fresh !== undefined });
-    const before = this.#shares;
+    const [before, tracked] = [this.#shares, this.tracked];
     try {
-      this.#keep(await this.#read(request, reads, signal));
+      this.#keep(await this.#read(request, reads, signal), request.home);
       // A requested load lists past the informers, so it renews no subscription, and must end none.
       if (!request.fresh)
         this.warnings = reads.finish().filter((each) => each.includes(` namespace ${this.namespace} `));
@@ -101,7 +108,8 @@ export class Loader {
     }
     this.dirty = changes !== this.#changes;
     const reports = new Set([...before.keys(), ...this.#shares.keys()]);
-    return [...reports].filter((report) => before.get(report) !== this.#shares.get(report));
+    const changed = [...reports].filter((report) => before.get(report) !== this.#shares.get(report));
+    return equal(tracked, this.tracked) ? changed : [...changed, this.namespace];
   }
 
   dispose(): void {
@@ -113,8 +121,13 @@ export class Loader {
     const { kinds, addresses } = this.#engine;
     let readBeyond = false;
     const observer = this.#sourceObserver(reads, (address) => (readBeyond ||= address.namespace !== namespace));
-    const view: ClusterView = { discovery: kinds.discovery, observer, lister: request.fresh ?? reads.lister };
-    const cluster = request.trusted ? view : confinedTo(namespace, view);
+    const view: ClusterView = {
+      discovery: kinds.discovery,
+      observer,
+      lister: listingOnce(request.fresh ?? reads.lister),
+    };
+    const trusted = request.isTrusted(namespace);
+    const cluster = trusted ? view : confinedTo(namespace, view);
     const scope = {
       namespace: request.home,
       observer: reads.withSecretValues,
@@ -125,10 +138,16 @@ export class Loader {
     const sources = await recordSources(request.sources, namespace, scope, signal);
     const loaded = await Promise.all(sources.map((each) => loadSource(each, signal)));
 
-    const consulted = new Set<string>();
+    if (request.sources.some(({ discover }) => discover) && request.selectionOf(namespace) === "selected") {
+      const { tracked } = await takeInventory([namespace], cluster, signal);
+      this.tracked = platformSources(tracked, namespace, request.isTrusted);
+    }
+
+    const consulted = new Set([namespace]);
     const rules: PlacementRules = {
       ...request,
       recordIn: namespace,
+      trusted,
       readBeyond,
       adminReads: await request.adminReads(),
       selectionOf: (each) => (consulted.add(each), each === CLUSTER_SCOPE ? "absent" : request.selectionOf(each)),
@@ -156,7 +175,7 @@ export class Loader {
     };
   }
 
-  #keep(placed: [LoadedSource, Placed][]): void {
+  #keep(placed: [LoadedSource, Placed][], home: string): void {
     const shares = new Map<string, Share[]>();
     this.#failures.clear();
     this.#unlisted.clear();
@@ -168,6 +187,7 @@ export class Loader {
       if (source.name.endsWith(EVERY)) this.#unlisted.set(source.type, failure);
       for (const name of [source.name, foreignName]) this.#failures.set(sourceKey({ ...source, name }), failure);
     }
+    if (shares.has(home)) shares.set(home, withUnprovenLimited(shares.get(home) ?? [], this.namespace));
     for (const [report, next] of shares) {
       const before = this.#shares.get(report);
       if (before && equalShares(before, next)) shares.set(report, before);

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { place } from "./placement.ts";
 import { sharesOfReport } from "./report-shares.ts";
+import { RANK, withUnprovenLimited } from "./share.ts";
 import { qualifiedName, recordNamespaceOf } from "../../api/source-names.ts";
 import { unusedEverywhere } from "./unused.ts";
 
@@ -134,4 +135,18 @@ test("an exception is unused only if no report used it", () => {
   const entry = (index, reason) => ({ type: "baseline", index, reason });
   const reports = [[entry(0, "no-target"), entry(1, "no-target")], [entry(1, "no-match")]];
   expect(unusedEverywhere(reports)).toEqual([entry(1, "no-match")]);
+});
+
+test("a team's own record proves nothing of a kind that it may not read", async () => {
+  const { shares } = await placed("shop", [{ ...web, kind: "Application" }]);
+  expect(shares.get("home").claims).toMatchObject([{ rank: RANK.unproven }]);
+});
+
+test("too many unproven claims give one error, and the proven ones stay", async () => {
+  const forged = Array.from({ length: 501 }, (_, at) => role({ name: `forged-${at}` }));
+  const { shares } = await placed("shop", [role(), ...forged], { live: { reader: role(ofRelease("shop")) } });
+  expect(withUnprovenLimited([shares.get("home")], "shop")).toMatchObject([
+    { claims: [{ key: "/ClusterRole//reader" }] },
+    { error: expect.stringContaining("501 objects") },
+  ]);
 });

@@ -27,8 +27,8 @@ export interface PlacementRules {
   readBeyond: boolean;
   selectionOf(namespace: string): Selection;
   adminReads: AdminReads;
-  /** Whether the namespace's stored report lists the source. */
-  isListed(namespace: string, source: SourceId): boolean;
+  /** Whether the namespace's stored report lists the source; without a namespace, whether any team's does. */
+  isListed(namespace: string | undefined, source: SourceId): boolean;
   kinds: Pick<Kinds, "lookup">;
   observer: Observer;
 }
@@ -71,8 +71,11 @@ export async function place(loaded: LoadedSource, rules: PlacementRules, signal:
     return selection === "selected" || (selection === "absent" ? inScope : named && namespace === home);
   };
   const objects = (await locateAll(content.declarations, rules)).filter(isWanted);
-  const isProven = ({ declaration, id }: Located) =>
-    rules.trusted || declaration.deployer?.type === "kubectl" || (isOwn && id.namespace === recordIn);
+  const isShown = ({ id, resource }: Located) => !resource || rules.adminReads(resource, id.name);
+  const isProven = (each: Located) =>
+    rules.trusted ||
+    each.declaration.deployer?.type === "kubectl" ||
+    (isOwn && each.id.namespace === recordIn && isShown(each));
   const doubted = objects.filter((each) => !isProven(each));
   const unread = await readTracking(doubted, rules, signal);
 
@@ -92,14 +95,13 @@ export async function place(loaded: LoadedSource, rules: PlacementRules, signal:
       (group.every(({ live }) => live === "gone") && wasListed(namespace, { ...source, name: foreignName }, rules));
     const team = speaks && namespace !== undefined && rules.selectionOf(namespace) === "selected" ? namespace : home;
     for (const each of group) {
-      const { id, resource } = each;
-      const target = !resource || rules.adminReads(resource, id.name) ? team : home;
+      const target = isShown(each) ? team : home;
       const rank = isProven(each) || each.live === "tracked" ? RANK.proven : speaks ? RANK.tracksOthers : RANK.unproven;
       const origin = target === home || (target === recordIn && isOwn) ? undefined : foreignName;
       shareIn(target).claims.push(claimOf(each, rank, origin));
     }
   }
-  if (error !== undefined && inScope) {
+  if (error !== undefined && (inScope || rules.isListed(undefined, { ...source, name: foreignName }))) {
     const showsOwn = isOwn && showsNotes(source, rules);
     if (isOwn) shareIn(recordIn).error = showsOwn ? error : ASK_PLATFORM;
     if (!showsOwn) shareIn(home).error = error;

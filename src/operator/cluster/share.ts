@@ -37,7 +37,10 @@ export function equalShares(a: readonly Share[] = [], b: readonly Share[] = []):
 
 function comparable(share: Share) {
   const data = (declaration: Declaration) =>
-    Object.values<unknown>({ ...declaration }).filter((value) => typeof value !== "function");
+    Object.entries<unknown>({ ...declaration }).map(([key, value]) => [
+      key,
+      typeof value === "function" ? value.name : value,
+    ]);
   return { ...share, claims: share.claims.map(({ declaration, rank }) => [rank, data(declaration)]) };
 }
 
@@ -59,4 +62,21 @@ export function withoutOutranked(shares: readonly Share[], isTaken: (claim: Clai
     if (claims.length === share.claims.length) return [share];
     return claims.length > 0 ? [{ ...share, claims }] : [];
   });
+}
+
+/** Well below what a report holds, so that no team can crowd the others' findings out of the home report. */
+const MAX_UNPROVEN = 500;
+
+/** One namespace's shares of the home report, without its unproven claims if they are too many. */
+export function withUnprovenLimited(shares: readonly Share[], namespace: string): Share[] {
+  const isUnproven = ({ rank }: Claim) => rank !== RANK.proven;
+  const count = shares.reduce((sum, { claims }) => sum + claims.filter(isUnproven).length, 0);
+  if (count <= MAX_UNPROVEN) return [...shares];
+  const error =
+    `deployers in ${namespace} declare ${count} objects for this report that do not name them, and the limit is ` +
+    `${MAX_UNPROVEN}. If only the platform team writes there, run the operator with --trusted-namespace ${namespace}`;
+  return [
+    ...shares.map((share) => ({ ...share, claims: share.claims.filter((claim) => !isUnproven(claim)) })),
+    { type: "discover", name: `${namespace}/*`, claims: [], error },
+  ];
 }

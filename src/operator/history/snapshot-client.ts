@@ -145,6 +145,8 @@ export class SnapshotClient {
 
   /** Without their CRD there are none. */
   async removeAll(policy: KubeObject): Promise<void> {
+    // One that is being written must be in the list.
+    await this.#writes.run(this, () => Promise.resolve());
     const stored = await this.list(policy).catch((error: unknown) => {
       if (failedWith(error, "not-found")) return [];
       throw error;
