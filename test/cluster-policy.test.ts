@@ -42,6 +42,9 @@ beforeAll(async () => {
   // kubectl wait fails at once on a CRD that has no conditions yet.
   await vi.waitFor(() => installApplicationCrd(), { timeout: 60_000 });
   KUBECONFIG = await chartAccount(cluster, { name: "kubedrift", namespace: "home" });
+  // Each shard's heartbeat has another name.
+  await kubectl(["create", "role", "shards", "-n", "home", "--verb=get,update", "--resource=leases"]);
+  await kubectl(["create", "rolebinding", "shards", "-n", "home", "--role=shards", "--serviceaccount=home:kubedrift"]);
 });
 afterAll(async () => {
   vi.unstubAllEnvs();
