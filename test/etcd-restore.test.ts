@@ -39,6 +39,11 @@ test("after etcd is restored, every operator and the page see the cluster as it 
   await everywhere(policy("app", declaring("blue")));
   await everywhere(policy("edited", declaring("blue")));
 
+  const inline = manifests(configMap("settings", undefined, "direct"));
+  const metadata = { name: "all", labels: { shard: "cluster" } };
+  await apply({ ...policy("all", { sources: [{ inline }] }), kind: "ClusterDriftPolicy", metadata }, [], { env });
+  const clusterVerdict = async () => (await getJson(["clusterdriftpolicy", "all"], { env })).status?.verdict;
+
   const home = await freshNamespace();
   const value = readFileSync(env.KUBECONFIG, "utf8");
   await apply({ apiVersion: "v1", kind: "Secret", metadata: { name: "far", namespace: home }, stringData: { value } });
@@ -54,6 +59,7 @@ test("after etcd is restored, every operator and the page see the cluster as it 
     startOperator("paused", { env }),
     startUi([], { env }),
     startOperator("direct", { env }),
+    startOperator([], { args: ["--shard-selector", "shard=cluster"], env }),
     startOperator("proxied", { env: { KUBECONFIG: proxied } }),
     startOperator(home, { args: ["--allow-host", "127.0.0.1"] }),
   ]);
@@ -62,7 +68,7 @@ test("after etcd is restored, every operator and the page see the cluster as it 
     // No garbage collector runs after the restore, so a report can outlast its policy.
     const existing = items.filter(({ stale }) => !stale.includes("its policy no longer exists"));
     return existing
-      .filter(({ namespace }) => wanted.includes(namespace))
+      .filter(({ namespace, name }) => wanted.includes(namespace) && !name.endsWith("all"))
       .map(({ name, verdict }) => `${name} ${verdict}`);
   };
   const become = async (expected, ...wanted) => {
@@ -71,6 +77,7 @@ test("after etcd is restored, every operator and the page see the cluster as it 
   };
   await become(["app Clean", "edited Clean"], ...namespaces);
   await remote.becomes("Clean");
+  await expect.poll(clusterVerdict).toBe("Clean");
 
   const [data, backup] = [join(cluster.directory, "etcd"), join(cluster.directory, "backup")];
   process.kill(cluster.etcd.pid, "SIGSTOP");
@@ -99,6 +106,7 @@ test("after etcd is restored, every operator and the page see the cluster as it 
   const recovered = ["app Drifted", "edited Clean", "new Clean"];
   await become(recovered, "direct", "proxied");
   await remote.becomes("Drifted");
+  await expect.poll(clusterVerdict).toBe("Drifted");
   // Each snapshot has the changes since the one before it, and none names one that the restore lost.
   const history = async () => {
     const { items } = await getJson(["driftsnapshots", "-n", "direct", "-l", "kubedrift.dev/policy=edited"], { env });
