@@ -17,9 +17,9 @@ const cache = userCache();
 const cachedData = cache?.read(key);
 const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData });
 
-if (process.argv.includes("diff") && !wordsToComplete(process.argv)) {
+if (process.argv.some((word) => word === "diff" || word === "scan") && !wordsToComplete(process.argv)) {
   const restoreFlags = boundYoungHeap();
-  // Bytecode holds only the functions that ran, so it is saved after a diff, whose start-up time matters most.
+  // Bytecode holds only the functions that ran, so it is saved after a diff or scan, whose start-up time matters most.
   process.once("exit", (code) => {
     if (code === EXIT.error || (cachedData && !script.cachedDataRejected)) return;
     // V8 takes bytecode back only under the flags that it was made with.
