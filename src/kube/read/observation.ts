@@ -25,6 +25,8 @@ export interface Observer {
   ): Promise<void>;
   /** Announces some addresses of the next `observe`, which may then use reads that start from now on. */
   expect?(addresses: readonly Address[], signal: AbortSignal): void;
+  /** Announces single reads of objects that are most of what `labelSelector` matches in the cluster, so one list may serve them. */
+  expectSelected?(labelSelector: string, addresses: readonly Address[], signal: AbortSignal): void;
 }
 
 export async function observeOne(observer: Observer, address: Address, signal: AbortSignal): Promise<Observation> {

@@ -4,6 +4,7 @@ import { scanOf } from "../../../test/support/in-memory.ts";
 import { memoryTransport } from "../../library/testing/memory-transport.ts";
 import { discoverSource } from "../../sources/discover/source.ts";
 import { ServerDiscovery } from "../discovery/server-discovery.ts";
+import { statusError } from "../errors.ts";
 import { sentParameters } from "../transport.ts";
 import { sharedReads } from "./shared-reads.ts";
 
@@ -22,14 +23,21 @@ function installed(name, colour) {
     : [record];
 }
 
-test("one list of a kind serves discovery and the comparison, but proves no absence and answers no later read", async () => {
-  const clean = Array.from({ length: 12 }, (_, index) => installed(`clean-${index}`, "blue"));
-  const memory = memoryTransport([...clean.flat(), ...installed("edited", "red"), ...installed("deleted")]);
-  const transport = {
-    request: ({ path, query }, signal) => memory.get({ path, query: sentParameters(query) }, signal),
+function clusterOf(memory, sending = () => {}) {
+  const request = ({ path, query }, signal) => {
+    sending(query);
+    return memory.get({ path, query: sentParameters(query) }, signal);
   };
-  const cluster = { discovery: new ServerDiscovery(transport), ...sharedReads(transport) };
-  const { report } = await scanOf([discoverSource({}, { namespace: "default", cluster })], cluster);
+  return { discovery: new ServerDiscovery({ request }), ...sharedReads({ request }) };
+}
+
+const discover = (cluster) => scanOf([discoverSource({}, { namespace: "default", cluster })], cluster);
+const cleanReleases = () => Array.from({ length: 12 }, (_, index) => installed(`clean-${index}`, "blue")).flat();
+
+test("one list of a kind serves discovery and the comparison, but proves no absence and answers no later read", async () => {
+  const memory = memoryTransport([...cleanReleases(), ...installed("edited", "red"), ...installed("deleted")]);
+  const cluster = clusterOf(memory);
+  const { report } = await discover(cluster);
   expect(report.findings.map(({ name, category }) => `${name} ${category}`).sort()).toEqual([
     "deleted missing",
     "edited changed",
@@ -48,4 +56,23 @@ test("one list of a kind serves discovery and the comparison, but proves no abse
     "/api/v1/namespaces/deleted/configmaps/deleted",
     "/api/v1/namespaces/edited/configmaps/edited",
   ]);
+});
+
+test.each([
+  { list: "works", gets: 1 },
+  { list: "fails", gets: 14 },
+])("where the list of deployed revisions $list, $gets records are read one by one", async ({ list, gets }) => {
+  const failed = releaseSecret("edited", JSON.stringify({ manifest: "", info: {} }), 2, "failed");
+  const memory = memoryTransport([
+    ...cleanReleases(),
+    ...installed("edited", "red"),
+    { ...failed, metadata: { ...failed.metadata, namespace: "edited" } },
+  ]);
+  const cluster = clusterOf(memory, (query) => {
+    if (list === "fails" && query?.labelSelector?.includes("deployed")) throw statusError("GET", 500, undefined);
+  });
+  const { report } = await discover(cluster);
+  expect(report.findings).toMatchObject([{ name: "edited", message: expect.stringContaining("revision 2") }]);
+  expect(report.summary.objects).toBe(13);
+  expect(memory.requests.filter(({ path }) => path.includes("/secrets/"))).toHaveLength(gets);
 });

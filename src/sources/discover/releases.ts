@@ -1,12 +1,16 @@
 // Finds the Helm releases that deploy to the scope.
 import type { Unobserved } from "../../kube/read/observation.ts";
 import type { Resource } from "../../kube/resource.ts";
+import { neededRevisions } from "../helm/content.ts";
 import { DRIVERS, type History, historiesOf, RECORDS } from "../helm/history.ts";
 import { installedAmong, releaseSource } from "../helm/source.ts";
 import type { Deployer, DeployerSource } from "../source.ts";
 import { isForbidden, namespacesOf } from "./reach.ts";
 import { failingSource, type Search, unreadSource } from "./search.ts";
 import { deployerKey } from "./tracking.ts";
+
+/** The records and objects of fewer releases are cheaper to read one by one than to find in full lists. */
+export const MANY_RELEASES = 10;
 
 interface Records {
   /** Undefined for the whole cluster. */
@@ -16,8 +20,15 @@ interface Records {
   failure?: Unobserved;
 }
 
-/** Those stored in the namespaces in scope, and those elsewhere that an object names; but none of `owned`. */
-export async function findReleases(search: Search, owned: Promise<readonly Deployer[]>): Promise<DeployerSource[]> {
+/**
+ * Those stored in the namespaces in scope, and those elsewhere that an object names; but none of `owned`. With
+ * `loadingAll` the caller is about to load every release of the cluster.
+ */
+export async function findReleases(
+  search: Search,
+  owned: Promise<readonly Deployer[]>,
+  { loadingAll = false } = {},
+): Promise<DeployerSource[]> {
   const { scope, recordsIn } = search;
   const homes = recordsIn === undefined ? search.targets : new Set([recordsIn]);
   const isHome = (namespace: string | undefined) => !homes || homes.has(namespace ?? "");
@@ -30,7 +41,10 @@ export async function findReleases(search: Search, owned: Promise<readonly Deplo
 
   const taken = new Set((await owned).map(deployerKey));
   const wanted = new Set(named.map(deployerKey));
-  const sources = installedAmong(records.flatMap(({ histories }) => histories))
+  const installed = installedAmong(records.flatMap(({ histories }) => histories));
+  // A reader who had to list by namespace may not list the records across the cluster either.
+  if (loadingAll && records.every(({ namespace }) => namespace === undefined)) expectDeployed(installed, taken, search);
+  const sources = installed
     .map((history) => releaseSource(history, history.namespace !== scope.namespace || homes?.size !== 1, scope))
     .filter(({ deployer }) => !taken.has(deployerKey(deployer)))
     .filter(({ deployer }) => isHome(deployer.namespace) || wanted.has(deployerKey(deployer)));
@@ -46,6 +60,16 @@ export async function findReleases(search: Search, owned: Promise<readonly Deplo
     ...elsewhere,
     ...unseen(records.filter(({ namespace }) => isHome(namespace))),
   ];
+}
+
+/** One list in place of a request for each release, unless most of it would be the records of `taken` ones. */
+function expectDeployed(installed: readonly History[], taken: ReadonlySet<string>, { scope, signal }: Search): void {
+  const addresses = installed
+    .filter(({ namespace, name }) => !taken.has(deployerKey({ type: "Helm", namespace, name })))
+    .flatMap(neededRevisions)
+    .flatMap(({ status, address }) => (status === "deployed" ? address : []));
+  if (addresses.length < Math.max(MANY_RELEASES, installed.length / 2)) return;
+  scope.cluster.observer.expectSelected?.(`${RECORDS},status=deployed`, addresses, signal);
 }
 
 /** A reader who may not list across the cluster may still read some namespaces. */

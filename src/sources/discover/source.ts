@@ -8,14 +8,12 @@ import { within } from "../within.ts";
 import { findControlled } from "./controllers.ts";
 import { type Inventory, takeInventory } from "./inventory.ts";
 import { listingOnce, type Reach, reachOf } from "./reach.ts";
-import { findReleases } from "./releases.ts";
+import { findReleases, MANY_RELEASES } from "./releases.ts";
 import type { Search } from "./search.ts";
 import { deployerKey, trackingOf } from "./tracking.ts";
 
 const type = "discover";
 const NAMED = 5;
-/** The objects of fewer releases are cheaper to read one by one than to find in full lists. */
-const MANY_RELEASES = 10;
 
 /** For the objects that live in one namespace. Without one, in all that the reader may read, and the cluster-scoped. */
 export function discoverSource({ namespace }: { namespace?: string | undefined }, given: SourceScope): SourceGroup {
@@ -64,7 +62,7 @@ export async function deployersIn(namespace: string, given: SourceScope, signal:
 /** Across the cluster the releases do not depend on the inventory, so they are read and parsed while it is taken. */
 async function startReleases(search: Search): Promise<Map<string, DeployerSource>> {
   const owned = findControlled(search, "HelmRelease").then(({ releases }) => releases);
-  const started = (await findReleases(search, owned)).map(discovered).map((source) => {
+  const started = (await findReleases(search, owned, { loadingAll: true })).map(discovered).map((source) => {
     const loading = source.load(search.signal);
     // Whoever loads the source gets the error.
     loading.catch(() => {});
