@@ -1,6 +1,9 @@
 import { mkdtemp, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { dig, type Json } from "../../src/json/value.ts";
+import { ServerDiscovery } from "../../src/kube/discovery/server-discovery.ts";
+import { collectionPath } from "../../src/kube/paths.ts";
+import { usualKinds } from "../../src/sources/last-applied.ts";
 import { tool } from "../cluster/tools.ts";
 import type { Bench, Row } from "./benchmark.ts";
 import { buildFloor } from "./diff.ts";
@@ -13,11 +16,12 @@ const PIPELINES_AT_ONCE = 8;
 /** `scan` against a pipeline of helm and kubectl for each release, and against the floor. */
 export async function scanBenchmark(bench: Bench): Promise<Row[]> {
   const estate = await createHelmEstate(bench);
-  const floorCommand = [...(await buildFloor(bench)), "--helm"];
+  const floorCommand = [...(await buildFloor(bench)), "--helm", ...(await searchedCollections(bench))];
   const runs: Record<"warm" | "cold" | "floor", Cost[]> = { warm: [], cold: [], floor: [] };
   bench.progress("scanning");
-  // Neither program's first run counts: it fills the caches.
+  // No program's first run counts: it fills the caches.
   await scanCost(bench, estate);
+  await measure(bench, floorCommand);
   for (let round = 0; round < ROUNDS; round++) {
     const emptyCache = await mkdtemp(join(bench.plane.directory, "cache-"));
     runs.cold.push(await scanCost(bench, estate, { XDG_CACHE_HOME: emptyCache }));
@@ -53,6 +57,12 @@ export async function scanBenchmark(bench: Bench): Promise<Row[]> {
       target: { text: "at most 300 MB", met: worst("megabytes") <= 300 },
     },
   ];
+}
+
+/** The floor is told the kinds, which scan has to ask the server for. */
+async function searchedCollections({ transport }: Bench): Promise<string[]> {
+  const { resources } = await usualKinds(new ServerDiscovery(transport), true, new AbortController().signal);
+  return resources.map((resource) => collectionPath(resource, undefined));
 }
 
 async function scanCost(bench: Bench, { releases }: HelmEstate, env?: NodeJS.ProcessEnv): Promise<Cost> {
