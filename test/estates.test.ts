@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { untilEstablished } from "../hack/cluster/established.ts";
 import { sharedData } from "./support/files.ts";
 import { freshNamespace, getJson, kubectl } from "./support/kubectl.ts";
 import { privateCluster } from "./support/private-cluster.ts";
@@ -40,7 +41,7 @@ test.skipIf(!prometheus).each(styles)("kube-prometheus is clean after $style", a
     (await kubectl([...how, "--validate=false", "-f", path, "-o", "name"], { env })).trim().split("\n");
   // The CRDs are too large for the annotation of a client-side apply.
   const first = await write(verb[0] === "create" ? verb : ["apply", "--server-side"], setup);
-  await kubectl(["wait", "--for=condition=Established", "--timeout=90s", "crd", "--all"], { env });
+  await untilEstablished([], env);
   const rest = await write(verb, manifests);
   await controllersHaveActed("monitoring", env);
   await expect

@@ -1,5 +1,6 @@
 // KIND/NAMESPACE/NAME, and that a printed command acts on the one object that it is about.
 import { beforeAll, expect, test } from "vitest";
+import { untilEstablished } from "../hack/cluster/established.ts";
 import { run } from "../hack/cluster/process.ts";
 import { tempFile } from "./support/files.ts";
 import { apply, freshNamespace, getJson, kubectl } from "./support/kubectl.ts";
@@ -69,7 +70,7 @@ test("the printed command leaves a namesake alone, also one without a finding", 
 
 test("the printed command tells apart one kind name in two API groups", async () => {
   await apply(CRD);
-  await kubectl(["wait", "--for=condition=Established", `crd/limitranges.${GROUP}`]);
+  await untilEstablished([`limitranges.${GROUP}`]);
   const [core, custom] = ["v1", `${GROUP}/v1`].map((apiVersion) => ({
     apiVersion,
     kind: "LimitRange",

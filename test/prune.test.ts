@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
+import { untilEstablished } from "../hack/cluster/established.ts";
 import { nameMask } from "../src/drift/mask/identity.ts";
 import { connect } from "../src/kube/connect.ts";
 import { ServerDiscovery } from "../src/kube/discovery/server-discovery.ts";
@@ -151,7 +152,7 @@ test("a definition goes only with the last of its objects", async () => {
   await apply(
     marked(stack, "CustomResourceDefinition", crd, undefined, { apiVersion: "apiextensions.k8s.io/v1", spec }),
   );
-  await kubectl(["wait", "--for=condition=Established", `crd/${crd}`]);
+  await untilEstablished([crd]);
   const part = (owner, name) => marked(owner, "Part", name, stack, { apiVersion: `${group}/v1` });
   await apply([part(stack, "ours"), part(undefined, "theirs")]);
   const teardown = ["teardown", "--stack", stack, "-A", "--kinds", `crd,${crd}`];

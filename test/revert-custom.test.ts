@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { untilEstablished } from "../hack/cluster/established.ts";
 import { apply, freshNamespace, getJson, kubectl } from "./support/kubectl.ts";
 import { kubedrift } from "./support/kubedrift.ts";
 import { manifests } from "./support/policy.ts";
@@ -47,7 +48,7 @@ const dial = (values) => ({ apiVersion: `${group}/v1`, kind: "Dial", metadata: {
 
 beforeAll(async () => {
   await apply(crd);
-  await kubectl(["wait", "--for=condition=Established", "crd", crd.metadata.name]);
+  await untilEstablished([crd.metadata.name]);
 });
 afterAll(() => kubectl(["delete", "crd", crd.metadata.name, "--wait=false"]));
 

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { untilEstablished } from "../hack/cluster/established.ts";
 import { enforcing } from "./support/enforce.ts";
 import { tempDir, tempFile } from "./support/files.ts";
 import { repository, serveHttp } from "./support/git-server.ts";
@@ -100,7 +101,7 @@ test("a kind that is stored encrypted is compared and written as it is", async (
       versions: [{ name: "v1", served: true, storage: true, schema }],
     },
   });
-  await kubectl(["wait", "--for=condition=Established", `crd/sopssecrets.${group}`]);
+  await untilEstablished([`sopssecrets.${group}`]);
   const object = { apiVersion: `${group}/v1`, kind: "SopsSecret", metadata: { name: "a" }, spec: { a: ENC }, sops };
   const args = ["-f", tempFile("a.yaml", manifests(object)), "-n", namespace];
   // The schema of a new kind is published a moment after the kind.

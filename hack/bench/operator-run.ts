@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { untilEstablished } from "../cluster/established.ts";
 import { API_VERSION } from "../../src/api/names.ts";
 import type { KubeObject } from "../../src/api/object.ts";
 import { output } from "../cluster/process.ts";
@@ -27,7 +28,7 @@ export interface AuditEvent {
 export async function installCrds({ env }: Bench): Promise<void> {
   const crds = join(import.meta.dirname, "../../crds");
   await output("kubectl", ["apply", "--server-side", "-f", crds], { env });
-  await output("kubectl", ["wait", "--for=condition=Established", "-f", crds], { env });
+  await untilEstablished([], env);
 }
 
 /** The number of policies that the user asked for, if any. */

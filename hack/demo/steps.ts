@@ -1,5 +1,6 @@
+import { untilEstablished } from "../cluster/established.ts";
 import type { Summary } from "../../src/api/report.ts";
-import { output, run } from "../cluster/process.ts";
+import { run } from "../cluster/process.ts";
 import { waitUntil } from "../cluster/wait.ts";
 import { narrate, perform, showCommand } from "./terminal.ts";
 
@@ -14,7 +15,7 @@ export async function runSteps(startOperator: () => Promise<void>): Promise<void
 
   narrate("Install the CRDs, start the operator, and apply a policy.");
   await perform("kubedrift crds | kubectl apply --server-side -f -");
-  await output("kubectl", ["wait", "--for=condition=Established", "crd", "--all"]);
+  await untilEstablished();
   showCommand("kubedrift operator &");
   await startOperator();
   await perform("cat policy.yaml");

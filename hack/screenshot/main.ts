@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { untilEstablished } from "../cluster/established.ts";
 import { launchBrowser } from "../browser/launch.ts";
 import { buildCommand } from "../build.ts";
 import { clusterEnv } from "../cluster/cluster.ts";
@@ -15,7 +16,7 @@ await withCluster(async (cluster) => {
   const command = await buildCommand(join(cluster.directory, "dist"));
   Object.assign(process.env, clusterEnv(cluster), { XDG_CACHE_HOME: join(cluster.directory, "cache") });
   await output("kubectl", ["apply", "--server-side", "-f", join(root, "crds")]);
-  await output("kubectl", ["wait", "--for=condition=Established", "crd", "--all"]);
+  await untilEstablished();
   const [operator, ui] = await Promise.all([launchOperator(command, [], {}), launchUi(command, [], {})]);
   try {
     await createExampleDrift();

@@ -1,7 +1,7 @@
 // No Argo CD runs in the tests. These do what its controller and its API server do, as its source at v3.6 has it.
 import { readFileSync } from "node:fs";
 import { stringifyJson } from "../../src/json/text.ts";
-import { untilEstablished } from "./established.ts";
+import { untilEstablished } from "../../hack/cluster/established.ts";
 import { sharedData } from "./files.ts";
 import { httpServer } from "./http-server.ts";
 import { apply } from "./kubectl.ts";

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { untilEstablished } from "../../hack/cluster/established.ts";
 import { type ClusterAccess, clusterEnv } from "../../hack/cluster/cluster.ts";
 import { output } from "../../hack/cluster/process.ts";
 
@@ -7,5 +8,5 @@ const crds = join(import.meta.dirname, "../../crds");
 export async function installCrds(cluster: ClusterAccess) {
   const env = clusterEnv(cluster);
   await output("kubectl", ["apply", "--server-side", "-f", crds], { env });
-  await output("kubectl", ["wait", "--for=condition=Established", "--timeout=60s", "-f", crds], { env });
+  await untilEstablished([], env);
 }

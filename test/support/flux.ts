@@ -4,7 +4,7 @@ import { load, loadAll } from "js-yaml";
 import { create } from "tar";
 import { output } from "../../hack/cluster/process.ts";
 import { tool } from "../../hack/cluster/tools.ts";
-import { untilEstablished } from "./established.ts";
+import { untilEstablished } from "../../hack/cluster/established.ts";
 import { tempDir, tempFile } from "./files.ts";
 import { httpServer } from "./http-server.ts";
 import { apply, kubectl } from "./kubectl.ts";
