@@ -1,7 +1,10 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { application, argocdServer, gitSource, installApplicationCrd, sync } from "./support/argocd.ts";
 import { certificate } from "./support/certificates.ts";
 import { enforcing } from "./support/enforce.ts";
+import { tempDir } from "./support/files.ts";
 import { apply, freshNamespace, getJson, kubectl } from "./support/kubectl.ts";
 import { kubedrift } from "./support/kubedrift.ts";
 import { configMap, policyIn } from "./support/policy.ts";
@@ -42,11 +45,17 @@ test("from the cluster alone: what is known is compared and reverted, and the re
   const child = application({ namespace, name: "child" }, home, []);
   const { status: _, ...declaredChild } = child;
   const clientSide = [...["edited", "deleted", "reapplied", "switched"].map((each) => configMap(each)), declaredChild];
-  const serverSide = [deployment("web"), service, secret, configMap("switched", { colour: "green" })];
+  const serverSide = [
+    deployment("web"),
+    deployment("stopped"),
+    service,
+    secret,
+    configMap("switched", { colour: "green" }),
+  ];
   await sync(name, namespace, clientSide);
   await sync(name, namespace, serverSide, { serverSide: true });
 
-  const app = application({ namespace: home, name }, namespace, [...clientSide, ...serverSide.slice(0, 3)]);
+  const app = application({ namespace: home, name }, namespace, [...clientSide, ...serverSide.slice(0, -1)]);
   const listedOnly = { version: "v1", kind: "ConfigMap", namespace };
   app.status.sync.revision = "bbb";
   app.status.resources = [
@@ -66,13 +75,17 @@ test("from the cluster alone: what is known is compared and reverted, and the re
     run("set", "image", "deployment/web", "app=shop:hotfix"),
     // One is also the default.
     run("scale", "deployment/web", "--replicas=1"),
+    // The server records no writer for this.
+    run("scale", "deployment/stopped", "--replicas=0"),
   ]);
 
+  const file = join(tempDir(), "policy.yaml");
   const [report, all, elsewhere, unrelated] = await Promise.all([
     diffReport(["--argocd", name]),
     diffReport(["--argocd", "*", "-n", home]),
     kubedrift(["diff", "--argocd", `${home}/remote`]),
     kubedrift(["diff", "--argocd", name, "-n", "kube-public"]),
+    kubedrift(["accept", "ConfigMap/edited", "--argocd", name, "--policy-file", file, "--reason", "test", "--yes"]),
   ]);
   expect(listed(report)).toEqual([
     "db unobserved",
@@ -83,6 +96,8 @@ test("from the cluster alone: what is known is compared and reverted, and the re
     "new unobserved",
     "reapplied undeclared .data.colour",
     "reapplied unobserved",
+    "stopped undeclared .spec.replicas",
+    "stopped unobserved",
     "switched unobserved",
     "web undeclared .spec.replicas",
     `web undeclared ${IMAGE}`,
@@ -96,6 +111,7 @@ test("from the cluster alone: what is known is compared and reverted, and the re
     message: expect.stringContaining("the declared value is unknown"),
   });
   expect(report.findings.find((each) => each.name === "new").reason).toBe("filtered");
+  expect(readFileSync(file, "utf8")).toMatch(new RegExp(`argocd:\\s+name: ${name}\\s+namespace: ${home}\n`));
   expect(listed(all)).toEqual(listed(report));
   expect(all.sources.find((each) => each.name === `${home}/remote`).message).toContain("another cluster");
   expect(elsewhere.stdout + elsewhere.stderr).toContain("it deploys to another cluster");
@@ -119,9 +135,10 @@ test("with a server: the deployed revision of several sources, and never a Secre
   const sources = [gitSource("base"), gitSource("extra")];
   const app = application({ namespace, name: "shop" }, namespace, objects, { sources, revisions: ["aaa", "bbb"] });
   app.status.sync.revisions = ["ccc", "bbb"];
+  app.status.conditions = [{ type: "ExcludedResourceWarning", message: "Resource /Service front is excluded" }];
   const server = await argocdServer(TOKEN, [app], {
     "base@aaa": [deployment("web"), secret, lost, configMap("colours"), hook],
-    "extra@bbb": [configMap("colours", { colour: "green" })],
+    "extra@bbb": [configMap("colours", { colour: "green" }), service],
     "base@HEAD": [deployment("web", "shop:2")],
     "extra@HEAD": [],
   });
@@ -132,8 +149,9 @@ test("with a server: the deployed revision of several sources, and never a Secre
     diffReport(source, { env }),
     diffReport([...source, "--secret-values"], { env }),
   ]);
-  expect(clean).toMatchObject({ verdict: "Clean", findings: [], sources: [{ revision: "aaa, bbb" }] });
-  expect(listed(values)).toEqual(["db unobserved", "lost unobserved"]);
+  expect(clean).toMatchObject({ verdict: "Clean", sources: [{ revision: "aaa, bbb" }] });
+  expect(clean.findings).toMatchObject([{ name: "front", reason: "filtered" }]);
+  expect(listed(values)).toEqual(["db unobserved", "front unobserved", "lost unobserved"]);
 
   await Promise.all([
     run("set", "image", "deployment/web", "app=shop:hotfix"),
@@ -144,7 +162,11 @@ test("with a server: the deployed revision of several sources, and never a Secre
   const applied = await kubedrift(["apply", ...source, "--yes", "--force-conflicts"], { env });
   expect(reverted.stdout).toContain("in place of a Secret's value");
   expect(reverted.stdout + reverted.stderr + applied.stdout + applied.stderr).not.toContain(TOKEN);
-  expect(listed(await diffReport(source, { env }))).toEqual(["db absent .data.pass", "lost missing"]);
+  expect(listed(await diffReport(source, { env }))).toEqual([
+    "db absent .data.pass",
+    "front unobserved",
+    "lost missing",
+  ]);
   expect((await getJson(["secret/db", "-n", namespace])).data).toEqual({ user: btoa("u") });
 });
 

@@ -1,6 +1,6 @@
 // Where a deployer leaves no manifest, `managedFields` still says which fields it applied and which others wrote.
 import { LAST_APPLIED } from "../api/names.ts";
-import type { KubeObject } from "../api/object.ts";
+import { isSecret, type KubeObject } from "../api/object.ts";
 import type { Finding } from "../api/report.ts";
 import type { FieldSet } from "../fieldpath/fieldset.ts";
 import type { ManagedFields, Owner } from "../fieldpath/owners.ts";
@@ -33,35 +33,38 @@ export function wroteSince({ appliedAt }: Inferred, owner: Owner): boolean {
   return owner.time > appliedAt;
 }
 
-/** The live object without the fields that others own and the deployer does not. */
+/**
+ * The part of the live object that its deployer owns. A field that nobody owns is left out too, so that the comparison
+ * decides whether Kubernetes set it: the server records no writer for `kubectl scale --replicas=0`.
+ */
 export function inferDeclared(live: KubeObject, own: ManagedFields[], others: ManagedFields[]): KubeObject {
   const { apiVersion, kind, metadata, status: _, ...content } = live;
   const { name, namespace, labels, finalizers, ownerReferences } = metadata;
   const annotations = { ...objectAt(metadata, "annotations"), [LAST_APPLIED]: undefined };
   const written = { ...content, metadata: { labels, annotations, finalizers, ownerReferences } };
+  // The deployer may own a field by another name: under a Secret's `stringData`, or in another version of the kind.
+  const keepUnowned = isSecret(live) || own.some((writer) => (writer.apiVersion ?? apiVersion) !== apiVersion);
   const sets = (writers: ManagedFields[]) => writers.map(({ fields }) => fields);
-  const kept = objectAt(withoutOthers(written, sets(own), sets(others)));
+  const kept = objectAt(ownedPart(written, sets(own), sets(others), keepUnowned));
   const identity = { name, ...(namespace && { namespace }) };
   return { ...kept, apiVersion, kind, metadata: { ...objectAt(kept, "metadata"), ...identity } };
 }
 
-function withoutOthers(value: Json, own: FieldSet[], others: FieldSet[]): Json | undefined {
-  if (others.length > 0 && own.length === 0) return undefined;
-  if (isObject(value)) {
-    const entries = entriesOf(value).flatMap(([name, inner]) => {
-      const under = (sets: FieldSet[]) =>
-        sets.flatMap(({ children }) => children.get(elementId({ type: "field", name }))?.set ?? []);
-      const kept = withoutOthers(inner, under(own), under(others));
-      return kept === undefined ? [] : [[name, kept] as const];
-    });
-    return Object.fromEntries(entries);
+function ownedPart(value: Json, own: FieldSet[], others: FieldSet[], keepUnowned: boolean): Json | undefined {
+  if (own.length === 0) return keepUnowned && others.length === 0 ? value : undefined;
+  // A scalar, or an atomic value.
+  if ([...own, ...others].every(({ children }) => children.size === 0)) return value;
+  const part = (inner: Json, under: (set: FieldSet) => FieldSet | FieldSet[]) =>
+    ownedPart(inner, own.flatMap(under), others.flatMap(under), keepUnowned);
+  if (Array.isArray(value)) {
+    return value.map((item) => part(item, (list) => setsOfItem(list, item))).filter((kept) => kept !== undefined);
   }
-  if (!Array.isArray(value) || others.length === 0) return value;
-  return value.flatMap((item) => {
-    const under = (sets: FieldSet[]) => sets.flatMap((list) => setsOfItem(list, item));
-    const kept = withoutOthers(item, under(own), under(others));
-    return kept === undefined ? [] : [kept];
+  if (!isObject(value)) return value;
+  const entries = entriesOf(value).flatMap(([name, inner]) => {
+    const kept = part(inner, ({ children }) => children.get(elementId({ type: "field", name }))?.set ?? []);
+    return kept === undefined ? [] : [[name, kept] as const];
   });
+  return Object.fromEntries(entries);
 }
 
 function setsOfItem({ children }: FieldSet, item: Json): FieldSet[] {

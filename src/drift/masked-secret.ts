@@ -1,5 +1,5 @@
 // Argo CD gives out a Secret with plus signs in place of each value. They are valid base64, and no value of the source.
-import { isSecret } from "../api/object.ts";
+import { isSecret, type KubeObject } from "../api/object.ts";
 import { entriesOf, type Json, type JsonObject, member } from "../json/value.ts";
 import type { Inspection } from "./findings.ts";
 
@@ -10,14 +10,15 @@ export function isArgoCdMask(value: Json | undefined): boolean {
   return typeof value === "string" && value.length >= 8 && value.length % 4 === 0 && !/[^+]/.test(value);
 }
 
+export function hasArgoCdMasks(object: KubeObject): boolean {
+  const values = isSecret(object) ? [object.data, object.metadata.annotations].flatMap((map) => entriesOf(map)) : [];
+  return values.some(([, value]) => isArgoCdMask(value));
+}
+
 /** The same comparison with the live value in place of each mask. A key that is gone is still a finding. */
 export function withoutArgoCdMasks(inspection: Inspection): Inspection {
   const { declared, live, secretValues } = inspection;
-  if (!isSecret(declared)) return inspection;
-  const [inData, inAnnotations] = [declared.data, declared.metadata.annotations].map((values) =>
-    entriesOf(values).some(([, value]) => isArgoCdMask(value)),
-  );
-  if (!inData && !inAnnotations) return inspection;
+  if (!hasArgoCdMasks(declared)) return inspection;
   const annotations = filled(declared.metadata.annotations, live.metadata.annotations);
   return {
     ...inspection,

@@ -13,6 +13,8 @@ export interface Owner {
 export interface ManagedFields {
   owner: Owner;
   fields: FieldSet;
+  /** The version of the kind that `fields` are named in. */
+  apiVersion?: string | undefined;
 }
 
 /** The server files fields under these names when it no longer knows who wrote them. */
@@ -28,7 +30,7 @@ export function managedFieldsOf(object: Json, { status = false } = {}): ManagedF
       if (!manager || PLACEHOLDERS.has(manager) || (subresource === "status" && !status)) return [];
       const operation = textAt(entry, "operation") ?? "Update";
       const owner: Owner = { manager, operation, ...(subresource && { subresource }), ...(time && { time }) };
-      return [{ owner, fields: decodeFieldSet(member(entry, "fieldsV1")) }];
+      return [{ owner, fields: decodeFieldSet(member(entry, "fieldsV1")), apiVersion: textAt(entry, "apiVersion") }];
     })
     .sort((a, b) => (b.owner.time ?? "").localeCompare(a.owner.time ?? ""));
 }

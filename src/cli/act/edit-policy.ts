@@ -16,6 +16,7 @@ import { policyFile } from "../../resolve/exceptions/policy-file.ts";
 import { planBaselinePrune } from "../../resolve/exceptions/prune.ts";
 import { currentUser } from "../../resolve/exceptions/user.ts";
 import type { PolicySelection } from "../../resolve/exceptions/scope.ts";
+import type { ScanSelection } from "../../resolve/selection.ts";
 import { type Session, withCluster } from "../cluster.ts";
 import { checkPolicyFile } from "../compare/comparison.ts";
 import { givenPolicy } from "../compare/policy.ts";
@@ -93,17 +94,14 @@ async function editPolicy(list: ListName, words: string[], flags: ActionFlags, p
   const newFile = await fileToCreate(flags);
   const work = async (session: Session) => {
     // Read before the comparison, so that an edit at any later moment is noticed.
-    const store = flags.dryRun
-      ? DRY_RUN_STORE
-      : newFile
-        ? newStore(newFile, flags, session)
-        : await storeOf(flags, session);
+    const existing = flags.dryRun || newFile ? undefined : await storeOf(flags, session);
     const given = namesPolicy(flags) && !newFile ? await givenPolicy(flags, session) : undefined;
     const compared = await selectionOf(words, flags, session, {
       readOnly: true,
       wildcards: list === "heldElsewhere",
       newPolicyFile: newFile !== undefined,
     });
+    const store = existing ?? (newFile && !flags.dryRun ? newStore(newFile, flags, session, compared) : DRY_RUN_STORE);
     const clusterWide = given?.clusterPolicy && { namespace: flags.allNamespaces ? undefined : session.namespace };
     const selection = { ...compared, clusterWide };
     const planned = await plan(selection, session, given);
@@ -144,8 +142,8 @@ function isAbsent(path: string): Promise<boolean> {
   );
 }
 
-function newStore(path: string, flags: ActionFlags, { namespace }: Session): PolicyStore {
-  return policyFile(path, Buffer.from(newPolicyText(path, flags, namespace)), { isNew: true });
+function newStore(path: string, flags: ActionFlags, { namespace }: Session, compared: ScanSelection): PolicyStore {
+  return policyFile(path, Buffer.from(newPolicyText(path, flags, namespace, compared)), { isNew: true });
 }
 
 async function storeOf(flags: ActionFlags, session: Session): Promise<PolicyStore> {

@@ -3,10 +3,11 @@ import { parse } from "node:path";
 import { API_VERSION } from "../../api/names.ts";
 import { POLICIES } from "../../kube/own-kinds.ts";
 import { toYaml } from "../../render/yaml.ts";
+import type { ScanSelection } from "../../resolve/selection.ts";
 import type { ActionFlags } from "../flags/write.ts";
 
 /** A valid policy with no exceptions. It has the sources that the flags give, as far as a policy can name them. */
-export function newPolicyText(path: string, flags: ActionFlags, namespace: string): string {
+export function newPolicyText(path: string, flags: ActionFlags, namespace: string, compared: ScanSelection): string {
   const { filename, kustomize, helm = [], flux = [], argocd = [], lastApplied, discover, allNamespaces } = flags;
   const name =
     parse(path)
@@ -20,7 +21,7 @@ export function newPolicyText(path: string, flags: ActionFlags, namespace: strin
     ...(needsPlaceholder ? [{ configMap: { name: `${name}-manifests` } }] : []),
     ...helm.map((release) => ({ helmRelease: { name: release } })),
     ...flux.map((object) => ({ flux: { kind: object.kind, name: object.name } })),
-    ...argocd.map((application) => ({ argocd: { namespace: "argocd", ...application } })),
+    ...argocd.flatMap((application) => argocdSources(application, compared)),
     ...(discover ? [{ discover: {} }] : []),
     ...(lastApplied ? [{ lastApplied: {} }] : []),
   ];
@@ -30,4 +31,13 @@ export function newPolicyText(path: string, flags: ActionFlags, namespace: strin
   ];
   const policy = { apiVersion: API_VERSION, kind: POLICIES.kind, metadata: { name, namespace }, spec: { sources } };
   return note.join("") + toYaml(policy);
+}
+
+/** The command searches for an Application and a policy does not, so the policy says where it was found. */
+function argocdSources(given: { name: string; namespace?: string }, { objects, declared = objects }: ScanSelection) {
+  const found = declared.flatMap(({ declaration: { deployer } }) =>
+    deployer?.type === "Application" && [deployer.name, "*"].includes(given.name) ? deployer.namespace : [],
+  );
+  if (given.namespace !== undefined || found.length === 0) return [{ argocd: given }];
+  return [...new Set(found)].map((namespace) => ({ argocd: { name: given.name, namespace } }));
 }

@@ -1,7 +1,9 @@
 // Declarations from Argo CD's API: the manifests of the revision that is deployed.
 import { type KubeObject, objectKey } from "../../api/object.ts";
 import { canonicalJson } from "../../json/text.ts";
-import { dig, equal, listAt } from "../../json/value.ts";
+import { dig, equal, listAt, textAt } from "../../json/value.ts";
+import { kindKey } from "../../kube/read/list-kinds.ts";
+import type { Unobserved } from "../../kube/read/observation.ts";
 import { ParsedSources } from "../parsed.ts";
 import type { SourceScope } from "../scope.ts";
 import { type Declaration, errorAt } from "../source.ts";
@@ -13,12 +15,19 @@ import {
   isAhead,
   isSame,
   isSyncing,
+  lastSynced,
   sourcesOf,
   syncedLocalManifests,
 } from "./application.ts";
 import { declaredInCluster } from "./from-cluster.ts";
 import { isUncompared } from "./hooks.ts";
 import type { ArgoCdServer } from "./server.ts";
+
+const EXCLUDED: Unobserved = {
+  state: "unobserved",
+  reason: "filtered",
+  message: "Argo CD's settings exclude its kind, so it is not synced",
+};
 
 /** Why the server cannot render what the cluster was given, if it cannot. Only the revision can be asked for. */
 export function whyNotRenderable(application: KubeObject): string | undefined {
@@ -81,7 +90,15 @@ export async function declaredByServer(
   const leftovers = declaredInCluster(application, origin).filter(
     ({ object, optional }) => optional && !byKey.has(objectKey({ ...object, ...object.metadata })),
   );
-  return [...byKey.values(), ...leftovers];
+  return [...withoutExcludedKinds([...byKey.values()], application), ...leftovers];
+}
+
+/** The server also renders the kinds in `resource.exclusions`, which Argo CD warns of, and neither lists nor syncs. */
+function withoutExcludedKinds(declarations: Declaration[], application: KubeObject): Declaration[] {
+  const conditions = listAt(application, "status", "conditions");
+  if (!conditions.some((condition) => textAt(condition, "type") === "ExcludedResourceWarning")) return declarations;
+  const listed = new Set([...inventoryOf(application).map(({ id }) => id), ...lastSynced(application)].map(kindKey));
+  return declarations.map((each) => (listed.has(kindKey(each.object)) ? each : { ...each, unobserved: EXCLUDED }));
 }
 
 /** Of several manifests for one object, Argo CD applies the last. That is how one source overrides another. */

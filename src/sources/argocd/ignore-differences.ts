@@ -12,7 +12,7 @@ import { documentsOf } from "../../yaml/read.ts";
 import { holdsFrom, type IgnoreRule, MAX_RULE_LENGTH, type Selects, withIgnoreHolds } from "../ignore-rules.ts";
 import { ParsedSources } from "../parsed.ts";
 import type { SourceScope } from "../scope.ts";
-import { type SourceContent, SourceError } from "../source.ts";
+import { errorAt, type SourceContent, SourceError } from "../source.ts";
 import { originOf } from "./find.ts";
 
 const SETTINGS = "argocd-cm";
@@ -33,6 +33,10 @@ export async function withIgnoreDifferences(
   const origin = originOf(application.metadata);
   const namespace = textAt(application, "status", "controllerNamespace") || (application.metadata.namespace ?? "");
   const answer = await readSettings(namespace, scope, signal);
+  // Going on without its rules would turn what they hold into drift, which Enforce would then revert.
+  if (answer.state === "unobserved" && answer.reason === "read-failed") {
+    throw errorAt({ origin }, `ConfigMap ${namespace}/${SETTINGS} cannot be read: ${answer.message}`);
+  }
   const settings = answer.state === "present" ? answer.object : undefined;
   const { uid, resourceVersion } = settings?.metadata ?? {};
   const revision = canonicalJson([listAt(application, "spec", "ignoreDifferences"), { uid, resourceVersion }]);

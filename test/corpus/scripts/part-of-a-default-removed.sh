@@ -32,7 +32,7 @@ spec:
 YAML
 printf '%s\n' --- "{apiVersion: $ns.example.com/v1, kind: Upstream, metadata: {name: main}, spec: {host: shop}}" >app.yaml
 stage kubectl apply -f crd.yaml
-stage kubectl wait --for=condition=Established -f crd.yaml
+stage established crd.yaml
 sleep 2
 stage kubectl -n "$ns" apply -f app.yaml
 stage $KUBEDRIFT diff -f app.yaml -n "$ns" 2>/dev/null
