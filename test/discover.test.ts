@@ -12,8 +12,10 @@ const coloured = (name, colour, namespace?) => configMap(name, { colour }, names
 const rows = ({ sources }) => sources.map(({ type, name, error }) => `${type} ${name}${error ? " failed" : ""}`);
 async function failing(...flags: string[]) {
   const { code, stdout, stderr } = await kubedrift(["diff", "--discover", ...flags, "-o", "json"]);
-  expect(code, stderr).toBe(1);
-  return JSON.parse(stdout);
+  const report = JSON.parse(stdout);
+  expect(code, stderr).toBe({ Drifted: 2, Incomplete: 3 }[report.verdict]);
+  expect(stderr).toContain("warning: ");
+  return report;
 }
 const reads = (...resources: string[]) => [{ apiGroups: ["", "apps", "batch"], resources, verbs: ["get", "list"] }];
 
@@ -87,17 +89,24 @@ test("each object is compared once, with its present deployer, and reverted to t
   expect(pruned).toMatchObject({ code: 1, stderr: expect.stringContaining("prune cannot go by") });
 });
 
-test("a tenant's policy is Clean without cluster-wide rights, finds a new release, and reverts a hotfix", async () => {
+test("a tenant's policy is Clean without cluster-wide rights, finds a new release, and reverts beside a broken one", async () => {
   await installFluxCrds();
-  const { namespace, policy, start, colour, enforcement } = await enforcing();
+  const { namespace, policy, start, colour, enforcement, run, leaves } = await enforcing();
   await policy.apply({ mode: "Enforce", serviceAccountName: "fixer", sources: [{ discover: {} }] });
   await start();
   await policy.becomes("Clean");
 
-  await (await helmIn(namespace))("install", "shop", chart([coloured("settings", "blue")]));
-  await expect.poll(async () => rows(await policy.reported())).toContain("helmRelease shop");
+  await (await helmIn(namespace))("install", "shop", chart([coloured("settings", "blue"), coloured("gone", "blue")]));
+  await apply(releaseSecret("broken", "no JSON"), ["-n", namespace]);
+  await expect
+    .poll(async () => rows(await policy.reported()))
+    .toEqual(expect.arrayContaining(["helmRelease shop", "helmRelease broken failed"]));
+  await run("delete", "configmap", "gone");
   await apply(coloured("settings", "red"), ["-n", namespace]);
   await expect.poll(async () => (await enforcement())?.corrections).toMatchObject([{ name: "settings", live: "red" }]);
   expect(await colour("settings")).toBe("blue");
+  // The broken release may declare it too.
+  await leaves("gone waiting");
+  await run("delete", "secret", "sh.helm.release.v1.broken.v1");
   await policy.becomes("Clean");
 });

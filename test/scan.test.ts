@@ -58,7 +58,7 @@ test("a broken release and a dead APIService cost only their own rows, and the p
   ]);
   await expect.poll(() => kubectl(["get", "--raw", "/apis"], { env })).toContain("dead.example.com");
   const { code, stdout } = await scan();
-  expect(code, stdout).toBe(1);
+  expect(code, stdout).toBe(2);
   expect(
     stdout
       .split("\n")
@@ -99,7 +99,8 @@ test("forbidden namespaces cost only their own rows", async () => {
     { apiGroups: ["", "apps", "batch", "rbac.authorization.k8s.io"], resources: ["*"], verbs: ["get", "list"] },
   ];
   const { kubeconfig } = await serviceAccount("team-2", everything, { name: "reader", env });
-  const { stdout } = await scan("--kubeconfig", kubeconfig);
+  const { code, stdout } = await scan("--kubeconfig", kubeconfig);
+  expect(code, stdout).toBe(2);
   expect(stdout).toMatch(/^Drifted +low +Helm +\S*release-2 /m);
   expect(stdout).toMatch(/^Clean +- +Helm +\S*release-7 /m);
   expect(stdout).toMatch(/forbidden \(403\).*\n.*To mend it, ask for get and list/);

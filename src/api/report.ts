@@ -111,6 +111,7 @@ const sourceStatusSchema = z.object({
   message: z.string().optional().describe("A note on this source, such as an upgrade under way."),
   unannotated: count.optional().describe("For lastApplied, the objects that have no annotation to be compared with."),
   error: z.string().optional().describe("Why the source could not be used."),
+  discovered: z.boolean().optional().describe("Set with error, if discover found the source and nobody named it."),
   result: sourceResultSchema.optional(),
 });
 

@@ -1,5 +1,5 @@
 import { driftCount } from "../api/category.ts";
-import { hasFailedSource } from "../api/failed-source.ts";
+import { hasFailedNamedSource } from "../api/failed-source.ts";
 import type { ReportStatus } from "../api/report.ts";
 import { isAtLeast, SEVERITIES, type Severity } from "../api/severity.ts";
 
@@ -12,7 +12,7 @@ const WORST_FIRST: readonly ExitCode[] = [EXIT.error, EXIT.drift, EXIT.incomplet
 /** Drift below `failOn` exits as if there were none. */
 export function exitCodeOf(report: ReportStatus, failOn?: Severity): ExitCode {
   const { verdict, complete, sources } = report;
-  if (hasFailedSource(sources)) return EXIT.error;
+  if (hasFailedNamedSource(sources)) return EXIT.error;
   if (verdict === "Drifted" && failOn && isAllBelow(report, failOn)) return complete ? EXIT.clean : EXIT.incomplete;
   return { Clean: EXIT.clean, Drifted: EXIT.drift, Incomplete: EXIT.incomplete }[verdict];
 }

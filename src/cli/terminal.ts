@@ -34,7 +34,9 @@ export function printError(message: string): void {
 export function printReportProblems(report: ReportStatus, format: string, prefix = ""): void {
   if (format === "text" && sharesOutput()) return;
   warnOfInvalidPaths(report, prefix);
-  for (const { error } of report.sources) if (error !== undefined) printError(prefix + error);
+  for (const { error, discovered } of report.sources) {
+    if (error !== undefined) (discovered ? warn : printError)(prefix + error);
+  }
 }
 
 export function warnOfInvalidPaths({ unusedExceptions = [] }: ReportStatus, prefix = ""): void {

@@ -104,7 +104,7 @@ export class Checker {
     keys: ReadonlySet<string>,
     now: Date,
     signal: AbortSignal,
-  ): Promise<ScanSelection> {
+  ): Promise<ScanSelection & Pick<ScanResult, "failed">> {
     const { kinds, direct, addresses, provenance, authorizer } = this.#engine;
     const home = policy.metadata.namespace ?? "";
     const cluster = authorizer.forWrite(policy, spec)({ discovery: kinds.discovery, ...direct });
@@ -119,10 +119,10 @@ export class Checker {
           stopping,
         ),
     };
-    const { report, details } = await scan(request, { ...cluster, observer, provenance }, signal);
+    const { report, details, failed } = await scan(request, { ...cluster, observer, provenance }, signal);
     const { objects, ...rest } = details();
     const selected = objects.filter(({ id }) => keys.has(objectKey(id)));
-    return { ...rest, objects: selected, request, report, cluster, paths: [] };
+    return { ...rest, objects: selected, request, report, failed, cluster, paths: [] };
   }
 
   /** Whether the last check looked up a kind of this API group. */

@@ -1,4 +1,4 @@
-import { hasFailedSource } from "../api/failed-source.ts";
+import { hasFailedNamedSource, hasFailedSource } from "../api/failed-source.ts";
 import { REDACTED } from "../api/names.ts";
 import { namingOf, printObjectName } from "../api/object-name.ts";
 import type { Finding, Naming, ReportStatus } from "../api/report.ts";
@@ -27,10 +27,22 @@ const isField = ({ category }: Finding) => ["changed", "undeclared", "absent"].i
 const isAcceptable = (finding: Finding) =>
   isField(finding) && finding.category !== "absent" && !masksUndeclared(finding);
 
-/** None while a source fails, since every one of these commands would refuse. */
+/** Beside a failed source, a command acts only on a live object that it names, and only if `discover` found that source. */
+export function isActionable(finding: Finding, { sources }: ReportStatus): boolean {
+  if (isUnnameable(finding)) return false;
+  return !hasFailedSource(sources) || (isField(finding) && !hasFailedNamedSource(sources));
+}
+
+/** The commands for one finding: the first that a write can mend, or else the first. */
+export function adviceOnFirst(report: ReportStatus, invocation: Invocation): Advice[] {
+  const actionable = report.findings.filter((finding) => isActionable(finding, report));
+  const first = actionable.find((finding) => !lacksDeclaredValue(finding)) ?? actionable[0];
+  return first ? adviceFor(first, namingIn(report), invocation) : [];
+}
+
 export function adviceOn(report: ReportStatus, invocation: Invocation): Advice[] {
   const { findings, sources } = report;
-  if (hasFailedSource(sources)) return [];
+  if (hasFailedSource(sources)) return adviceOnFirst(report, invocation);
   const naming = namingIn(report);
   const example = findings.find((finding) => isField(finding) && !isUnnameable(finding));
   const { revert, accept, hold, apply, prune, adopt } = commands(invocation);

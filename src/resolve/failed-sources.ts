@@ -1,5 +1,6 @@
 import { describeObject } from "../api/object.ts";
-import { observeOne } from "../kube/read/observation.ts";
+import { type Observer, observeOne } from "../kube/read/observation.ts";
+import type { FailedSource } from "../scan/declared.ts";
 import { addressOf, maskedId, type ScannedObject } from "../scan/details.ts";
 import { isStillDeployedBy, leavesTracking } from "../scan/failed-deployers.ts";
 import { type Comparison, type Narrowing, narrow } from "./narrow.ts";
@@ -25,14 +26,22 @@ export async function narrowDespiteFailures(
   const selection = await narrow(comparison, narrowing, signal).catch((error: unknown) => {
     throw error instanceof Error && !signal.aborted ? refusal(error.message) : error;
   });
-  const isAnothers = async (object: ScannedObject) => {
-    const [address, { deployer }] = [addressOf(object), object.declaration];
-    if (!address || !deployer || object.source?.error !== undefined) return false;
-    const seen = await observeOne(comparison.cluster.observer, address, signal);
-    return seen.state === "present" && isStillDeployedBy(deployer, seen.object, failed);
-  };
-  const doubted = await Promise.all(selection.objects.map(async (each) => ((await isAnothers(each)) ? [] : each.id)));
+  const isSure = (object: ScannedObject) => isOfWorkingSource(object, failed, comparison.cluster.observer, signal);
+  const doubted = await Promise.all(selection.objects.map(async (each) => ((await isSure(each)) ? [] : each.id)));
   const [first] = [...doubted.flat(), ...selection.orphans.map(({ finding }) => finding), ...selection.unlisted];
   if (first) throw refusal(`${describeObject(maskedId(selection, first))} may belong to a source that failed`);
   return selection;
+}
+
+/** Whether the live object shows that the source which declares it deployed it, and so none of those that failed. */
+export async function isOfWorkingSource(
+  object: ScannedObject,
+  failed: readonly FailedSource[],
+  observer: Observer,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const [address, { deployer }] = [addressOf(object), object.declaration];
+  if (!address || !deployer || object.source?.error !== undefined) return false;
+  const seen = await observeOne(observer, address, signal);
+  return seen.state === "present" && isStillDeployedBy(deployer, seen.object, failed);
 }

@@ -143,11 +143,14 @@ async function loadAll(
   namespace: string,
   kinds: Kinds,
   signal: AbortSignal,
+  inDiscover = false,
 ): Promise<Loaded[]> {
   const load = async (source: Source | SourceGroup): Promise<Loaded[]> => {
     const { type, name } = source;
     try {
-      if ("members" in source) return await loadAll(await source.members(signal), namespace, kinds, signal);
+      if ("members" in source) {
+        return await loadAll(await source.members(signal), namespace, kinds, signal, type === "discover");
+      }
       const { revision, message, declarations, unannotated, ...scope } = withSopsRecognised(await source.load(signal));
       const declared = await Promise.all(
         declarations.map(async (each) => locate(each, await kinds.lookup(each.object), each.namespace ?? namespace)),
@@ -158,8 +161,9 @@ async function loadAll(
       return [{ status, declared, ...scope }];
     } catch (error) {
       if (!(error instanceof SourceError)) throw error;
-      const deployer = "members" in source ? undefined : source.deployer;
-      return [{ status: { type, name, error: error.message }, deployer, declared: [], error }];
+      const { deployer, discovered = inDiscover }: Partial<Source> = source;
+      const status = { type, name, error: error.message, ...(discovered && { discovered }) };
+      return [{ status, deployer, declared: [], error }];
     }
   };
   return (await Promise.all(sources.map(load))).flat();

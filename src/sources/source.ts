@@ -86,6 +86,8 @@ export interface Source {
   name: string;
   /** The release, Application or Flux object that it reads, if it reads one. */
   deployer?: Deployer;
+  /** Nobody named it. Every member of the group `discover` counts as such. */
+  discovered?: boolean | undefined;
   /**
    * Rejects with a `SourceError`, or on abort. A source that has read all its content may pass declarations to
    * `parsed` as it goes, each once, so that the cluster can be read meanwhile.

@@ -3494,6 +3494,9 @@ spec:
                       error:
                         description: Why the source could not be used.
                         type: string
+                      discovered:
+                        description: Set with error, if discover found the source and nobody named it.
+                        type: boolean
                       result:
                         description: The result for this source alone. Present where the sources are discovered.
                         type: object
@@ -4425,6 +4428,9 @@ spec:
                       error:
                         description: Why the source could not be used.
                         type: string
+                      discovered:
+                        description: Set with error, if discover found the source and nobody named it.
+                        type: boolean
                       result:
                         description: The result for this source alone. Present where the sources are discovered.
                         type: object

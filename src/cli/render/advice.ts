@@ -1,13 +1,12 @@
 import { isDrift } from "../../api/category.ts";
-import { hasFailedSource } from "../../api/failed-source.ts";
 import type { ReportStatus } from "../../api/report.ts";
 import { escapeControls } from "../../render/controls.ts";
 import type { FilteredReport } from "../../render/filter.ts";
 import { routineHint } from "../../render/overview.ts";
 import {
   type Advice,
-  adviceFor,
   adviceOn,
+  adviceOnFirst,
   type Invocation,
   isUnnameable,
   namingIn,
@@ -60,7 +59,5 @@ function blocksText(blocks: (string | undefined)[]): string {
 function fittingAdvice(report: FilteredReport, invocation: Invocation): Advice[] {
   const naming = namingIn(report);
   const findings = report.findings.filter((finding) => isDrift(finding) && !finding.knownWriter);
-  if (!report.hidden) return adviceOn({ ...report, naming, findings }, invocation);
-  const first = findings.find((finding) => !isUnnameable(finding));
-  return first && !hasFailedSource(report.sources) ? adviceFor(first, naming, invocation) : [];
+  return (report.hidden ? adviceOnFirst : adviceOn)({ ...report, naming, findings }, invocation);
 }

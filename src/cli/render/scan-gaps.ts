@@ -2,6 +2,7 @@
 import { EVERY } from "../../api/names.ts";
 import { describeObject } from "../../api/object.ts";
 import type { Finding, ReportStatus, SourceStatus } from "../../api/report.ts";
+import { isAboutInferredValues } from "../../drift/inferred.ts";
 import type { Remark } from "../../render/finding.ts";
 import type { Formatter } from "../../render/formatter.ts";
 import { cutText } from "../../render/lines.ts";
@@ -21,11 +22,18 @@ interface Gap {
   finding?: Finding;
 }
 
+const isForbidden = ({ message }: Gap) => message.includes("forbidden (403)") && !message.includes("services/proxy");
+
 /** The first that fits. Any other message says by itself what to do. A source's error has no reason, only text. */
 const REMEDIES: { fits: (gap: Gap) => boolean; remedy: string }[] = [
   {
-    fits: ({ message }) => message.includes("forbidden (403)") && !message.includes("services/proxy"),
+    fits: (gap) => isForbidden(gap) && gap.source?.type === "discover",
     remedy: "ask for get and list on what is refused, or scan only a namespace that you may read, with -n",
+  },
+  { fits: isForbidden, remedy: "ask for get and list on what is refused" },
+  {
+    fits: ({ finding }) => finding !== undefined && isAboutInferredValues(finding),
+    remedy: "give --argocd-server URL, with a token in $ARGOCD_AUTH_TOKEN",
   },
   {
     fits: ({ finding }) => finding?.kind === EVERY && finding.reason === "read-failed",
@@ -47,27 +55,29 @@ export function gapRemarks({ sources, findings }: ReportStatus, formatter: Forma
     ...sources.flatMap((source) => (source.error === undefined ? [] : sourceGap(source, source.error))),
     ...findings.filter(({ category, reason }) => category === "unobserved" && reason !== "filtered").map(findingGap),
   ];
-  const causes = new Map<string, { first: Gap; subjects: string[] }>();
+  const causes = new Map<string, { first: Gap; subjects: string[]; varies?: boolean }>();
+  const keys = new Map<string, string>();
   for (const gap of gaps) {
-    const key = causeOf(gap);
+    // A name may also be a word of the message.
+    const key = keys.get(gap.message) ?? causeOf(gap);
+    keys.set(gap.message, key);
     const cause = causes.get(key) ?? { first: gap, subjects: [] };
     causes.set(key, cause);
     cause.subjects.push(gap.subject);
+    cause.varies ||= gap.message !== cause.first.message;
   }
   const ranked = [...causes.values()].sort(
     (a, b) => Number(!a.first.source) - Number(!b.first.source) || b.subjects.length - a.subjects.length,
   );
   const shown = ranked.length > MAX_CAUSES + 1 ? ranked.slice(0, MAX_CAUSES) : ranked;
-  const remarks = shown.map(({ first, subjects }): Remark => {
+  const remarks = shown.map(({ first, subjects, varies }): Remark => {
     const more = subjects.length > MAX_NAMED ? ` and ${subjects.length - MAX_NAMED} more` : "";
-    const message = formatter.quote(cutText(first.message.replaceAll("\n", " "), MAX_MESSAGE));
     const remedy = REMEDIES.find(({ fits }) => fits(first))?.remedy;
+    const cause = remedy ? first.message.replace(/; ask for a role that grants this$/, "") : first.message;
+    const message = formatter.quote(cutText(cause.replaceAll("\n", " "), MAX_MESSAGE));
     return {
       text: formatter.quote(subjects.slice(0, MAX_NAMED).join(", ")) + more,
-      details: [
-        subjects.length > 1 ? `For example, ${message}` : message,
-        ...(remedy ? [`To mend it, ${remedy}.`] : []),
-      ],
+      details: [varies ? `For example, ${message}` : message, ...(remedy ? [`To mend it, ${remedy}.`] : [])],
       loud: true,
     };
   });

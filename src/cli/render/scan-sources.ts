@@ -27,6 +27,8 @@ export function describeSource({ type, name }: SourceStatus): [deployer: string,
 export function sourceTable(sources: readonly SourceStatus[], style: TextStyle, all = false): string[] {
   const rows = sources
     .filter((source): source is Row => source.result !== undefined && source.type !== "discover")
+    // What kubectl applied there is all another deployer's.
+    .filter((row) => row.type !== "lastApplied" || !isEmpty(row))
     .sort(
       (a, b) =>
         rank(a) - rank(b) ||

@@ -2,7 +2,9 @@ import { expect, test } from "vitest";
 import { clusterOf, object, scanOf, sourceOf } from "../../../test/support/in-memory.ts";
 import { VALUE_UNKNOWN } from "../../drift/unknown-value.ts";
 import { terminalFormatter } from "../../render/formatter.ts";
+import { adviceOn } from "../../resolve/advice.ts";
 import { SourceError } from "../../sources/source.ts";
+import { exitCodeOf } from "../exit.ts";
 import { scanText } from "./scan.ts";
 
 const style = { formatter: terminalFormatter(new Date()), paint: (_, text) => text };
@@ -66,4 +68,25 @@ test("a field whose declared value is unknown says so, and gets no revert", asyn
   const text = scanText({ ...report, findings }, style, { invocation });
   expect(text).toContain("declared value unknown, live red");
   expect(text).not.toContain("revert");
+});
+
+test("a failed source is an error only if it was named; a discovered one leaves the exit code and advice of the rest", async () => {
+  const sources = [failing("broken", "no JSON"), release("a", [settings("a", "blue"), settings("b", "blue")])];
+  const discover = { type: "discover", name: "*", members: async () => sources };
+  const outcome = async (given, live) => {
+    const { report } = await scanOf(given, clusterOf(live));
+    return [exitCodeOf(report), adviceOn(report, invocation)[0]?.words.slice(0, 4).join(" ")];
+  };
+  const [drifted, clean] = [[settings("b", "red")], [settings("a", "blue"), settings("b", "blue")]];
+  expect(await outcome([discover], drifted)).toEqual([2, "revert ConfigMap/b --path .data.colour"]);
+  expect(await outcome([discover], clean)).toEqual([3, undefined]);
+  expect(await outcome([{ ...discover, type: "helmRelease" }], drifted)).toEqual([1, undefined]);
+  expect(await outcome([discover, failing("named", "no JSON")], drifted)).toEqual([1, undefined]);
+  const unknown = { ...discover, members: () => Promise.reject(new SourceError("no such namespace")) };
+  expect(await outcome([unknown], clean)).toEqual([1, undefined]);
+});
+
+test("one message is one cause, whatever its subjects are called", async () => {
+  const text = await screen([failing("a", "it is a riddle"), failing("b", "it is a riddle")], []);
+  expect(text).toContain("Helm a, Helm b\n    it is a riddle\n");
 });

@@ -1,10 +1,9 @@
 // The screen of `scan`. Each section has a limit, so its length does not grow with the cluster.
 import { driftCount, isDrift } from "../../api/category.ts";
-import { hasFailedSource } from "../../api/failed-source.ts";
 import { describeObject } from "../../api/object.ts";
 import type { Finding, ReportStatus } from "../../api/report.ts";
 import { SEVERITIES } from "../../api/severity.ts";
-import { VALUE_UNKNOWN } from "../../drift/unknown-value.ts";
+import { lacksDeclaredValue } from "../../drift/unknown-value.ts";
 import { briefChange } from "../../render/brief-change.ts";
 import { conclusion } from "../../render/conclusion.ts";
 import type { FilteredReport } from "../../render/filter.ts";
@@ -12,7 +11,7 @@ import { type Remark, wholeObjectText } from "../../render/finding.ts";
 import { counted, describeOwners } from "../../render/formatter.ts";
 import { cutText, indented } from "../../render/lines.ts";
 import { outlineReport } from "../../render/outline.ts";
-import { adviceFor, type Invocation, isUnnameable, namingIn } from "../../resolve/advice.ts";
+import { adviceFor, type Invocation, isActionable, namingIn } from "../../resolve/advice.ts";
 import { commandsText } from "./advice.ts";
 import { SEVERITY_COLOURS, VERDICT_COLOURS } from "./colour.ts";
 import { gapRemarks } from "./scan-gaps.ts";
@@ -88,8 +87,11 @@ function findingLines(finding: Finding, { formatter, paint }: TextStyle): string
   // Below critical, a missing object's risk only says that it is gone.
   if (path === undefined)
     return [`${head}: ${wholeObjectText(finding)}${severity === "critical" && why ? `; ${why}` : ""}`];
-  const declared =
-    finding.message === VALUE_UNKNOWN ? "declared value unknown, " : category === "undeclared" ? "not declared, " : "";
+  const declared = lacksDeclaredValue(finding)
+    ? "declared value unknown, "
+    : category === "undeclared"
+      ? "not declared, "
+      : "";
   const change = declared + formatter.quote(briefChange(finding));
   const details = [change, why].filter(Boolean);
   return [`${head} ${formatter.quote(cutText(path, MAX_PATH))}`, ...indented(LABEL_WIDTH, details)];
@@ -122,14 +124,11 @@ function unmanagedLines({ unmanaged, coverage, sources }: ReportStatus, { format
 /** Only for the worst finding that can be named: one paste must not change a whole cluster. */
 function adviceOn(report: FilteredReport, worst: Finding[], invocation: Invocation) {
   if (worst.length === 0) return [];
-  // `apply` refuses a missing object that a failed source may declare too, or of which Argo CD left only the name.
-  const canWrite = ({ path, message, source }: Finding) =>
-    path === undefined ? !hasFailedSource(report.sources) && !source?.startsWith("argocd ") : message !== VALUE_UNKNOWN;
-  const finding = worst.find((each) => !isUnnameable(each) && canWrite(each));
+  const finding = worst.find((each) => isActionable(each, report) && !lacksDeclaredValue(each));
   const [write] = finding ? adviceFor(finding, { ...namingIn(report), withNamespace: true }, invocation) : [];
   const purpose = finding?.path === undefined ? "create that object" : "put that field back";
   return [
-    { purpose: "see every finding in full", words: ["diff", ...invocation.words] },
+    { purpose: "see every finding in full", words: ["diff", ...invocation.words, ...(invocation.orphanWords ?? [])] },
     ...(write && finding
       ? [{ ...write, purpose: purpose.replace("that", finding === worst[0] ? "the first" : "one") }]
       : []),

@@ -159,18 +159,18 @@ function claimOf({ declaration, id }: Located, rank: Claim["rank"], origin: stri
 
 /** A team learns no more of another namespace's source than the name that it writes on the team's objects. */
 function newShare(
-  { source, content }: LoadedSource,
+  { source, content, named }: LoadedSource,
   foreignName: string,
   reader: "own" | "home" | "foreign",
   rules: PlacementRules,
 ): Share {
   const { type, name, deployer } = source;
-  if (reader === "foreign") return { type, name: foreignName, deployer, claims: [] };
+  if (reader === "foreign") return { type, name: foreignName, deployer, discovered: !named, claims: [] };
   const keepsName = reader === "own" || rules.recordIn === rules.home || rules.recordIn === CLUSTER_SCOPE;
   const message = reader === "home" || showsNotes(source, rules) ? content.message : undefined;
   // The time of the last apply may be that of an object which the team may not read.
   const revision = type === "lastApplied" ? undefined : content.revision;
-  return { type, name: keepsName ? name : foreignName, deployer, revision, message, claims: [] };
+  return { type, name: keepsName ? name : foreignName, deployer, discovered: !named, revision, message, claims: [] };
 }
 
 /** What is said of a Helm release comes from its record alone. */

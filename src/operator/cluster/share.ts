@@ -18,14 +18,15 @@ export interface Claim {
 export interface Share extends SourceId, Omit<SourceContent, "declarations"> {
   claims: Claim[];
   deployer?: Deployer | undefined;
+  discovered?: boolean;
   error?: string | undefined;
 }
 
-export function sourceOf({ type, name, deployer, error, claims, ...content }: Share): Source {
+export function sourceOf({ type, name, deployer, discovered, error, claims, ...content }: Share): Source {
   const declarations = claims.map(({ declaration }) => declaration);
   const load = () =>
     error === undefined ? Promise.resolve({ ...content, declarations }) : Promise.reject(new SourceError(error));
-  return { type, name, ...(deployer && { deployer }), load };
+  return { type, name, discovered, ...(deployer && { deployer }), load };
 }
 
 /** Whether a check would find the same with both. A declaration's functions are made anew at each load. */

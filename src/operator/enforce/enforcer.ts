@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { hasFailedSource } from "../../api/failed-source.ts";
+import { hasFailedNamedSource, hasFailedSource } from "../../api/failed-source.ts";
 import { type KubeObject, objectKey } from "../../api/object.ts";
 import type { PolicySpec } from "../../api/policy.ts";
 import type { Enforcement, Finding, ReportStatus, Uncorrected } from "../../api/report.ts";
@@ -9,6 +9,7 @@ import { getObject } from "../../kube/objects.ts";
 import { POLICIES } from "../../kube/own-kinds.ts";
 import { directObserver } from "../../kube/read/reader.ts";
 import type { Transport } from "../../kube/transport.ts";
+import { isOfWorkingSource } from "../../resolve/failed-sources.ts";
 import type { PlanEntry } from "../../resolve/proposal.ts";
 import { refusalToRecreate } from "../../resolve/recreate.ts";
 import type { ScanSelection } from "../../resolve/selection.ts";
@@ -36,6 +37,8 @@ import { isUnchanged, writerFor } from "./writer.ts";
 
 /** An orphan is drift too, but Enforce deletes nothing. */
 const CORRECTED: Finding["category"][] = ["changed", "undeclared", "absent", "missing"];
+
+const IN_DOUBT = "it may belong to a source that failed";
 
 export interface EnforceOptions {
   /** Whether any policy may correct drift. */
@@ -113,7 +116,7 @@ export class Enforcer {
     const identity = enforcementIdentity(spec, this.#deps.enforce.allowed);
     if ("refusal" in identity) return identity.refusal;
     const { account } = identity;
-    if (hasFailedSource(check.report.sources)) return SOURCE_FAILED;
+    if (hasFailedNamedSource(check.report.sources)) return SOURCE_FAILED;
     const context = { policy, spec, account, signal };
     const seen = check.details();
     this.#pruneLog(seen, check.report);
@@ -121,7 +124,7 @@ export class Enforcer {
     if (due.size > 0) {
       const keys = new Set(due.values());
       const selection = await this.#checker.confirm(policy, spec, keys, new Date(this.#deps.clock.now()), signal);
-      if (hasFailedSource(selection.report.sources)) return SOURCE_FAILED;
+      if (hasFailedNamedSource(selection.report.sources)) return SOURCE_FAILED;
       await this.#correct(context, { ...selection, declared: seen.objects }, due);
     }
     return enforcingCondition(account, this.#corrections.uncorrected);
@@ -135,7 +138,9 @@ export class Enforcer {
     const unseen = keysOf(seen.objects.filter(({ findings }) => findings[0]?.category === "unobserved"));
     const drift = seen.objects.flatMap((object) => driftOf(object, seen));
     const keys = new Set(drift.map(fieldKey));
-    this.#corrections.deleteUncorrected((entry) => !keys.has(fieldKey(entry)) && !unseen.has(objectKey(entry)));
+    const declared = hasFailedSource(sources) ? keysOf(seen.objects) : undefined;
+    const isSeen = (key: string) => !unseen.has(key) && declared?.has(key) !== false;
+    this.#corrections.deleteUncorrected((entry) => !keys.has(fieldKey(entry)) && isSeen(objectKey(entry)));
     this.#corrections.declineKnownWriters(drift);
   }
 
@@ -179,7 +184,11 @@ export class Enforcer {
   }
 
   /** Writes only drift that was seen before the sources were read again, so that it cannot undo a newer deployment. */
-  async #correct(context: EnforceContext, selection: ScanSelection, due: ReadonlyMap<string, string>): Promise<void> {
+  async #correct(
+    context: EnforceContext,
+    selection: ScanSelection & Pick<ScanResult, "failed">,
+    due: ReadonlyMap<string, string>,
+  ): Promise<void> {
     const { transport, policies, clock } = this.#deps;
     const { policy, account, signal } = context;
     const namespaceBlockers = new Map<string | undefined, string | undefined>();
@@ -196,8 +205,11 @@ export class Enforcer {
           namespace === policy.metadata.namespace ? directObserver(transport) : selection.cluster.observer;
         namespaceBlockers.set(namespace, await namespaceBlocker(observer, namespace, signal));
       }
+      const { failed, cluster } = selection;
+      const isSure = failed.length === 0 || (await isOfWorkingSource(object, failed, cluster.observer, signal));
+      const blocker = isSure ? namespaceBlockers.get(namespace) : IN_DOUBT;
       for (const finding of driftOf(object, selection).filter((each) => due.has(fieldKey(each)))) {
-        if (this.#mayCorrect(policy, finding, namespaceBlockers.get(namespace))) allowed.add(fieldKey(finding));
+        if (this.#mayCorrect(policy, finding, blocker)) allowed.add(fieldKey(finding));
       }
     }
     if (allowed.size === 0) return;

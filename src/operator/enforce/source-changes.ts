@@ -1,3 +1,4 @@
+import { hasFailedSource } from "../../api/failed-source.ts";
 import { type KubeObject, objectKey } from "../../api/object.ts";
 import type { ReportStatus } from "../../api/report.ts";
 import { toRfc3339 } from "../../api/time.ts";
@@ -27,13 +28,13 @@ export class SourceChanges {
     // Which objects changed while the operator was not running is not known, so all of them wait.
     if (!known && this.#revisedSince(sources)) this.#latest = now;
     const changed = new Set(known ? objects.filter((object) => !this.isUnchanged(object)) : []);
-    this.#known = new Map(
-      objects.map((each) => {
-        const key = objectKey(each.id);
-        const at = changed.has(each) ? now : (known?.get(key)?.at ?? this.#latest);
-        return [key, { object: each.declaration.object, at }];
-      }),
-    );
+    // What a failed source declared is not new when it is back.
+    this.#known = new Map(hasFailedSource(sources) ? known : []);
+    for (const each of objects) {
+      const key = objectKey(each.id);
+      const at = changed.has(each) ? now : (known?.get(key)?.at ?? this.#latest);
+      this.#known.set(key, { object: each.declaration.object, at });
+    }
     if ([...changed].some(canBeAhead)) this.#latest = now;
     return [...changed];
   }

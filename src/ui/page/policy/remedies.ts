@@ -1,10 +1,10 @@
 // Which commands would work for a finding, from this machine.
-import { hasFailedSource } from "../../../api/failed-source.ts";
+import { hasFailedNamedSource } from "../../../api/failed-source.ts";
 import { objectKey } from "../../../api/object.ts";
 import type { Finding, ReportStatus } from "../../../api/report.ts";
 import { masksUndeclared } from "../../../drift/mask/differs.ts";
 import { escapeControls } from "../../../render/controls.ts";
-import { adviceFor, isUnnameable, namingIn, narrowingTo } from "../../../resolve/advice.ts";
+import { adviceFor, isActionable, isUnnameable, namingIn, narrowingTo } from "../../../resolve/advice.ts";
 import { blocksCommands, clusterAdviceFor, clusterObstacle } from "../../../resolve/cluster-advice.ts";
 import type { PolicyDetail } from "../../views.ts";
 
@@ -37,9 +37,11 @@ const REMOTE =
 
 export const HOW_TO_HOLD_KNOWN = "set holdKnown: {} in the policy's spec";
 
+const SOURCE_FAILED = "Nothing is created or pruned while a source fails.";
+
 const amendsPolicy = (verb: string) => verb === "accept" || verb === "hold";
 
-/** None for a stale report, as from `show`, and none while a source fails, since every command would refuse. */
+/** None for a stale report, as from `show`, and none while a named source fails, since every command would refuse. */
 export function remediesIn(detail: PolicyDetail): Remedies | undefined {
   const { report, policy, clusterPolicy, stale, invocation } = detail;
   const { words: flags } = invocation;
@@ -50,10 +52,11 @@ export function remediesIn(detail: PolicyDetail): Remedies | undefined {
     words: flags,
   };
   if (!report || !(policy || reader) || stale.length > 0) return undefined;
-  if (reader ? blocksCommands(report) : hasFailedSource(report.sources)) return undefined;
+  if (reader ? blocksCommands(report) : hasFailedNamedSource(report.sources)) return undefined;
   const naming = namingIn(report);
   return (finding) => {
     if (isUnnameable(finding)) return { offers: [], remarks: [MASKED_PLACE] };
+    if (!reader && !isActionable(finding, report)) return { offers: [], remarks: [SOURCE_FAILED] };
     const namespace = narrowingTo(finding, naming).join(" ");
     if (escapeControls(namespace) !== namespace) return { offers: [], remarks: [CONTROLS] };
     const advice = reader
