@@ -46,7 +46,7 @@ export function adviceOn(report: ReportStatus, invocation: Invocation): Advice[]
   const naming = namingIn(report);
   const example = findings.find((finding) => isField(finding) && !isUnnameable(finding));
   const { revert, accept, hold, apply, prune, adopt } = commands(invocation);
-  const missing = findings.filter(({ category }) => category === "missing");
+  const missing = findings.filter((finding) => finding.category === "missing" && !lacksDeclaredValue(finding));
   const orphans = findings.filter(({ category }) => category === "orphan");
   return [
     ...(findings.some((finding) => isField(finding) && !lacksDeclaredValue(finding)) ? [revert()] : []),

@@ -17,9 +17,10 @@ const failing = (name, message) => ({
   name,
   load: () => Promise.reject(new SourceError(message)),
 });
+const discovering = (sources) => ({ type: "discover", name: "*", members: async () => sources });
 
 async function screen(sources, live, options = {}) {
-  const { report } = await scanOf(sources, clusterOf(live), { bySource: true });
+  const { report } = await scanOf([discovering(sources)], clusterOf(live), { bySource: true });
   return scanText(report, style, { invocation, ...options });
 }
 
@@ -72,7 +73,7 @@ test("a field whose declared value is unknown says so, and gets no revert", asyn
 
 test("a failed source is an error only if it was named; a discovered one leaves the exit code and advice of the rest", async () => {
   const sources = [failing("broken", "no JSON"), release("a", [settings("a", "blue"), settings("b", "blue")])];
-  const discover = { type: "discover", name: "*", members: async () => sources };
+  const discover = discovering(sources);
   const outcome = async (given, live) => {
     const { report } = await scanOf(given, clusterOf(live));
     return [exitCodeOf(report), adviceOn(report, invocation)[0]?.words.slice(0, 4).join(" ")];
