@@ -4,6 +4,7 @@ import type { KubeObject } from "../../api/object.ts";
 import { TimeSlice } from "../../async/time-slice.ts";
 import { listAt, textAt } from "../../json/value.ts";
 import { hasController, kindKey, type Unlisted, unlistedKind } from "../../kube/read/list-kinds.ts";
+import type { ListQuery } from "../../kube/read/lister.ts";
 import type { ClusterView } from "../../kube/read/view.ts";
 import { usualKinds } from "../last-applied.ts";
 import { successorOfKubectl } from "./present.ts";
@@ -39,12 +40,15 @@ export interface Inventory {
   forbidden: string[];
 }
 
-/** Without `namespaces`, the whole cluster. `keep` chooses the objects that the comparison may take from these lists. */
+/**
+ * Without `namespaces`, the whole cluster. `keeping` chooses the objects that the comparison may take from the lists of
+ * the charts' kinds, which begin only once it is known.
+ */
 export async function takeInventory(
   namespaces: readonly string[] | undefined,
   { discovery, lister }: ClusterView,
   signal: AbortSignal,
-  keep?: (object: KubeObject) => boolean,
+  keeping?: Promise<ListQuery["keep"]>,
 ): Promise<Inventory> {
   const kinds = await usualKinds(discovery, namespaces === undefined, signal);
   const inventory: Inventory = {
@@ -56,12 +60,13 @@ export async function takeInventory(
   };
   const tracked = new Map<string, Tracked>();
   const queries = kinds.resources.flatMap((resource) =>
-    (namespaces ?? [undefined]).map((namespace) => ({
-      ...inventoryQuery(resource, namespace),
-      ...(keep && CHART_KINDS.has(kindKey(resource)) && { keep }),
-    })),
+    (namespaces ?? [undefined]).map((namespace) => inventoryQuery(resource, namespace)),
   );
-  const answers = await Promise.all(queries.map(async (query) => [query, await lister.list(query, signal)] as const));
+  const list = async (query: ListQuery) => {
+    const keep = keeping && CHART_KINDS.has(kindKey(query.resource)) && (await keeping);
+    return [query, await lister.list(keep ? { ...query, keep } : query, signal)] as const;
+  };
+  const answers = await Promise.all(queries.map(list));
   const slice = new TimeSlice();
   for (const [{ resource, namespace }, listed] of answers) {
     if (listed.state === "listed") {

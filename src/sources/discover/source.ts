@@ -26,10 +26,18 @@ export function discoverSource({ namespace }: { namespace?: string | undefined }
       const reach = await reachOf(namespace, scope, signal);
       if (reach.namespaces?.length === 0) return refusedSources(reach);
       const targets = reach.namespaces && new Set(reach.namespaces);
-      const early = targets ? new Map<string, DeployerSource>() : await startReleases({ scope, signal, tracked: [] });
-      const inventory = await takeInventory(reach.namespaces, scope.cluster, signal, keeping(early));
+      const starting = targets ? undefined : startReleases({ scope, signal, tracked: [] });
+      const [early, inventory] = await Promise.all([
+        starting,
+        takeInventory(
+          reach.namespaces,
+          scope.cluster,
+          signal,
+          starting?.then(keeping, () => undefined),
+        ),
+      ]);
       const deployers = (await findDeployers({ scope, signal, targets, tracked: inventory.tracked }, inventory)).map(
-        (source) => early.get(deployerKey(source.deployer)) ?? source,
+        (source) => early?.get(deployerKey(source.deployer)) ?? source,
       );
       const isTarget = (each: string | undefined) => each !== undefined && targets?.has(each) === true;
       if (namespace !== undefined && deployers.length === 0) {
