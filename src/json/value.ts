@@ -47,6 +47,12 @@ export function equal(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
   if (!isObject(a) || !isObject(b)) return false;
-  const entries = entriesOf(a);
-  return entries.length === entriesOf(b).length && entries.every(([key, value]) => equal(value, member(b, key)));
+  let surplus = 0;
+  for (const key of Object.keys(a)) {
+    if (a[key] === undefined) continue;
+    if (!equal(a[key], member(b, key))) return false;
+    surplus++;
+  }
+  for (const key of Object.keys(b)) if (b[key] !== undefined) surplus--;
+  return surplus === 0;
 }

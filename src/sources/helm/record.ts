@@ -120,6 +120,14 @@ function* measure(json: Buffer): Steps<{ values: number; depth: number }> {
       level += step;
       depth = Math.max(depth, level);
     }
+    if (quoted) at = endOfPlainText(json, at + 1, Math.min(pauseAt, json.length)) - 1;
   }
   return { values, depth };
+}
+
+/** Nearly all of a record is in strings, and this loop is faster outside the generator. */
+function endOfPlainText(json: Buffer, start: number, end: number): number {
+  let at = start;
+  while (at < end && json[at] !== QUOTE && json[at] !== BACKSLASH) at++;
+  return at;
 }

@@ -32,23 +32,26 @@ const NON_MANIFESTS: { fits: (value: JsonObject, file: string) => boolean; cause
 ];
 
 /** The objects of a document: none, itself, or the items of a list. */
-export function* declarationsOf({ value, place, itemLines }: Document): Generator<Declaration, void> {
-  function* expand(node: Json, at: Place): Generator<Declaration, void> {
-    if (!isObject(node)) {
-      throw errorAt(at, `not a Kubernetes manifest: expected apiVersion, kind and metadata, found ${typeName(node)}`);
-    }
-    // To kubectl, `items` makes a list, whatever the kind is called.
-    const items = member(node, "items");
-    if (items === undefined || (node !== value && !Array.isArray(items))) {
-      yield declare(node, at);
-      return;
-    }
-    const kind = requireText(node, ["kind"], at);
-    if (items === null) return;
-    if (!Array.isArray(items)) throw errorAt(at, `items must be a list, and is ${typeName(items)}`);
-    for (const item of items) yield* expand(typed(item, node, kind), { ...at, line: itemLines.get(item) ?? at.line });
+export function* declarationsOf(document: Document): Generator<Declaration, void> {
+  if (document.value !== null) yield* expand(document.value, document.place, document);
+}
+
+function* expand(node: Json, at: Place, document: Document): Generator<Declaration, void> {
+  if (!isObject(node)) {
+    throw errorAt(at, `not a Kubernetes manifest: expected apiVersion, kind and metadata, found ${typeName(node)}`);
   }
-  if (value !== null) yield* expand(value, place);
+  // To kubectl, `items` makes a list, whatever the kind is called.
+  const items = member(node, "items");
+  if (items === undefined || (node !== document.value && !Array.isArray(items))) {
+    yield declare(node, at);
+    return;
+  }
+  const kind = requireText(node, ["kind"], at);
+  if (items === null) return;
+  if (!Array.isArray(items)) throw errorAt(at, `items must be a list, and is ${typeName(items)}`);
+  for (const item of items) {
+    yield* expand(typed(item, node, kind), { ...at, line: document.itemLines.get(item) ?? at.line }, document);
+  }
 }
 
 /** The server leaves the type out of the items of a typed list, such as a PodList. */
