@@ -141,6 +141,7 @@ export class Enforcer {
     const declared = hasFailedSource(sources) ? keysOf(seen.objects) : undefined;
     const isSeen = (key: string) => !unseen.has(key) && declared?.has(key) !== false;
     this.#corrections.deleteUncorrected((entry) => !keys.has(fieldKey(entry)) && isSeen(objectKey(entry)));
+    if (!hasFailedSource(sources)) this.#corrections.deleteUncorrected(({ message }) => message === IN_DOUBT);
     this.#corrections.declineKnownWriters(drift);
   }
 
