@@ -1,7 +1,7 @@
 import type { Owner } from "../fieldpath/owners.ts";
 import type { Path } from "../fieldpath/path.ts";
 import { canonicalJson } from "../json/text.ts";
-import { isObject, type Json, member } from "../json/value.ts";
+import { equal, isObject, type Json, member } from "../json/value.ts";
 import { sameSpelled } from "../schema/spelling.ts";
 import { defaultsFor, isIgnored, isSetByKubernetes, schemaDefault, type Subject } from "./kubernetes-own.ts";
 import { fieldPair, identify, isAtomic, isItem, itemPairs, nameOf, namesIn, type Pair } from "./pair.ts";
@@ -44,9 +44,14 @@ export function differencesAt(subject: Subject, pair: Pair): Difference[] {
 }
 
 function visit(subject: Subject, pair: Pair, found: Difference[]): void {
-  if (pair.declared === pair.live || isIgnored(subject, pair)) return;
+  if (isIdentical(pair) || isIgnored(subject, pair)) return;
   if (!isSet(pair, pair.declared) && isSet(pair, pair.live) && isKubernetesOwn(subject, pair)) return;
   compareValues(subject, pair, found);
+}
+
+/** Most subtrees are, and need no pairs. Only a schema bounds how many levels repeat this test. */
+function isIdentical({ slot, declared, live }: Pair): boolean {
+  return declared === live || (slot.shape.type !== "any" && equal(declared, live));
 }
 
 function isKubernetesOwn(subject: Subject, pair: Pair): boolean {
