@@ -54,8 +54,15 @@ export function describeDeployer({ type, namespace, name }: Deployer): string {
   return name ? `${TITLES[type]} ${[namespace, name].filter(Boolean).join("/")}` : `an unnamed ${TITLES[type]}`;
 }
 
+const KUSTOMIZE_LABELS = fluxLabels("kustomize");
+const HELM_LABELS = fluxLabels("helm");
+
+function fluxLabels(controller: string): Omit<Deployer, "type"> {
+  return { namespace: `${controller}.toolkit.fluxcd.io/namespace`, name: `${controller}.toolkit.fluxcd.io/name` };
+}
+
 function kustomizationOf(live: KubeObject): Tracking | undefined {
-  const labelled = fluxLabelsOf(live, "kustomize");
+  const labelled = fluxLabelsOf(live, KUSTOMIZE_LABELS);
   return labelled && { type: "Kustomization", ...labelled, writtenAt: lastWrite(live, /^kustomize-controller$/) };
 }
 
@@ -63,16 +70,19 @@ function releaseOf(live: KubeObject): Tracking | undefined {
   const name = textAt(live.metadata, "annotations", HELM_RELEASE_NAME);
   const namespace = textAt(live.metadata, "annotations", HELM_RELEASE_NAMESPACE) ?? "";
   const release = name ? { type: "Helm" as const, namespace, name } : undefined;
-  const labelled = fluxLabelsOf(live, "helm");
-  const deployer = labelled ? { type: "HelmRelease" as const, ...labelled } : release;
+  const labelled = fluxLabelsOf(live, HELM_LABELS);
+  const deployer = labelled ?? release;
+  if (!deployer) return undefined;
   // Helm's field manager is the name of the program that embeds it.
-  return deployer && { ...deployer, ...(release && { release }), writtenAt: lastWrite(live, /helm/i) };
+  const writtenAt = lastWrite(live, /helm/i);
+  const type = labelled ? "HelmRelease" : "Helm";
+  return { type, namespace: deployer.namespace, name: deployer.name, writtenAt, ...(release && { release }) };
 }
 
-function fluxLabelsOf({ metadata }: KubeObject, controller: string): Omit<Deployer, "type"> | undefined {
+function fluxLabelsOf({ metadata }: KubeObject, keys: typeof HELM_LABELS): Omit<Deployer, "type"> | undefined {
   const labels = metadata.labels;
-  const name = textAt(labels, `${controller}.toolkit.fluxcd.io/name`);
-  return name ? { namespace: textAt(labels, `${controller}.toolkit.fluxcd.io/namespace`) ?? "", name } : undefined;
+  const name = textAt(labels, keys.name);
+  return name ? { namespace: textAt(labels, keys.namespace) ?? "", name } : undefined;
 }
 
 /**
@@ -82,12 +92,13 @@ function fluxLabelsOf({ metadata }: KubeObject, controller: string): Omit<Deploy
 function applicationOf(live: KubeObject): Tracking | undefined {
   const { apiVersion, kind, metadata } = live;
   const id = textAt(metadata, "annotations", ARGOCD_TRACKING_ID) ?? "";
+  const writtenAt = lastWrite(live, /^argocd-controller$/);
+  if (!id && !writtenAt) return undefined;
   const [, app, ofKind, inNamespace, ofName] = /^([^:]+):([^:]*):([^/]*)\/(.*)$/.exec(id) ?? [];
   const isOwn =
     ofKind === `${groupOf(apiVersion)}/${kind}` &&
     ofName === metadata.name &&
     inNamespace === (metadata.namespace ?? inNamespace);
-  const writtenAt = lastWrite(live, /^argocd-controller$/);
   if (!app || !isOwn) return writtenAt ? { type: "Application", namespace: "", name: "", writtenAt } : undefined;
   // An Application outside Argo CD's own namespace is NAMESPACE_NAME.
   const at = app.indexOf("_");
