@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import { MANIFEST_UNKNOWN } from "../src/drift/unknown-value.ts";
 import { application, argocdServer, gitSource, installApplicationCrd, sync } from "./support/argocd.ts";
 import { certificate } from "./support/certificates.ts";
 import { enforcing } from "./support/enforce.ts";
@@ -112,6 +113,7 @@ test("from the cluster alone: what is known is compared and reverted, and the re
   });
   expect(report.findings.find((each) => each.name === "new").reason).toBe("filtered");
   expect(readFileSync(file, "utf8")).toMatch(new RegExp(`argocd:\\s+name: ${name}\\s+namespace: ${home}\n`));
+  expect(report.findings.find((each) => each.name === "deleted").message).toBe(MANIFEST_UNKNOWN);
   expect(listed(all)).toEqual(listed(report));
   expect(all.sources.find((each) => each.name === `${home}/remote`).message).toContain("another cluster");
   expect(elsewhere.stdout + elsewhere.stderr).toContain("it deploys to another cluster");
@@ -162,11 +164,9 @@ test("with a server: the deployed revision of several sources, and never a Secre
   const applied = await kubedrift(["apply", ...source, "--yes", "--force-conflicts"], { env });
   expect(reverted.stdout).toContain("in place of a Secret's value");
   expect(reverted.stdout + reverted.stderr + applied.stdout + applied.stderr).not.toContain(TOKEN);
-  expect(listed(await diffReport(source, { env }))).toEqual([
-    "db absent .data.pass",
-    "front unobserved",
-    "lost missing",
-  ]);
+  const after = await diffReport(source, { env });
+  expect(listed(after)).toEqual(["db absent .data.pass", "front unobserved", "lost missing"]);
+  expect(after.findings.find(({ name }) => name === "lost").message).toBe(MANIFEST_UNKNOWN);
   expect((await getJson(["secret/db", "-n", namespace])).data).toEqual({ user: btoa("u") });
 });
 

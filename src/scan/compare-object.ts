@@ -4,10 +4,11 @@ import { annotationProblem, declaredHolds } from "../drift/declared-holds.ts";
 import { exceptionsFor } from "../drift/exceptions.ts";
 import { findDriftSteps, type Inspection, inspect, type ObjectFindings } from "../drift/findings.ts";
 import { identityTrace } from "../drift/history/trace.ts";
-import { withoutArgoCdMasks } from "../drift/masked-secret.ts";
+import { hasArgoCdMasks, withoutArgoCdMasks } from "../drift/masked-secret.ts";
 import { rateObject } from "../drift/severity/rate.ts";
 import { withoutCiphertext } from "../drift/sops.ts";
 import { isTarget } from "../drift/target.ts";
+import { MANIFEST_UNKNOWN } from "../drift/unknown-value.ts";
 import { withoutVarying } from "../drift/varying.ts";
 import { hasHashedValues, hashSecretValues } from "../kube/informer/secret-hashes.ts";
 import type { Observation } from "../kube/read/observation.ts";
@@ -133,6 +134,8 @@ function* examine(
     observation.state === "gone"
       ? rateObject({ category: "missing", ...id }, declared, policy.severities)
       : { category: "unobserved", ...id, reason: observation.reason, message: observation.message };
+  if (observation.state === "gone" && (declaration.inferred || hasArgoCdMasks(declared)))
+    finding.message = MANIFEST_UNKNOWN;
   const isExpected = observation === declaration.unobserved || observation === declaration.whenGone;
   if (declaration.deploying && isExpected) finding.deploying = true;
   const unseen = [...held, ...baseline].map(({ entry }) => ({ entry, result: "unobserved" as const }));
