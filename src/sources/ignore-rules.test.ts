@@ -260,4 +260,13 @@ describe("Argo CD", () => {
       message: "ConfigMap argocd/argocd-cm cannot be read (forbidden), so no ignoreDifferences of it are followed",
     });
   });
+
+  test("a failed read of argocd-cm fails the source, so that no hold lapses for a moment", async () => {
+    const observe = async ([address], seen) =>
+      seen(address, { state: "unobserved", reason: "read-failed", message: "timed out" });
+    const scope = { cluster: { observer: { observe } } };
+    await expect(withIgnoreDifferences(contentOf(replicas(2)), applicationOf([]), scope, signal)).rejects.toThrow(
+      "ConfigMap argocd/argocd-cm cannot be read: timed out",
+    );
+  });
 });

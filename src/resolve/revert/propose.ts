@@ -1,6 +1,7 @@
 import type { Finding } from "../../api/report.ts";
 import { mapLimited } from "../../async/fair-limit.ts";
 import { isAboutEncryptedValues } from "../../drift/sops.ts";
+import { lacksDeclaredValue } from "../../drift/unknown-value.ts";
 import { getObject } from "../../kube/objects.ts";
 import type { Transport } from "../../kube/transport.ts";
 import { comparedAddressOf, maskedId } from "../../scan/details.ts";
@@ -99,5 +100,6 @@ function unwritten(finding: Finding): PlanEntry {
   if (category === "unobserved") return { action: actionForUnread(reason), finding, message };
   const left = WHY_LEFT[category];
   if (left) return { action: "left", finding, message: left };
+  if (lacksDeclaredValue(finding)) return { action: "declined", finding, message };
   return { action: "declined", finding, message: category === "orphan" ? ORPHAN : DELETED };
 }
