@@ -1,5 +1,5 @@
 // Declarations from the cluster alone: the Application says which objects, and each object what was applied to it.
-import { LAST_APPLIED } from "../../api/names.ts";
+import { ARGOCD_TRACKING_ID, LAST_APPLIED } from "../../api/names.ts";
 import { describeObject, groupOf, type KubeObject, objectKey } from "../../api/object.ts";
 import { inferDeclared } from "../../drift/inferred.ts";
 import { reaches } from "../../fieldpath/fieldset.ts";
@@ -76,7 +76,7 @@ function redeclareIfManaged(live: KubeObject): Redeclared {
 
 /** A controller that copies its owner's annotations gives an object the tracking id of another. */
 function isCopy({ apiVersion, kind, metadata }: KubeObject): boolean {
-  const id = textAt(metadata, "annotations", "argocd.argoproj.io/tracking-id");
+  const id = textAt(metadata, "annotations", ARGOCD_TRACKING_ID);
   return id !== undefined && !(id.includes(`:${groupOf(apiVersion)}/${kind}:`) && id.endsWith(`/${metadata.name}`));
 }
 
