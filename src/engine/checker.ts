@@ -60,7 +60,7 @@ export class Checker {
     const { now, fresh, previous } = options;
     const home = policy.metadata.namespace ?? "";
     const watch = options.watch === "everything";
-    kinds.refreshIfOlderThan(maxDiscoveryAge(policy, options, kinds.watched));
+    this.refreshDiscovery(kinds, policy, options);
     this.#groups = [];
     const cached = this.#reader.begin({ fresh });
     const discovery = watch ? recordingGroups(kinds.discovery, this.#groups) : kinds.discovery;
@@ -134,6 +134,10 @@ export class Checker {
     this.#reader.release();
     this.#binding?.release();
     this.#engine.authorizer.release(this.#onChange);
+  }
+
+  protected refreshDiscovery(kinds: Engine["kinds"], policy: KubeObject, options: CheckOptions): void {
+    kinds.refreshIfOlderThan(maxDiscoveryAge(policy, options, kinds.watched));
   }
 
   protected viewFilter(policy: KubeObject, spec: PolicySpec, fresh: boolean): ViewFilter {

@@ -24,6 +24,7 @@ export class DiscoveryRefresher {
   readonly #onChange: (group: string) => void;
   readonly #delayedRefreshes = new Map<string, () => void>();
   #refreshedAt: number;
+  #request: string | undefined;
   #watched = false;
 
   constructor(discovery: ServerDiscovery, clock: Clock, onChange: (group: string) => void) {
@@ -50,6 +51,12 @@ export class DiscoveryRefresher {
     this.#refreshedAt = this.#clock.now();
     this.#server.refresh();
     this.#lookups = { resources: new Map() };
+  }
+
+  /** Once for all the checks that one request causes. */
+  refreshFor(request: string): void {
+    if (request !== this.#request) this.refreshIfOlderThan(0);
+    this.#request = request;
   }
 
   /** Handles the events of CRDs. Only their names and versions are kept. */

@@ -1,6 +1,7 @@
 import type { KubeObject } from "../../api/object.ts";
 import type { PolicySpec } from "../../api/policy.ts";
 import type { UnusedException } from "../../api/report.ts";
+import { requestOf } from "../../api/requested-at.ts";
 import type { ViewFilter } from "../../engine/authorizer/authorizer.ts";
 import { Checker, type CheckOptions } from "../../engine/checker.ts";
 import type { Engine } from "../../engine/engine.ts";
@@ -49,6 +50,11 @@ export class ReportChecker extends Checker {
     const { unusedExceptions = [], warnings = [], ...report } = result.report;
     this.unusedExceptions = unusedExceptions;
     return { ...result, report: { ...report, warnings: [...new Set([...warnings, ...this.#input().warnings])] } };
+  }
+
+  protected override refreshDiscovery(kinds: Engine["kinds"], policy: KubeObject, options: CheckOptions): void {
+    if (options.fresh) kinds.refreshFor(`${policy.metadata.uid} ${requestOf(policy)}`);
+    else super.refreshDiscovery(kinds, policy, options);
   }
 
   protected override sources(): Source[] {
