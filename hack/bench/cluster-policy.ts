@@ -1,19 +1,20 @@
 // One ClusterDriftPolicy over a cluster of Helm releases.
 import { setTimeout as sleep } from "node:timers/promises";
-import { API_VERSION } from "../../src/api/names.ts";
+import { API_VERSION, REQUESTED_AT } from "../../src/api/names.ts";
 import type { KubeObject } from "../../src/api/object.ts";
-import { dig, listAt, member } from "../../src/json/value.ts";
+import { dig, listAt, member, textAt } from "../../src/json/value.ts";
 import { watchObjects } from "../../src/kube/informer/watch.ts";
-import { createObject, listPages, patchObject } from "../../src/kube/objects.ts";
+import { createObject, getObject, listPages, patchObject } from "../../src/kube/objects.ts";
 import { CLUSTER_POLICIES, REPORTS } from "../../src/kube/own-kinds.ts";
 import { waitUntil } from "../cluster/wait.ts";
 import { createNamespaces } from "./apps.ts";
 import type { Bench, Benchmark, Row } from "./benchmark.ts";
 import { createHelmEstate, type HelmEstate, OBJECTS_PER_RELEASE } from "./helm-estate.ts";
 import { DEPLOYMENTS, latencyRow } from "./operator-edits.ts";
-import { type AuditEvent, audit, installCrds, type Running, runOperator } from "./operator-run.ts";
+import { type AuditEvent, audit, installCrds, openWatches, type Running, runOperator } from "./operator-run.ts";
 
 const HOME = "kubedrift";
+const POLICY = "all";
 const EDITS = 100;
 const EDITS_A_SECOND = 4;
 const IDLE_SECONDS = 60;
@@ -28,11 +29,12 @@ export const clusterPolicyBenchmark: Benchmark = async (bench) => {
     installCrds(bench),
     createNamespaces(transport, [HOME]),
   ]);
-  const policy = { apiVersion: API_VERSION, kind: CLUSTER_POLICIES.kind, metadata: { name: "all" }, spec: {} };
+  const policy = { apiVersion: API_VERSION, kind: CLUSTER_POLICIES.kind, metadata: { name: POLICY }, spec: {} };
   await createObject(transport, CLUSTER_POLICIES, policy, stop.signal);
 
   progress("starting the operator");
   const reports = await watchReports(bench, stop.signal);
+  const sinceStart = await audit(bench);
   const started = performance.now();
   const operator = await runOperator(bench, ["--home-namespace", HOME]);
   try {
@@ -40,16 +42,24 @@ export const clusterPolicyBenchmark: Benchmark = async (bench) => {
     await waitUntil(`${objects} objects are Clean`, async () => cleanObjects(estate, reports) === objects, 900);
     const seconds = (performance.now() - started) / 1000;
     await untilQuiet(bench);
+    const [cpu, events] = await Promise.all([operator.cpuSeconds(), sinceStart()]);
     progress("idling");
     const idle = await idleRows(bench, operator);
     progress("editing");
     const edits = await editRows(bench, estate, operator, reports, stop.signal);
+    progress("requesting a check");
+    const requested = await requestRow(bench, operator, stop.signal);
     const peak = await operator.megabytes("VmHWM");
     const what = `${estate.releases.length} releases in ${estate.namespaces.length} namespaces, from the start to the last report`;
     return [
       { what, result: `${seconds.toFixed(1)} s` },
+      {
+        what: "the same: the operator's work",
+        result: `${cpu.toFixed(1)} s of CPU; ${requestsText(events)}; ${openWatches(events)} watches`,
+      },
       ...idle,
       ...edits,
+      requested,
       {
         what: "peak memory through all of this",
         result: `${Math.round(peak)} MB`,
@@ -93,6 +103,12 @@ function cleanObjects({ namespaces }: HelmEstate, { latest }: Reports): number {
 }
 
 const isRoutine = ({ verb, objectRef }: AuditEvent) => verb === "watch" || objectRef?.resource === "leases";
+
+function requestsText(events: AuditEvent[]): string {
+  const requests = events.filter((event) => !isRoutine(event));
+  const reads = requests.filter(({ verb }) => verb === "get" || verb === "list").length;
+  return `${requests.length - reads} writes, ${reads} reads`;
+}
 
 /** Gives up after a minute, so that an operator that is never quiet shows in the idle row. */
 async function untilQuiet(bench: Bench): Promise<void> {
@@ -149,10 +165,11 @@ async function editRows(
     return (performance.now() - started) / 1000;
   }
 
-  const before = await checksOf(operator);
+  const [before, cpuBefore] = await Promise.all([checksOf(operator), operator.cpuSeconds()]);
   const edits = Promise.all(Array.from({ length: Math.min(EDITS, 4 * edited.length) }, (_, index) => timed(index)));
   const seconds = await Promise.race([edits, reports.lost]);
   await sleep(QUIET_MS);
+  const cpuMs = (1000 * ((await operator.cpuSeconds()) - cpuBefore)) / seconds.length;
   const after = await checksOf(operator);
   const checks = after.count - before.count;
   // Otherwise a metric that is not exported would pass for no check at all.
@@ -163,6 +180,7 @@ async function editRows(
   );
   return [
     latencyRow("from an edit to its report", seconds, 0.5),
+    { what: "the same: the operator's CPU", result: `${cpuMs.toFixed(0)} ms an edit` },
     {
       what: "checks for these edits",
       result: `${checks} in all; ${others.length} of the ${namespaces.length - edited.length} other namespaces were checked`,
@@ -172,6 +190,19 @@ async function editRows(
       },
     },
   ];
+}
+
+/** It reads every object from the server again, and so takes the most memory. */
+async function requestRow({ transport }: Bench, operator: Running, signal: AbortSignal): Promise<Row> {
+  const address = { resource: CLUSTER_POLICIES, name: POLICY };
+  const at = new Date().toISOString();
+  const [started, before] = [performance.now(), await operator.cpuSeconds()];
+  const body = { metadata: { annotations: { [REQUESTED_AT]: at } } };
+  await patchObject(transport, address, { type: "merge", body }, signal);
+  const handled = async () => textAt(await getObject(transport, address, signal), "status", "lastHandledReconcileAt");
+  await waitUntil("the requested check has ended", async () => (await handled()) === at, 900);
+  const [seconds, cpu] = [(performance.now() - started) / 1000, (await operator.cpuSeconds()) - before];
+  return { what: "a requested check of all of them", result: `${seconds.toFixed(1)} s, ${cpu.toFixed(1)} s of CPU` };
 }
 
 /** How many checks have run, and when the last of each namespace did. */
