@@ -75,7 +75,7 @@ test.each([
     "an empty struct that says something is a leaf",
     volume({ emptyDir: {} }),
     volume({ hostPath: { path: "/", type: "" } }),
-    [`absent ${POD}.volumes[name="v"].emptyDir`, `undeclared ${POD}.volumes[name="v"].hostPath.path`],
+    [`undeclared ${POD}.volumes[name="v"].hostPath.path`, `absent ${POD}.volumes[name="v"].emptyDir`],
   ],
   [
     "an atomic list is one finding",
@@ -164,6 +164,7 @@ test("a finding has both values and the writer", async () => {
       declared: 2,
       live: 5,
       owners: [{ manager: "kubectl", operation: "Update", subresource: "scale" }],
+      severity: "medium",
       since: "2026-03-01T12:00:00Z",
     },
   ]);
