@@ -19,7 +19,7 @@ interface VersionedObject {
 export type OnChange = (key: string, before: KubeObject | undefined, after: KubeObject | undefined) => void;
 
 export function keyOf({ metadata }: KubeObject): string {
-  return `${metadata.namespace}/${metadata.name}`;
+  return metadata.namespace === undefined ? metadata.name : `${metadata.namespace}/${metadata.name}`;
 }
 
 /**

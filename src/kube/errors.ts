@@ -80,6 +80,9 @@ const FAILURE_BY_CODE: Record<number, Failure> = {
   429: "throttled",
 };
 
+/** A ResourceQuota refuses with the code and reason of an RBAC denial, though no role would help. */
+const OVER_QUOTA = /is forbidden: exceeded quota: /;
+
 const ADVICE: Partial<Record<Failure, string>> = {
   forbidden: "ask for a role that grants this",
   throttled: "the server is shedding load, so try again later",
@@ -96,7 +99,7 @@ export function statusError(doing: string, code: number, body: Json | undefined,
   const details = status === undefined ? undefined : objectAt(status, "details");
   const seconds = member(details, "retryAfterSeconds");
   const said = textAt(status, "message") ?? `the answer to ${doing} was HTTP ${code}`;
-  const advice = DENIAL.test(said) ? undefined : ADVICE[failure];
+  const advice = DENIAL.test(said) || OVER_QUOTA.test(said) ? undefined : ADVICE[failure];
   const label = failure === "server" ? "server error" : failure.replace("-", " ");
   const quote = said.slice(0, LONGEST_QUOTE).replace(/\p{Cc}+/gu, " ");
   return new KubeError(failure, `${label} (${code}): ${quote}${advice ? `; ${advice}` : ""}`, {
