@@ -1606,6 +1606,11 @@ spec:
                       description: Those that are still to be checked.
                       type: integer
                       minimum: 0
+                    failed:
+                      description: Those whose last check gave no report.
+                      type: array
+                      items:
+                        type: string
                     worst:
                       description: Up to ten that are not Clean, the worst first.
                       type: array

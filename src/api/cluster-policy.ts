@@ -50,6 +50,7 @@ const namespacesSchema = z
     drifted: count.describe("Those whose report is Drifted."),
     incomplete: count.describe("Those whose report is Incomplete, or whose check failed."),
     pending: count.describe("Those that are still to be checked."),
+    failed: z.array(z.string()).optional().describe("Those whose last check gave no report."),
     worst: z.array(namespaceStatusSchema).optional().describe("Up to ten that are not Clean, the worst first."),
   })
   .describe("The namespaces by verdict.");

@@ -59,3 +59,11 @@ test("a ClusterDriftPolicy's report needs no policy to be current, and only Stal
   summed.status.conditions.push({ type: "Stalled", status: "True", message: "bad spec" });
   expect(reasons({ policy: summed })).toEqual(["the policy cannot be checked: bad spec"]);
 });
+
+test("of a ClusterDriftPolicy's reports, only one that could not be written is stale", () => {
+  const failing = { ...notReady("CheckFailed", 2), kind: "ClusterDriftPolicy" };
+  failing.status.namespaces = { failed: ["full"] };
+  const reasons = (namespace) => staleness({ namespace, policy: failing, status }, at(0));
+  expect(reasons("full")).toEqual(["its last check was not stored: it broke"]);
+  expect(reasons("shop")).toEqual([]);
+});

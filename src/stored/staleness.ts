@@ -1,6 +1,6 @@
 import { conditionOf, type KubeObject } from "../api/object.ts";
 import type { ReportStatus } from "../api/report.ts";
-import { dig, textAt } from "../json/value.ts";
+import { dig, listAt, textAt } from "../json/value.ts";
 import { CLUSTER_POLICIES } from "../kube/own-kinds.ts";
 import type { HeartbeatState } from "./heartbeat.ts";
 
@@ -29,6 +29,9 @@ export function staleness(report: StoredReport<ReportFreshness>, now: Date): str
   if (isSuspended(report.policy)) return ["the policy is suspended"];
   const failure = checkFailure(report.policy);
   if (failure !== undefined) return [`the policy cannot be checked: ${failure}`];
+  if (listAt(report.policy, "status", "namespaces", "failed").includes(report.namespace)) {
+    return [`its last check was not stored: ${textAt(conditionOf(report.policy, "Ready"), "message")}`];
+  }
   const late = operatorDown(report) ?? operatorUnconfirmed(report) ?? overdue(report, now);
   return [behindPolicy(report), late].filter((reason) => reason !== undefined);
 }

@@ -37,7 +37,8 @@ export function checkedStatus(
   before: ClusterPolicyStatus,
 ): ClusterPolicyStatus {
   const counts = countsOf(namespaces);
-  const answered = namespaces.every(({ report }) => report);
+  // A report that cannot be written must not leave every other team's request unanswered. `failed` marks it as stale.
+  const answered = counts.pending === 0;
   return {
     observedGeneration: handled.generation,
     lastHandledReconcileAt: (answered ? handled.requestedAt : undefined) ?? before.lastHandledReconcileAt,
@@ -57,7 +58,8 @@ function countsOf(namespaces: readonly NamespaceState[]): Counts {
     ({ report: a }, { report: b }) =>
       compareSeverity(a?.severity, b?.severity) || (b?.summary.drifted ?? 0) - (a?.summary.drifted ?? 0),
   );
-  const incomplete = [...namespaces.filter(({ failure }) => failure !== undefined), ...having("Incomplete")];
+  const failed = namespaces.filter(({ failure }) => failure !== undefined);
+  const incomplete = [...failed, ...having("Incomplete")];
   const clean = having("Clean").length;
   const worst = [...drifted, ...incomplete].slice(0, NAMED).map(describe);
   return {
@@ -66,6 +68,7 @@ function countsOf(namespaces: readonly NamespaceState[]): Counts {
     drifted: drifted.length,
     incomplete: incomplete.length,
     pending: namespaces.length - clean - drifted.length - incomplete.length,
+    failed: failed.length > 0 ? failed.map(({ name }) => name) : undefined,
     worst: worst.length > 0 ? worst : undefined,
   };
 }

@@ -144,10 +144,14 @@ test("it is Clean only when every namespace is, and is written only on change", 
   await wait(5000);
   await it.check("a");
   expect(it.writes).toBe(writes);
-  await it.update({ failed: new Map([["a", "over quota"]]) });
+  it.policy.metadata.annotations = { "kubedrift.dev/requested-at": "last" };
+  await it.update({ failed: new Map([["a", "over quota"]]), pending: ["a"] });
+  expect(it.policy.status.lastHandledReconcileAt).toBe("again");
+  await it.update({ pending: [] });
   expect(it.policy.status).toMatchObject({
     verdict: "Incomplete",
-    namespaces: { incomplete: 1, worst: [{ name: "a", message: "over quota" }] },
+    lastHandledReconcileAt: "last",
+    namespaces: { incomplete: 1, failed: ["a"], worst: [{ name: "a", message: "over quota" }] },
   });
   expect(it.condition("Ready")).toBe("False CheckFailed: a: over quota");
 });

@@ -38,7 +38,7 @@ export interface SummaryDeps
 /** A namespace that is in none of the three has left the policy. */
 export interface NamespaceResults {
   results: ReadonlyMap<string, { report: ReportStatus; settled: { report: ReportStatus } }>;
-  /** Still to be checked for the policy's present generation and request, whatever `results` has. */
+  /** Still to be checked for the policy's present generation and request, whatever `results` and `failed` have. */
   pending: readonly string[];
   /** Why a namespace's check did not run. */
   failed?: ReadonlyMap<string, string>;
@@ -210,8 +210,8 @@ function whyUnchecked(policy: KubeObject, { invalid, error }: NamespaceResults):
 function statesOf({ results, pending, failed = new Map() }: NamespaceResults): NamespaceState[] {
   const states = new Map<string, NamespaceState>();
   for (const [name, { report, settled }] of results) states.set(name, { name, report, settled: settled.report });
-  for (const name of pending) states.set(name, { name });
   for (const [name, failure] of failed) states.set(name, { name, failure });
+  for (const name of pending) states.set(name, { name });
   return [...states.values()].sort((a, b) => a.name.localeCompare(b.name));
 }
 
