@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { installApplicationCrd } from "./support/argocd.ts";
+import { application, installApplicationCrd, sync } from "./support/argocd.ts";
 import { chartAccount } from "./support/chart.ts";
 import { clusterPolicy, installRelease, releaseRecord } from "./support/cluster-policy.ts";
 import { installCrds } from "./support/crds.ts";
@@ -278,6 +278,43 @@ test("nothing that a team can write reveals, alters or silences another's", asyn
   await apply(releaseRecord("accomplice", "app", [configMap("gone")]), ["--server-side"]);
   await expect.poll(async () => (await early.conditions()).Stalled.status).toBe("True");
   await expect.poll(async () => found((await policy.reports()).accomplice)).toEqual(["missing ConfigMap/gone"]);
+});
+
+test("a report neither goes nor turns Clean when the operator may not list its deployer's kind", async () => {
+  const labels = { scene: "narrow" };
+  await Promise.all([namespaces(labels, "synced", "emptied", "mixed"), namespaces({}, "argocd")]);
+  const web = configMap("web");
+  const policy = clusterPolicy("narrow");
+  onTestFinished(() => kubectl(["delete", "clusterdriftpolicy", "narrow"]));
+  await Promise.all([
+    ...["synced", "emptied"].flatMap((name) => [
+      apply(application({ namespace: "argocd", name }, name, [web]), ["--server-side"]),
+      sync(name, name, [web]),
+    ]),
+    installRelease("mixed", "app", [configMap("own", undefined, "mixed")]),
+    policy.apply({ namespaceSelector: { matchLabels: labels } }, { "kubedrift.dev/shard": "c" }),
+  ]);
+  const first = await operator("--shard-selector", "kubedrift.dev/shard in (c)");
+  await expect.poll(policy.verdicts).toEqual({ synced: "Clean", emptied: "Clean", mixed: "Clean" });
+  await first.stop("SIGKILL");
+
+  const readable = ["", "apps", "batch"].map((group) => ({ apiGroups: [group], resources: ["*"] }));
+  const values = { shards: ["c"], rbac: { readable, aggregate: false } };
+  const [narrowed] = await Promise.all([
+    chartAccount(cluster, { name: "kubedrift-narrow", namespace: "home", values }),
+    kubectl(["delete", "configmap", "web", "-n", "emptied"]),
+    // An Application in a team's own namespace, which no report has listed.
+    sync("mixed_new", "mixed", [web]),
+  ]);
+  await startOperator([], {
+    args: ["--home-namespace=home", "--shard-selector=kubedrift.dev/shard in (c)"],
+    env: { KUBECONFIG: narrowed },
+  });
+  await expect.poll(policy.verdicts).toEqual({ synced: "Incomplete", emptied: "Incomplete", mixed: "Incomplete" });
+  for (const { sources } of Object.values(await policy.reports())) {
+    const errors = sources.flatMap(({ error }) => error ?? []);
+    expect(errors).toEqual([expect.stringContaining("the operator may not list applications.argoproj.io")]);
+  }
 });
 
 test("an operator whose role may not list ClusterDriftPolicies is ready, and handles DriftPolicies", async () => {

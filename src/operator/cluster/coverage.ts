@@ -8,19 +8,16 @@ import type { ReportReconciler } from "../report-reconciler.ts";
 import type { AdminReads } from "./admin-reads.ts";
 import { freshLister } from "./fresh-lister.ts";
 import { type Step, workKey } from "./keys.ts";
-import { Loader } from "./loader.ts";
+import { Loaders } from "./loaders.ts";
 import { NamespaceReport } from "./namespace-report.ts";
 import { Namespaces } from "./namespaces.ts";
-import { CLUSTER_SCOPE, namespaceOfSource } from "./record-sources.ts";
+import { CLUSTER_SCOPE } from "./record-sources.ts";
 import { sharesOfReport } from "./report-shares.ts";
-import { recordNamespaceOf, type SourceId, sourceKey } from "../../api/source-names.ts";
+import { type SourceId, sourceKey } from "../../api/source-names.ts";
 import type { ClusterSpec } from "./spec.ts";
 import { StoredReports } from "./stored-reports.ts";
 import type { ClusterSummary, NamespaceResults } from "./summary.ts";
 import { unusedEverywhere } from "./unused.ts";
-
-/** How long a check waits for a load that is under way. A deploy changes its record and its objects together. */
-const LOAD_WAIT_MS = 2000;
 
 /** `policies` has the ClusterDriftPolicies, and `reports` their reports. */
 export interface ClusterDeps extends OperatorDeps {
@@ -41,17 +38,15 @@ interface Version {
   fresh?: Lister | undefined;
 }
 
-/** The loaders and reports of one ClusterDriftPolicy, while it is valid and not suspended. */
+/** Decides which loads and checks one ClusterDriftPolicy needs, while it is valid and not suspended. */
 export class Coverage {
   readonly #deps: ClusterDeps;
   readonly #name: string;
   readonly #summary: Pick<ClusterSummary, "episodeOf">;
   readonly #stored: StoredReports;
   readonly #namespaces: Namespaces;
-  readonly #loaders = new Map<string, Loader>();
+  readonly #loaders: Loaders;
   readonly #reports = new Map<string, NamespaceReport>();
-  /** The reports that wait for a load, and since when. */
-  readonly #waiting = new Map<string, number>();
   #version: Version | undefined;
   #disposed = false;
 
@@ -61,10 +56,15 @@ export class Coverage {
     this.#stored = new StoredReports(deps, policy);
     this.#summary = summary;
     this.#namespaces = new Namespaces(deps.engine, () => this.#enqueueDebounced("policy"));
+    this.#loaders = new Loaders({
+      ...deps,
+      enqueue: (namespace) => this.#enqueue("load", namespace),
+      enqueueDebounced: (namespace) => this.#enqueueDebounced("load", namespace),
+    });
   }
 
   get size(): number {
-    return this.#loaders.size;
+    return this.#loaders.byNamespace.size;
   }
 
   /** Follows the spec and the namespaces, and says what the reports have found so far. */
@@ -77,7 +77,13 @@ export class Coverage {
     const version = isNew ? this.#newVersion(policy, spec) : before;
     this.#version = version;
     if (isNew || changed.length > 0) {
-      this.#syncLoaders(spec, (loader) => isNew || changed.some((namespace) => loader.dependsOn(namespace)));
+      const removed = this.#loaders.sync(
+        spec,
+        this.#namespaces.names,
+        (loader) => isNew || changed.some((namespace) => loader.dependsOn(namespace)),
+      );
+      for (const namespace of removed) version.loaded.delete(namespace);
+      if (removed.length > 0) this.enqueueAll();
       for (const namespace of isNew ? this.#candidates() : [...changed, this.#deps.homeNamespace]) {
         version.checked.delete(namespace);
         this.#enqueue("report", namespace);
@@ -87,7 +93,7 @@ export class Coverage {
   }
 
   async load(namespace: string, signal: AbortSignal): Promise<Outcome> {
-    const [loader, version] = [this.#loaders.get(namespace), this.#version];
+    const [loader, version] = [this.#loaders.byNamespace.get(namespace), this.#version];
     if (!loader || !version) return {};
     const { homeNamespace: home, trustedNamespaces, adminReads } = this.#deps;
     const hadFailures = loader.hasFailures;
@@ -106,18 +112,18 @@ export class Coverage {
       adminReads,
     };
     const changed = await loader.load(request, signal);
-    if (this.#loaders.get(namespace) !== loader) return disposed(loader);
+    if (this.#loaders.byNamespace.get(namespace) !== loader) return disposed(loader);
     if (!version.loaded.has(namespace)) this.#enqueueDebounced("policy");
     version.loaded.add(namespace);
-    if (version.loaded.size >= this.#loaders.size) version.fresh = undefined;
+    if (version.loaded.size >= this.size) version.fresh = undefined;
     // The shared lists may be older than the last change that the informers told of.
     if (request.fresh) this.#enqueueDebounced("load", namespace);
     const affected = new Set([...changed, ...(changed.length > 0 ? [home] : [])]);
     for (const report of new Set([
-      ...this.#waiting.keys(),
+      ...this.#loaders.waitingReports,
       ...(hadFailures || loader.hasFailures ? this.#reports.keys() : []),
     ])) {
-      if (this.#loadersOf(report).includes(loader)) affected.add(report);
+      if (this.#loaders.of(report, this.#listed(report)).includes(loader)) affected.add(report);
     }
     for (const report of changed) if (!this.#reports.has(report)) version.checked.delete(report);
     for (const report of affected) this.#enqueue("report", report);
@@ -130,14 +136,14 @@ export class Coverage {
     const { homeNamespace: home, reconciler } = this.#deps;
     const adminReads = await this.#deps.adminReads();
     const isCovered = namespace === home || this.#namespaces.selectionOf(namespace) === "selected";
-    const wait = isCovered ? this.#waitForLoads(namespace, version) : undefined;
-    if (wait || this.#disposed) return wait ?? {};
     const listed = this.#listed(namespace);
-    const shares = isCovered ? sharesOfReport(this.#loaders, { namespace, home, listed }) : [];
+    const wait = isCovered ? this.#loaders.wait(namespace, listed, version.loaded) : undefined;
+    if (wait || this.#disposed) return wait ?? {};
+    const shares = isCovered ? sharesOfReport(this.#loaders.byNamespace, { namespace, home, listed }) : [];
     if (shares.length === 0) return this.#remove(namespace, version, signal);
 
     const isSelected = (each: string) => this.#namespaces.selectionOf(each) === "selected";
-    const warnings = this.#loaders.get(namespace)?.warnings ?? [];
+    const warnings = this.#loaders.byNamespace.get(namespace)?.warnings ?? [];
     const input = { shares, warnings, adminReads, home: namespace === home ? { isSelected } : undefined };
     const check = { spec: version.spec.checks, input, episode: this.#summary.episodeOf(namespace) };
     const report = this.#reports.get(namespace) ?? this.#newReport(version.policy, namespace, check);
@@ -152,7 +158,7 @@ export class Coverage {
 
   /** A CRD of this API group, or without one the ClusterRole `admin`, has changed. */
   invalidate(group?: string): void {
-    for (const loader of this.#loaders.values()) this.#reload(loader);
+    this.#loaders.reloadAll();
     if (group === undefined) this.enqueueAll();
     else for (const report of this.#reports.values()) report.invalidateGroup(group);
   }
@@ -166,8 +172,9 @@ export class Coverage {
     this.#version = undefined;
     for (const report of this.#reports.values()) report.dispose();
     // At the end of a term, the engine stops all watches at once.
-    if (!this.#deps.signal.aborted) for (const each of [this.#namespaces, ...this.#loaders.values()]) each.dispose();
-    this.#loaders.clear();
+    const release = !this.#deps.signal.aborted;
+    if (release) this.#namespaces.dispose();
+    this.#loaders.clear({ release });
     this.#reports.clear();
   }
 
@@ -175,54 +182,6 @@ export class Coverage {
     const { engine, signal } = this.#deps;
     const fresh = isRequested(policy) ? freshLister(engine.direct.lister, signal) : undefined;
     return { policy, spec, loaded: new Set(), checked: new Set(), fresh };
-  }
-
-  /** Every namespace has one, selected or not: its deployers may deploy to one that is. */
-  #syncLoaders({ namespaceSelector, checks }: ClusterSpec, isOutdated: (loader: Loader) => boolean): void {
-    const { homeNamespace, engine } = this.#deps;
-    const places = checks.sources.map((source) => namespaceOfSource(source, homeNamespace));
-    const everywhere = [...this.#namespaces.names, ...(namespaceSelector ? [] : [CLUSTER_SCOPE])];
-    const wanted = new Set(places.flatMap((namespace) => namespace ?? everywhere));
-    for (const [namespace, loader] of this.#loaders) {
-      if (wanted.has(namespace)) continue;
-      this.#loaders.delete(namespace);
-      this.#version?.loaded.delete(namespace);
-      loader.dispose();
-      this.enqueueAll();
-    }
-    for (const namespace of wanted) {
-      const loader: Loader = this.#loaders.get(namespace) ?? new Loader(engine, namespace, () => this.#reload(loader));
-      this.#loaders.set(namespace, loader);
-      if (!isOutdated(loader)) continue;
-      loader.invalidate();
-      this.#enqueue("load", namespace);
-    }
-  }
-
-  #reload(loader: Loader): void {
-    loader.invalidate();
-    this.#enqueueDebounced("load", loader.namespace);
-  }
-
-  /** Those that a report has or had sources of. No other namespace's load, however slow, holds it up. */
-  #loadersOf(report: string): Loader[] {
-    const home = this.#deps.homeNamespace;
-    const namespaces = this.#listed(report).map((source) => recordNamespaceOf(source, report, home));
-    const all = new Set([report, home, ...(report === home ? [CLUSTER_SCOPE] : []), ...namespaces]);
-    return [...all].flatMap((namespace) => this.#loaders.get(namespace) ?? []);
-  }
-
-  /** Undefined once the report can be checked. The end of a load enqueues those that wait for it. */
-  #waitForLoads(report: string, { loaded }: Version): Outcome | undefined {
-    const loaders = this.#loadersOf(report);
-    const now = this.#deps.clock.now();
-    const since = this.#waiting.get(report) ?? now;
-    this.#waiting.set(report, since);
-    if (loaders.some(({ namespace }) => !loaded.has(namespace))) return {};
-    const left = since + LOAD_WAIT_MS - now;
-    if (left > 0 && loaders.some(({ dirty }) => dirty)) return { againInMs: left };
-    this.#waiting.delete(report);
-    return undefined;
   }
 
   #newReport(policy: KubeObject, namespace: string, first: ConstructorParameters<typeof NamespaceReport>[3]) {
@@ -236,7 +195,7 @@ export class Coverage {
     const had = this.#reports.get(namespace);
     had?.dispose();
     this.#reports.delete(namespace);
-    this.#waiting.delete(namespace);
+    this.#loaders.endWait(namespace);
     if (had || !version.checked.has(namespace)) this.#enqueueDebounced("policy");
     version.checked.add(namespace);
     await this.#stored.remove(namespace, signal);
@@ -256,7 +215,8 @@ export class Coverage {
   #results({ loaded, checked }: Version): NamespaceResults {
     const pending = new Set([...this.#candidates()].filter((namespace) => !checked.has(namespace)));
     // What a load that has not ended finds may belong in any report, and at least in that one.
-    if ([...this.#loaders.keys()].some((namespace) => !loaded.has(namespace))) pending.add(this.#deps.homeNamespace);
+    if ([...this.#loaders.byNamespace.keys()].some((namespace) => !loaded.has(namespace)))
+      pending.add(this.#deps.homeNamespace);
     const reports = [...this.#reports];
     return {
       results: new Map(reports.flatMap(([namespace, { result }]) => (result ? [[namespace, result] as const] : []))),
@@ -268,7 +228,7 @@ export class Coverage {
 
   /** The sources that a report had, and those that its objects name. */
   #listed(namespace: string): SourceId[] {
-    const all = [...this.#stored.sourcesIn(namespace), ...(this.#loaders.get(namespace)?.tracked ?? [])];
+    const all = [...this.#stored.sourcesIn(namespace), ...(this.#loaders.byNamespace.get(namespace)?.tracked ?? [])];
     return [...new Map(all.map((source) => [sourceKey(source), source])).values()];
   }
 

@@ -20,6 +20,7 @@ import { CLUSTER_SCOPE, confinedTo, type RecordSource, recordSources } from "./r
 import { equalShares, type Share, withUnprovenLimited } from "./share.ts";
 import { type SourceId, sourceKey } from "../../api/source-names.ts";
 import { platformSources } from "./tracking.ts";
+import { sharesOfUnreadable, type UnreadableKind, unreadableKinds, whyUnknown } from "./unreadable-kinds.ts";
 
 const HELM_RECORD = "sh.helm.release.v1.";
 
@@ -43,6 +44,8 @@ export class Loader {
   warnings: string[] = [];
   /** The platform's deployers that this namespace's objects name. Its report is not Clean while one of them fails. */
   tracked: SourceId[] = [];
+  /** For the kinds of deployer that this namespace's objects name, and that cannot be read. */
+  unreadable: Share[] = [];
   readonly #engine: Engine;
   readonly #reader: CachedReader;
   readonly #parsed = new ParsedSources();
@@ -51,6 +54,8 @@ export class Loader {
   readonly #failures = new Map<string, string>();
   /** Why it is not known which sources there are, by their type; under `discover` for every type. */
   #unlisted = new Map<string, string>();
+  /** No retry mends these, so they are not among the failures. */
+  #unreadableKinds: UnreadableKind[] = [];
   /** The namespaces whose selection decided where an object went. */
   #consulted = new Set<string>();
   #changes = 0;
@@ -78,6 +83,11 @@ export class Loader {
     return this.#failures.get(sourceKey(source)) ?? this.#unlisted.get(source.type) ?? this.#unlisted.get("discover");
   }
 
+  /** Why it is not known whether such a source exists. It tells nothing of this namespace, so a team may read it. */
+  whyUnknown(source: SourceId): string | undefined {
+    return whyUnknown(source, this.#unreadableKinds);
+  }
+
   dependsOn(namespace: string): boolean {
     return this.dirty || this.#consulted.has(namespace);
   }
@@ -91,7 +101,7 @@ export class Loader {
   async load(request: LoadRequest, signal: AbortSignal): Promise<string[]> {
     const changes = this.#changes;
     const reads = this.#reader.begin({ fresh: request.fresh !== undefined });
-    const [before, tracked] = [this.#shares, this.tracked];
+    const [before, tracked, unreadable] = [this.#shares, this.tracked, this.unreadable];
     try {
       this.#keep(await this.#read(request, reads, signal), request.home);
       // A requested load lists past the informers, so it renews no subscription, and must end none.
@@ -109,7 +119,9 @@ export class Loader {
     this.dirty = changes !== this.#changes;
     const reports = new Set([...before.keys(), ...this.#shares.keys()]);
     const changed = [...reports].filter((report) => before.get(report) !== this.#shares.get(report));
-    return equal(tracked, this.tracked) ? changed : [...changed, this.namespace];
+    return equal(tracked, this.tracked) && equalShares(unreadable, this.unreadable)
+      ? changed
+      : [...changed, this.namespace];
   }
 
   dispose(): void {
@@ -138,10 +150,12 @@ export class Loader {
     const sources = await recordSources(request.sources, namespace, scope, signal);
     const loaded = await Promise.all(sources.map((each) => loadSource(each, signal)));
 
-    if (request.sources.some(({ discover }) => discover) && request.selectionOf(namespace) === "selected") {
-      const { tracked } = await takeInventory([namespace], cluster, signal);
-      this.tracked = platformSources(tracked, namespace, request.isTrusted);
-    }
+    const discovers = namespace !== CLUSTER_SCOPE && request.sources.some(({ discover }) => discover);
+    const isSelected = request.selectionOf(namespace) === "selected";
+    const tracked = discovers && isSelected ? (await takeInventory([namespace], cluster, signal)).tracked : [];
+    this.#unreadableKinds = discovers ? await unreadableKinds(namespace, cluster, signal) : [];
+    this.tracked = platformSources(tracked, namespace, request.isTrusted);
+    this.unreadable = sharesOfUnreadable(tracked, this.#unreadableKinds);
 
     const consulted = new Set([namespace]);
     const rules: PlacementRules = {

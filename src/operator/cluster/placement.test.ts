@@ -90,6 +90,7 @@ test("a failed read of the tracking is a failure, so that the team's report keep
 const loaderOf = ({ shares, failure }) => ({
   sharesFor: (report) => (shares.has(report) ? [shares.get(report)] : []),
   failureOf: () => failure,
+  whyUnknown: () => undefined,
 });
 const sharesOf = (namespace, all, listed = []) =>
   sharesOfReport(new Map(Object.entries(all).map(([name, each]) => [name, loaderOf(each)])), {

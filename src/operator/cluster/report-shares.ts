@@ -3,7 +3,7 @@ import { ASK_PLATFORM } from "./placement.ts";
 import { type Claim, type Share, withoutOutranked } from "./share.ts";
 import { recordNamespaceOf, type SourceId, sourceKey } from "../../api/source-names.ts";
 
-type Shares = Pick<Loader, "sharesFor" | "failureOf">;
+type Shares = Pick<Loader, "sharesFor" | "failureOf" | "whyUnknown" | "unreadable">;
 
 /**
  * What a report is to be checked against. `listed` are the sources of its stored version: one that cannot be read now
@@ -22,11 +22,17 @@ export function sharesOfReport(
   const present = new Set(shares.map(sourceKey));
   const failing = listed.flatMap(({ type, name }): Share[] => {
     if (present.has(sourceKey({ type, name }))) return [];
-    const failure = loaders.get(recordNamespaceOf({ type, name }, namespace, home))?.failureOf({ type, name });
-    return failure === undefined
-      ? []
-      : [{ type, name, claims: [], error: namespace === home ? failure : ASK_PLATFORM }];
+    const loader = loaders.get(recordNamespaceOf({ type, name }, namespace, home));
+    const failure = loader?.failureOf({ type, name });
+    const error =
+      failure === undefined ? loader?.whyUnknown({ type, name }) : namespace === home ? failure : ASK_PLATFORM;
+    return error === undefined ? [] : [{ type, name, claims: [], error }];
   });
+  for (const share of loaders.get(namespace)?.unreadable ?? []) {
+    // The operator may have the right to list a kind in its controller's namespace alone.
+    const isRead = shares.some(({ deployer }) => deployer?.type === share.deployer?.type);
+    if (!isRead && !failing.some(({ type }) => type === share.type)) failing.push(share);
+  }
   if (namespace !== home) return [...shares, ...failing];
 
   const taken = new Map<string, Set<string>>();
