@@ -139,6 +139,18 @@ test("the digest leaves out a substituted value, a copy of it, and what only the
   expect(await digestOf(declared, tag("other", "b"))).toBe(await digestOf(declared, tag("other", "c")));
 });
 
+test("a mask that is added later hides a value from the digest of an object that has not changed", async () => {
+  const lives = [map("a", { a: "1" }), map("a", { a: "2" })];
+  async function digests(policy) {
+    const scans = lives.map((live) => scanOf([sourceOf("a", [live])], clusterOf([live]), { traced: true, policy }));
+    return new Set((await Promise.all(scans)).map(({ observedState }) => observedState().objects[0].digest));
+  }
+  const plain = await digests({});
+  expect(plain.size).toBe(2);
+  expect((await digests({ mask: [{ target: { kind: "ConfigMap" }, path: ".data.a" }] })).size).toBe(1);
+  expect(await digests({})).toEqual(plain);
+});
+
 test("a digest is computed only on request, and once for an unchanged object", async () => {
   let reads = 0;
   const live = withContainer({});

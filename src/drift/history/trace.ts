@@ -32,6 +32,12 @@ const LEFT_OUT_ANNOTATIONS = new Set([
   "deployment.kubernetes.io/revision",
 ]);
 
+/**
+ * Of the objects that no finding, mask or substitution touched. A change of a policy compares all its objects again,
+ * and masking them for the digest would be most of that work.
+ */
+const untouched = new WeakMap<KubeObject, { shape: StructShape; mayHold: boolean; trace: Trace }>();
+
 /** For an object whose content is not compared. */
 export function identityTrace(live: KubeObject): Trace {
   const { uid, generation } = live.metadata;
@@ -45,15 +51,20 @@ export function* traceOf(
   subject: Subject,
 ): Steps<Trace> {
   const { masks } = subject.root;
+  const isUntouched = fields.length === 0 && !masks?.length && !substitution;
+  const known = isUntouched ? untouched.get(live) : undefined;
+  if (known && known.shape === shape && known.mayHold === mayHold) return known.trace;
   const content = unmarked(contentOf(asShown(live, fields, subject, mayHold)), substitution?.marks) ?? null;
   const root = { ...rootPair(shape, {}, {}), masks, substitution: substitution && { values: substitution.values } };
   const { live: masked = null } = yield* maskPlaceSteps({ ...root, declared: undefined, live: content });
   yield;
-  return {
+  const trace = {
     ...identityTrace(live),
     ...(mayHold && { generation: undefined }),
     digest: shortDigest(canonicalJson(masked)),
   };
+  if (isUntouched) untouched.set(live, { shape, mayHold, trace });
+  return trace;
 }
 
 export function shortDigest(text: string): string {
