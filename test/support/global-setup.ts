@@ -19,6 +19,8 @@ declare module "vitest" {
 
 /** One cluster and one private build for the whole run. */
 export default async function setup(project: TestProject) {
+  // The control plane, kubectl and helm then spend less CPU on garbage collection.
+  process.env.GOGC ??= "400";
   const { directory, kubeconfig, bin, server, auditLog, stop } = await startCluster();
   const cluster = { directory, kubeconfig, bin, server, auditLog };
   try {

@@ -19,10 +19,14 @@ export async function getJson(args: string[], options?: RunOptions) {
 
 /** `kubectl apply` of YAML text, an object or a list of objects. `args` are flags such as `-n` and `--server-side`. */
 export function apply(manifests: string | object, args: string[] = [], options?: RunOptions) {
+  // Not a List, which kubectl validates itself, at twice the cost.
   const stdin =
     typeof manifests === "string"
       ? manifests
-      : stringifyJson({ apiVersion: "v1", kind: "List", items: [manifests].flat() });
+      : [manifests]
+          .flat()
+          .map((each) => stringifyJson(each))
+          .join("\n");
   return kubectl(["apply", "-f", "-", ...args], { ...options, stdin });
 }
 

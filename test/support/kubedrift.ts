@@ -11,8 +11,14 @@ export function builtCommand(): string {
   return build.command;
 }
 
-// Each run starts with an empty cache, unless the test gives it one.
-const isolated = (env?: NodeJS.ProcessEnv) => ({ XDG_CACHE_HOME: tempDir(), FORCE_COLOR: undefined, ...env });
+let cache: string | undefined;
+
+// The runs of one test file share a cache, as a user's do, unless the test gives them another.
+const isolated = (env?: NodeJS.ProcessEnv) => ({
+  XDG_CACHE_HOME: (cache ??= tempDir()),
+  FORCE_COLOR: undefined,
+  ...env,
+});
 
 /** Runs the built command to its end: `{code, stdout, stderr}`. */
 export function kubedrift(args: string[], options: RunOptions = {}) {
