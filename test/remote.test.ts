@@ -157,19 +157,6 @@ test("the kubeconfig's Secret is no orphan where it lies in the checked cluster"
   expect(JSON.parse(stdout).findings).toMatchObject([{ category: "orphan", name: "stray" }]);
 });
 
-// The last test, since it ends the remote server.
-test("a cluster that dies does not stay Clean", async () => {
-  const namespace = await twinNamespace();
-  await apply(configMap("settings"), ["-n", namespace], far);
-  await store(namespace, readFileSync(far.env.KUBECONFIG, "utf8"));
-  const policy = policyIn(namespace);
-  await policy.apply({ sources, cluster });
-  await startOperator(namespace, { args: ["--allow-host", "127.0.0.1"] });
-  await policy.becomes("Clean");
-  await far.apiServer.stop();
-  expect((await policy.becomes("Incomplete")).findings).toMatchObject([{ reason: "read-failed" }]);
-});
-
 test("a Kustomization beside the policy is compared with the cluster that its kubeConfig names", async () => {
   const [namespace] = await Promise.all([twinNamespace(), installFluxCrds()]);
   const kubeConfig = { secretRef: { name: "far" } };
@@ -188,4 +175,17 @@ test("a Kustomization beside the policy is compared with the cluster that its ku
   const elsewhere = JSON.stringify({ spec: { kubeConfig: { secretRef: { name: "other" } } } });
   await kubectl(["patch", "kustomization/app", "-n", namespace, "--type=merge", "-p", elsewhere]);
   expect((await policy.becomes("Incomplete")).sources[0].error).toContain("cannot find Flux's kind");
+});
+
+// The last test, since it ends the remote server.
+test("a cluster that dies does not stay Clean", async () => {
+  const namespace = await twinNamespace();
+  await apply(configMap("settings"), ["-n", namespace], far);
+  await store(namespace, readFileSync(far.env.KUBECONFIG, "utf8"));
+  const policy = policyIn(namespace);
+  await policy.apply({ sources, cluster });
+  await startOperator(namespace, { args: ["--allow-host", "127.0.0.1"] });
+  await policy.becomes("Clean");
+  await far.apiServer.stop();
+  expect((await policy.becomes("Incomplete")).findings).toMatchObject([{ reason: "read-failed" }]);
 });
