@@ -43,8 +43,8 @@ test.each(["true", "false"])("Helm's tracking is not drift, and its upgrade is (
 
   await helm("upgrade", "--set-json", 'labels={"helm.sh/chart":"shop-2"}', "--set", "replicas=1");
   expect((await diff(namespace, declared)).findings).toMatchObject([
-    { category: "undeclared", path: ".metadata.labels.helm.sh/chart", owners: [{ manager: "helm" }] },
     { category: "changed", path: ".spec.replicas", owners: [{ manager: "helm" }] },
+    { category: "undeclared", path: ".metadata.labels.helm.sh/chart", owners: [{ manager: "helm" }] },
   ]);
 });
 
