@@ -48,7 +48,10 @@ test("one process sees the CRDs come, a report go bad, and the API server die an
   const tenant = await startUi(["--kubeconfig", kubeconfig]);
   await expect
     .poll(() => tenant.json("policies"))
-    .toMatchObject({ items: [{ namespace: "two" }], scope: { namespaces: ["default", "two"], lacking: [] } });
+    .toMatchObject({
+      items: [{ namespace: "two" }],
+      scope: { namespaces: ["default", "two"], lacking: [{ what: "heartbeat" }] },
+    });
   const expired = tempFile("kubeconfig", readFileSync(kubeconfig, "utf8").replace(token, "expired"));
   expect(await (await startUi(["--kubeconfig", expired])).get("overview")).toMatchObject(failure(401, "unauthorized"));
 
