@@ -21,14 +21,17 @@ test("a full queue delays no Lease, and a write that waited in it is checked whe
     else if (path !== "/slow") status(500, "Unexpected");
   });
   const { transport, close } = fence(server.transport);
-  const reads = Array.from({ length: 8 }, () => transport.request({ path: "/slow" }, never));
+  // Reads and writes have a queue each.
+  const slow = ["GET", "PUT"].flatMap((method) =>
+    Array.from({ length: 8 }, () => transport.request({ method, path: "/slow" }, never)),
+  );
   const written = transport.request(write, never).catch(String);
-  await expect.poll(() => server.calls.length).toBe(8);
+  await expect.poll(() => server.calls.length).toBe(16);
   const lease = new Lease(server.transport, { namespace: "ops", name: "lock", identity: "me", durationMs: 1000 });
   expect(await lease.claim(never)).toBe(true);
   close();
-  for (const call of server.calls.slice(0, 8)) call.json({});
-  await Promise.all(reads);
+  for (const call of server.calls.slice(0, 16)) call.json({});
+  await Promise.all(slow);
   expect(await written).toContain("deposed");
   expect(server.calls.map(({ path }) => path)).not.toContain("/write");
 });
