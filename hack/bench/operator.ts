@@ -47,16 +47,16 @@ async function idleRows(bench: Bench, operator: Running): Promise<Row[]> {
   await sleep(IDLE_SECONDS * 1000);
   const [events, after] = await Promise.all([since(), operator.cpuSeconds()]);
   const percent = (100 * (after - before)) / IDLE_SECONDS;
-  const writes = events.filter(({ verb }) => verb === "update");
+  const writes = events.filter(({ verb, objectRef }) => verb === "update" && objectRef?.resource !== "leases");
   const written = new Set(writes.map(({ objectRef }) => `${objectRef?.resource} ${objectRef?.name}`));
   const others = events.filter(({ verb }) => verb !== "update" && verb !== "watch");
   const named = others.map(({ verb, objectRef }) => `${verb} ${objectRef?.resource}`).join(", ") || "nothing";
   return [
     {
       what: "idle for a minute, in which 100 intervals end: requests",
-      result: `${writes.length} writes to ${written.size} objects, and besides watches ${named}`,
+      result: `${writes.length} writes to ${written.size} objects, and besides watches and the heartbeat ${named}`,
       target: {
-        text: "one write an object, and only watches",
+        text: "one write an object, and only watches and the heartbeat",
         met: others.length === 0 && writes.length === written.size,
       },
     },
