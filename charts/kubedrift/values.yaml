@@ -72,9 +72,10 @@ extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []
 
-# From docs/performance.md: the request fits 1,000 policies of 4 objects each, and the limit about 10,000.
+# From docs/performance.md: the request fits 1,000 realistic apps, or a ClusterDriftPolicy over 500 releases.
+# The limit fits 10,000 small policies.
 resources:
-  requests: { cpu: 50m, memory: 192Mi }
+  requests: { cpu: 50m, memory: 256Mi }
   limits: { memory: 512Mi }
 # /tmp, for git checkouts, kustomize and caches.
 tmpSizeLimit: 2Gi
